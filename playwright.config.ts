@@ -1,5 +1,5 @@
-// Configures the browser tests, which are the *.spec.ts files. `npm test` runs those whose title has the tag @quick,
-// and `npm run test:full` runs the others.
+// Configures the browser tests, which are the *.spec.ts files. `npm test` runs those whose title has the tag
+// @quick, and `npm run test:full` runs the others.
 
 import { defineConfig } from "@playwright/test";
 import { findBrowser } from "./scripts/setup/browser.js";

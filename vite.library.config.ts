@@ -1,5 +1,6 @@
 // Builds the library for browsers, with every dependency bundled, and writes the library's type declarations.
-// The page must have been built first, because its worker and WebAssembly modules are copied into the library.
+// The page must have been built first, because its worker and WebAssembly modules are copied into the
+// library.
 
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { defineConfig, type Plugin } from "vite";

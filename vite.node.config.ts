@@ -1,4 +1,5 @@
-// Builds the command line, the library for Node and their worker into dist/node, with every dependency bundled.
+// Builds the command line, the library for Node and their worker into dist/node, with every dependency
+// bundled.
 
 import { chmodSync, copyFileSync } from "node:fs";
 import { defineConfig } from "vite";
@@ -18,7 +19,8 @@ export default defineConfig({
         library: "web/library/node.ts",
         worker: "web/engine/workers/node/worker.ts",
       },
-      // Comments are dropped, because Node would parse them at each start. licenses.txt has the legal notices.
+      // Comments are dropped, because Node would parse them at each start. licenses.txt has the legal
+      // notices.
       output: { chunkFileNames: "[name]-[hash].js", comments: false },
     },
   },

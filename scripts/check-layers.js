@@ -1,5 +1,5 @@
-// Checks that every import and include points down the project's layers, which scripts/layers/rules.js lists, and
-// that no file or folder is on a cycle. `npm run lint` runs it.
+// Checks that every import and include points down the project's layers, which scripts/layers/rules.js lists,
+// and that no file or folder is on a cycle. `npm run lint` runs it.
 //
 //   node scripts/check-layers.js [PATH...]    With paths, reports only what the files under them import.
 

@@ -1,5 +1,5 @@
-// `npm run dev`: serves the page from its source with Vite, and reloads it after a change in the TypeScript or the
-// C++. Any arguments go to Vite, as in `npm run dev -- --port 8000`.
+// `npm run dev`: serves the page from its source with Vite, and reloads it after a change in the TypeScript
+// or the C++. Any arguments go to Vite, as in `npm run dev -- --port 8000`.
 
 import { buildWasm } from "./setup/builds.js";
 import { writePublicFiles } from "./setup/product.js";

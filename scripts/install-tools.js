@@ -1,5 +1,5 @@
-// Installs programs ahead of their use. Every npm script installs what it needs, so only .ci/run calls this, in
-// order to install while the first build compiles.
+// Installs programs ahead of their use. Every npm script installs what it needs, so only .ci/run calls this,
+// in order to install while the first build compiles.
 //
 //   node scripts/install-tools.js NAME...    Installs the named tools of scripts/setup/tools.js.
 //   node scripts/install-tools.js            Installs all that the linters and the tests need, with perf.

@@ -1,5 +1,5 @@
-// `npm run lint`: runs every formatter and linter, as many at once as there are cores, and reports all that fail.
-// With --fix, which is `npm run format`, it only rewrites the files in the formatters' layout.
+// `npm run lint`: runs every formatter and linter, as many at once as there are cores, and reports all that
+// fail. With --fix, which is `npm run format`, it only rewrites the files in the formatters' layout.
 
 import { execFile } from "node:child_process";
 import { availableParallelism } from "node:os";
@@ -61,8 +61,9 @@ async function runChecks(checks) {
  * @returns {Promise<Check[]>} One check for each C++ file.
  */
 async function clangTidyChecks(clangTidy, emscriptenEnv) {
-  // clang-tidy reads each file's flags from a build folder. For a file that the build lacks, such as a fuzzer, it
-  // takes those of the nearest file. Only the configuration matters, so the smallest target is built.
+  // clang-tidy reads each file's flags from a build folder. For a file that the build lacks, such as a
+  // fuzzer, it takes those of the nearest file. Only the configuration matters, so the smallest target is
+  // built.
   const nativeFlags = ["-p", await buildNative("zlib")];
 
   // em++ adds these flags itself, so the build folder does not record them.

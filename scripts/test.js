@@ -1,5 +1,5 @@
-// Builds what the tests need and runs them: the C++ tests with CTest, the TypeScript tests with Vitest and the
-// browser tests with Playwright.
+// Builds what the tests need and runs them: the C++ tests with CTest, the TypeScript tests with Vitest and
+// the browser tests with Playwright.
 //
 //   npm test                       Runs the quick tests.
 //   npm run test:full              Runs the slow tests: sanitizers, fuzzers, sweeps, oracles and most browser tests.

@@ -1,6 +1,6 @@
-// Finds import cycles for the layer linter. It looks among the entries of each folder, where an entry is a file
-// or a subfolder with all that it holds. Any cycle of files shows up as such a cycle, in the innermost folder that
-// holds all of those files.
+// Finds import cycles for the layer linter. It looks among the entries of each folder, where an entry is a
+// file or a subfolder with all that it holds. Any cycle of files shows up as such a cycle, in the innermost
+// folder that holds all of those files.
 
 /** @typedef {import("./imports.js").Import} Import */
 /**
@@ -56,7 +56,8 @@ function shortestCycle(graph, start) {
 }
 
 /**
- * Lists the cycles, each with its link of the fewest imports. Removing all those imports would leave no cycle.
+ * Lists the cycles, each with its link of the fewest imports. Removing all those imports would leave no
+ * cycle.
  * @param {Import[]} imports
  * @returns {{ entries: string[], weakestLink: Import[] }[]}
  */

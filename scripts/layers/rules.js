@@ -1,7 +1,9 @@
 // The layers of the project, and the rules for which file may import or include which.
 // scripts/check-layers.js applies them.
 
-/** The layers are folders, listed from the lowest. A file may use its own folder and those in earlier rows. */
+/**
+ * The layers are folders, listed from the lowest. A file may use its own folder and those in earlier rows.
+ */
 const LAYERS = [
   ["core/base"],
   ["core/arch"],

@@ -1,5 +1,5 @@
-// Builds the C++ core with the presets of CMakePresets.json, each into build/PRESET. Every function first installs
-// the tools and downloads the sources that it needs, and does little if its build is up to date.
+// Builds the C++ core with the presets of CMakePresets.json, each into build/PRESET. Every function first
+// installs the tools and downloads the sources that it needs, and does little if its build is up to date.
 
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -28,7 +28,8 @@ async function buildPreset(preset, { cmakeCommand = ["cmake"], target = "all", e
   await ensureAllSources();
   const folder = join(ROOT, "build", preset);
   withLock(folder, () => {
-    // CMake cannot move a build folder or change its compiler, so a change of these settings starts a new build.
+    // CMake cannot move a build folder or change its compiler, so a change of these settings starts a new
+    // build.
     const { configurePresets } = JSON.parse(readFileSync(join(ROOT, "CMakePresets.json"), "utf8"));
     const settings = JSON.stringify([ROOT, CACHE, cmakeCommand, configurePresets]);
     const settingsFile = join(folder, ".configured");

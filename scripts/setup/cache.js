@@ -1,5 +1,6 @@
 // The cache of downloads and installed tools, which all checkouts of one user share.
-// An entry counts only once it is complete, so a build that is interrupted, or that runs beside another, does no harm.
+// An entry counts only once it is complete, so a build that is interrupted, or that runs beside another, does
+// no harm.
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -21,8 +22,8 @@ export function isInstalled(folder) {
 }
 
 /**
- * Calls `install` to fill a folder, unless that has been done. If another process is doing it, this one waits.
- * It suits tools that record their own path, and so cannot be prepared elsewhere and then moved.
+ * Calls `install` to fill a folder, unless that has been done. If another process is doing it, this one
+ * waits. It suits tools that record their own path, and so cannot be prepared elsewhere and then moved.
  * @param {string} folder
  * @param {() => void} install It must cope with what an interrupted attempt has left in the folder.
  * @returns {void}

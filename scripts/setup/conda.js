@@ -1,4 +1,5 @@
-// Installs packages of conda-forge into the cache. This needs no root, and works on any system with a conda client.
+// Installs packages of conda-forge into the cache. This needs no root, and works on any system with a conda
+// client.
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";

@@ -1,5 +1,5 @@
-// Gets programs from Debian: into the system with apt, or from Debian sid (unstable) into the cache, for the few
-// programs of which the tests need a newer version than a stable release has.
+// Gets programs from Debian: into the system with apt, or from Debian sid (unstable) into the cache, for the
+// few programs of which the tests need a newer version than a stable release has.
 
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { machine } from "node:os";
@@ -53,7 +53,8 @@ export function aptInstall(packages) {
 }
 
 /**
- * Downloads a package of Debian sid and all that it depends on, with an apt state that is separate from the system's.
+ * Downloads a package of Debian sid and all that it depends on, with an apt state that is separate from the
+ * system's.
  * @param {string} packageName
  * @param {string} aptFolder It receives that state.
  * @returns {string[]} The paths of the .deb files.

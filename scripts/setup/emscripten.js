@@ -1,5 +1,5 @@
-// Finds or installs Emscripten, the compiler from C++ to WebAssembly. It takes any version 4 that is on PATH, else
-// conda-forge's, else the one that Emscripten's own installer, emsdk, downloads.
+// Finds or installs Emscripten, the compiler from C++ to WebAssembly. It takes any version 4 that is on PATH,
+// else conda-forge's, else the one that Emscripten's own installer, emsdk, downloads.
 
 import { delimiter, join } from "node:path";
 import { CACHE, downloadOnce, installOnce } from "./cache.js";

@@ -1,6 +1,6 @@
 // A lock between processes, so that two builds that run at once never write to the same folder.
-// A lock is a folder that holds one empty file, named after the process id of its owner. If the owner is killed,
-// the next process that wants the lock takes it over.
+// A lock is a folder that holds one empty file, named after the process id of its owner. If the owner is
+// killed, the next process that wants the lock takes it over.
 
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -70,7 +70,8 @@ function acquire(lock) {
       // A lock in this process's own name was left by an earlier process with the same id.
       const isAbandoned = Number(owner) === process.pid || !isRunning(Number(owner));
       if (isAbandoned) {
-        // Only the dead owner's file is removed, so a process that has taken over in the meantime keeps the lock.
+        // Only the dead owner's file is removed, so a process that has taken over in the meantime keeps the
+        // lock.
         rmSync(join(lock, owner), { force: true });
       } else if (!hasLogged) {
         log(`waiting for process ${owner}, which holds ${lock}`);
@@ -82,7 +83,8 @@ function acquire(lock) {
 }
 
 /**
- * Runs a synchronous task while no other process runs one for the same path. The task must not lock that path again.
+ * Runs a synchronous task while no other process runs one for the same path. The task must not lock that path
+ * again.
  * @param {string} path What the task writes to. The lock is kept beside it.
  * @param {() => void} task
  * @returns {void}

@@ -26,7 +26,8 @@ export function ensureNpmPackages() {
     );
     if (areInstalled) return;
     log("installing the npm packages");
-    // Without --ignore-scripts, npm would run the project's `prepare` script, which is the build that called this.
+    // Without --ignore-scripts, npm would run the project's `prepare` script, which is the build that called
+    // this.
     run("npm", ["install", "--include=dev", "--ignore-scripts", "--no-save"], { quiet: true });
   });
 }

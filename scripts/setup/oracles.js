@@ -1,5 +1,6 @@
-// Gets the other people's programs that the slow tests compare Sightline with or run it against, such as Linux perf,
-// QEMU and LLVM's tools. If one cannot be had, the run fails, so that no test is skipped unnoticed.
+// Gets the other people's programs that the slow tests compare Sightline with or run it against, such as
+// Linux perf, QEMU and LLVM's tools. If one cannot be had, the run fails, so that no test is skipped
+// unnoticed.
 
 import { unpackFromDebianSid } from "./debian.js";
 import { readOutput, SetupError } from "./shell.js";

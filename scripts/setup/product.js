@@ -45,7 +45,8 @@ function fingerprintOutputs() {
 }
 
 /**
- * Writes the generated files of the folder `public`, which the page serves as they are: the demos and the licences.
+ * Writes the generated files of the folder `public`, which the page serves as they are: the demos and the
+ * licences.
  * @param {NodeJS.ProcessEnv} emscriptenEnv
  * @returns {void}
  */

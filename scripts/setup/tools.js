@@ -1,5 +1,6 @@
-// The table of the programs that the builds, the linters and the tests run, and the one way to get any of them:
-// from PATH, else with apt if the user is root, else from conda-forge. To depend on another program, add a row.
+// The table of the programs that the builds, the linters and the tests run, and the one way to get any of
+// them: from PATH, else with apt if the user is root, else from conda-forge. To depend on another program,
+// add a row.
 
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
@@ -22,7 +23,10 @@ import { foldersOnPath, isExecutable, readOutput, SetupError } from "./shell.js"
 
 /** LLVM's tools differ between versions in what they accept and print, so their version is fixed. */
 const LLVM = 19;
-/** This clang-tidy does not run its checks over system headers, which makes it four times as fast as version 19. */
+/**
+ * This clang-tidy does not run its checks over system headers, which makes it four times as fast as version
+ * 19.
+ */
 const CLANG_TIDY = 22;
 
 /** @satisfies {Record<string, Tool>} */

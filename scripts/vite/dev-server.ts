@@ -1,5 +1,6 @@
-// The Vite plugin behind `npm run dev`. It rebuilds the WebAssembly modules when a C++ file changes and then reloads
-// the page, and it adapts the page to the unbundled modules that Vite serves. It has no part in a build.
+// The Vite plugin behind `npm run dev`. It rebuilds the WebAssembly modules when a C++ file changes and then
+// reloads the page, and it adapts the page to the unbundled modules that Vite serves. It has no part in a
+// build.
 
 import { execFile } from "node:child_process";
 import { join, relative } from "node:path";
@@ -56,7 +57,8 @@ export function devServer(): Plugin {
       appType: "mpa",
       // The page must not reload in the middle of a build, when only some of the files are new.
       server: { watch: { ignored: [join(ROOT, "build/**")] } },
-      // Vite does not look for packages in workers. Finding one only when a capture is opened would reload the page.
+      // Vite does not look for packages in workers. Finding one only when a capture is opened would reload
+      // the page.
       optimizeDeps: { entries: ["index.html", "service/**/*.ts", "../engine/workers/browser/*.ts"] },
     }),
     configureServer: watchCpp,

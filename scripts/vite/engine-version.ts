@@ -1,5 +1,6 @@
-// Computes ENGINE_VERSION, a hash of all the code that a result of decoding depends on. A bundle (a capture packed
-// for sharing) stores results together with this version, and only a build of the same version reuses them.
+// Computes ENGINE_VERSION, a hash of all the code that a result of decoding depends on. A bundle (a capture
+// packed for sharing) stores results together with this version, and only a build of the same version reuses
+// them.
 
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";

@@ -1,5 +1,5 @@
-// The Vite plugin that writes standalone.html: the whole built page in one file, which works without a server.
-// To share a capture as one HTML file, Sightline appends the capture's bundle to a copy of it.
+// The Vite plugin that writes standalone.html: the whole built page in one file, which works without a
+// server. To share a capture as one HTML file, Sightline appends the capture's bundle to a copy of it.
 
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";

@@ -1,6 +1,6 @@
-// The benchmark, which times Sightline on large simulated captures and checks what it counts. Run it with `npm run
-// bench -- [peers] [shapes] [memory] [page] [--repeat FILE --symbols PATH]`. docs/performance.md explains the four
-// parts.
+// The benchmark, which times Sightline on large simulated captures and checks what it counts. Run it with
+// `npm run bench -- [peers] [shapes] [memory] [page] [--repeat FILE --symbols PATH]`. docs/performance.md
+// explains the four parts.
 
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -24,7 +24,9 @@ const { positionals, values } = parseArgs({
 const folder = mkdtempSync(join(tmpdir(), "sightline-bench-"));
 const capture = join(folder, "perf.data");
 
-/** Writes the capture, or a share of it elsewhere, and returns how many instructions or samples that holds. */
+/**
+ * Writes the capture, or a share of it elsewhere, and returns how many instructions or samples that holds.
+ */
 type Writer = (share?: number, path?: string) => number;
 const etm =
   (megabytes: number, framed = false): Writer =>
@@ -69,8 +71,8 @@ function printComparison(name: string, seconds: number, ours: Timed): void {
 }
 
 /**
- * Compares one worker with two, and with two processes. The runs take turns, so that a slow spell of the machine hits
- * all alike. With `write`, it also times two processes that each have half of the capture.
+ * Compares one worker with two, and with two processes. The runs take turns, so that a slow spell of the
+ * machine hits all alike. With `write`, it also times two processes that each have half of the capture.
  */
 async function scaling(write?: Writer): Promise<void> {
   const path = join(folder, "half.data");
@@ -97,8 +99,8 @@ async function scaling(write?: Writer): Promise<void> {
 }
 
 /**
- * Compares Sightline with perf, with its own core built natively, and with OpenCSD alone. On trace, perf gets its
- * fastest mode: it ignores timestamps and keeps one instruction in a thousand.
+ * Compares Sightline with perf, with its own core built natively, and with OpenCSD alone. On trace, perf gets
+ * its fastest mode: it ignores timestamps and keeps one instruction in a thousand.
  */
 async function peers(): Promise<void> {
   const perf = process.env.SIGHTLINE_PERF ?? unpackFromDebianSid("linux-perf", "perf");

@@ -1,5 +1,5 @@
-// The part of the benchmark that uses the page in Chromium as a person would, and times each step by the page's own
-// clock.
+// The part of the benchmark that uses the page in Chromium as a person would, and times each step by the
+// page's own clock.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,7 +9,9 @@ import { startServer } from "../web/support/server.ts";
 import { SITE } from "../web/support/static-server.ts";
 import { launchChromium } from "./chromium.ts";
 
-/** Runs in the page. It notes when, after the user's last action, the count first changes and each job ends. */
+/**
+ * Runs in the page. It notes when, after the user's last action, the count first changes and each job ends.
+ */
 const WATCH = `
   const times = (window.times = { longest: 0 });
   const count = () => document.querySelector("[aria-label=Filters] [role=status] strong")?.textContent;

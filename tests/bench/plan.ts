@@ -1,5 +1,5 @@
-// Writes the standard input of native.cpp, the benchmark of the natively built core. That program cannot index a
-// perf.data, so it is given as text the tables that a worker would get.
+// Writes the standard input of native.cpp, the benchmark of the natively built core. That program cannot
+// index a perf.data, so it is given as text the tables that a worker would get.
 
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";

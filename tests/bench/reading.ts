@@ -1,5 +1,5 @@
-// Measures how fast Chromium can read a file with the engine's own reading code. That is the lower bound on the time
-// that the page takes to decode the file.
+// Measures how fast Chromium can read a file with the engine's own reading code. That is the lower bound on
+// the time that the page takes to decode the file.
 
 import { readFileSync } from "node:fs";
 import ts from "typescript";

@@ -5,7 +5,9 @@ import { once } from "node:events";
 import { closeSync, openSync, readSync } from "node:fs";
 
 export const CLI = "dist/node/cli.js";
-/** Has Node print its peak memory as it ends. `maxRSS` would begin at that of this process, which is large. */
+/**
+ * Has Node print its peak memory as it ends. `maxRSS` would begin at that of this process, which is large.
+ */
 const PEAK = `data:text/javascript,import{readFileSync}from"node:fs";process.on("exit",()=>console.error("peak",readFileSync("/proc/self/status","utf8").split("VmHWM:")[1].trim().split(" ")[0]))`;
 
 export interface Timed {
@@ -34,7 +36,9 @@ export function median(run: () => Timed): Timed {
 export const sightline = (...args: string[]): Timed =>
   median(() => timed(process.execPath, ["--import", PEAK, CLI, ...args]));
 
-/** Starts the command line with each list of arguments at once, and returns the seconds until all have ended. */
+/**
+ * Starts the command line with each list of arguments at once, and returns the seconds until all have ended.
+ */
 export async function secondsTogether(...runs: string[][]): Promise<number> {
   const start = performance.now();
   const ends = await Promise.all(

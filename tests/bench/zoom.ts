@@ -1,5 +1,5 @@
-// Times zooms of the flame chart in Chromium, and compares them with the time to decode the whole capture. Run it with
-// `npm run bench:zoom [-- FILE SYMBOLS]`.
+// Times zooms of the flame chart in Chromium, and compares them with the time to decode the whole capture.
+// Run it with `npm run bench:zoom [-- FILE SYMBOLS]`.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,5 +1,5 @@
-// Browser tests of the analyses of SPE samples: insights (the page's advice about the program), annotated source,
-// filters, and the links from a count to its samples.
+// Browser tests of the analyses of SPE samples: insights (the page's advice about the program), annotated
+// source, filters, and the links from a count to its samples.
 
 import { join } from "node:path";
 import { expect } from "@playwright/test";

@@ -1,5 +1,5 @@
-// Browser tests of the tabs that show the calls in an instruction trace: the flame chart, "Why was it slow?", stepping,
-// callers and coverage. They use the ETM demo, whose calls the simulator knows.
+// Browser tests of the tabs that show the calls in an instruction trace: the flame chart, "Why was it slow?",
+// stepping, callers and coverage. They use the ETM demo, whose calls the simulator knows.
 
 import { expect } from "@playwright/test";
 import { outermostCalls } from "../../tools/simulator/cases.ts";

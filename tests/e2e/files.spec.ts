@@ -1,5 +1,5 @@
-// Browser tests of giving the page a perf.data and its binaries: by drop, file input or `sightline open`, in any order,
-// and also when a file is missing or damaged.
+// Browser tests of giving the page a perf.data and its binaries: by drop, file input or `sightline open`, in
+// any order, and also when a file is missing or damaged.
 
 import { join } from "node:path";
 import { expect } from "@playwright/test";

@@ -1,5 +1,5 @@
-// Browser tests of the Health and Packets tabs, which show what is wrong with a capture and the bytes at fault, and of
-// the advice on how to record.
+// Browser tests of the Health and Packets tabs, which show what is wrong with a capture and the bytes at
+// fault, and of the advice on how to record.
 
 import { join } from "node:path";
 import { expect } from "@playwright/test";

@@ -1,5 +1,5 @@
-// Browser tests of captures that the page reads from a web server by HTTP ranges, of published sites and uploads, and
-// of the messages for a server that fails.
+// Browser tests of captures that the page reads from a web server by HTTP ranges, of published sites and
+// uploads, and of the messages for a server that fails.
 
 import { execFileSync } from "node:child_process";
 import { cpSync, statSync, utimesSync } from "node:fs";

@@ -1,5 +1,5 @@
-// Browser tests of the less usual inputs: raw trace dumps, Arm trace snapshots, tarballs, and captures that have only
-// ordinary samples.
+// Browser tests of the less usual inputs: raw trace dumps, Arm trace snapshots, tarballs, and captures that
+// have only ordinary samples.
 
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
@@ -73,10 +73,14 @@ test("a tarball with a capture and its binary opens", async ({ page }) => {
 
 test("a tarball that is cut short after its capture opens, and the damage is named", async ({ page }) => {
   const capture = buildEtmCase("ete-orders");
-  const folder = folderOf("cut", { first: capture.bytes, program: readFileSync(ORDERS), last: Buffer.alloc(50_000, 1) });
+  const folder = folderOf("cut", {
+    first: capture.bytes,
+    program: readFileSync(ORDERS),
+    last: Buffer.alloc(50_000, 1),
+  });
   const tarball = execFileSync("tar", ["-cf", "-", "-C", folder, "first", "program", "last"]);
   await drop(page, saveFile("cut.tar", tarball.subarray(0, -30_000)));
-  await expect(page.getByText(/cut\.tar is damaged or cut short/)).toBeVisible();
+  await expect(page.getByText(/cut\.tar is damaged, cut short, or no tarball/)).toBeVisible();
   await expectCounts(page, capture.threadSlices);
 });
 

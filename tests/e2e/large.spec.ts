@@ -1,5 +1,5 @@
-// Browser tests of captures with very many bytes, functions, CPUs or threads, which the page shows a part at a time.
-// They check that nothing is lost by that.
+// Browser tests of captures with very many bytes, functions, CPUs or threads, which the page shows a part at
+// a time. They check that nothing is lost by that.
 
 import { truncateSync } from "node:fs";
 import { expect } from "@playwright/test";

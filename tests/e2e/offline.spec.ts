@@ -1,5 +1,5 @@
-// Browser tests of the service worker: the page works offline after one visit, can be installed, and updates without
-// losing an open capture.
+// Browser tests of the service worker: the page works offline after one visit, can be installed, and updates
+// without losing an open capture.
 
 import {
   appendFileSync,
@@ -61,7 +61,8 @@ test("Chromium finds nothing against installing it", async ({ site, launchOption
 });
 
 /**
- * Changes a copy of the site as a new release would: the main script and the second WebAssembly module get new names.
+ * Changes a copy of the site as a new release would: the main script and the second WebAssembly module get
+ * new names.
  */
 function release(folder) {
   const assets = readdirSync(join(folder, "assets"));

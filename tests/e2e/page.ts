@@ -1,5 +1,5 @@
-// The Playwright fixtures and helpers that all browser tests share: they serve the built site, drop files on it, and
-// read its tables.
+// The Playwright fixtures and helpers that all browser tests share: they serve the built site, drop files on
+// it, and read its tables.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -8,7 +8,9 @@ import { test as base, expect } from "@playwright/test";
 import { functionCounts, totalInstructions } from "../../tools/simulator/cases.ts";
 import { startServer } from "../web/support/server.ts";
 
-/** `page` is at the built site. A test fails if the page logs an error or asks another server for anything. */
+/**
+ * `page` is at the built site. A test fails if the page logs an error or asks another server for anything.
+ */
 export const test = base.extend({
   site: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
@@ -37,8 +39,8 @@ export const test = base.extend({
 });
 
 /**
- * Returns a list that collects the page's errors, dialogs and requests to other hosts. A failed request is not among
- * them, because the page itself reports that.
+ * Returns a list that collects the page's errors, dialogs and requests to other hosts. A failed request is
+ * not among them, because the page itself reports that.
  */
 function faultsOf(page) {
   const faults = [];
@@ -140,7 +142,9 @@ export async function downloaded(page, button) {
   return path;
 }
 
-/** Checks that the total and the Functions tab have the instructions that the simulator ran in `threadSlices`. */
+/**
+ * Checks that the total and the Functions tab have the instructions that the simulator ran in `threadSlices`.
+ */
 export async function expectCounts(page, threadSlices) {
   await expect(selectionCount(page)).toHaveText(
     `${withCommas(totalInstructions(threadSlices))} instructions`,

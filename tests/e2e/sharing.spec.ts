@@ -1,5 +1,6 @@
-// Browser tests of the ways to share a result: a link to a view, a snapshot link (which holds the result itself), a
-// bundle (the capture with its binaries) and one HTML file. They also cover the list of recent captures.
+// Browser tests of the ways to share a result: a link to a view, a snapshot link (which holds the result
+// itself), a bundle (the capture with its binaries) and one HTML file. They also cover the list of recent
+// captures.
 
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -1,5 +1,5 @@
-// Browser tests of the page's main views (timeline, flame graph, tables and sample list), of the selection that they
-// share through the URL, and of accessibility.
+// Browser tests of the page's main views (timeline, flame graph, tables and sample list), of the selection
+// that they share through the URL, and of accessibility.
 
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";

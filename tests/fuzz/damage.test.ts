@@ -1,5 +1,5 @@
-// Overwrites random bytes of captures, binaries and bundles. Sightline must show what it can still read, or refuse the
-// file with an InputError. SIGHTLINE_DAMAGE_ROUNDS sets the number of damaged copies of each file.
+// Overwrites random bytes of captures, binaries and bundles. Sightline must show what it can still read, or
+// refuse the file with an InputError. SIGHTLINE_DAMAGE_ROUNDS sets the number of damaged copies of each file.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -46,7 +46,10 @@ async function followCalls(capture, { functions }) {
   await capture.query(QUERIES.listing, {}, { position: -1, before: 500, after: 1 });
 }
 
-/** Runs many queries on a damaged capture. Returns the instructions or samples that it has, or 0 if it is refused. */
+/**
+ * Runs many queries on a damaged capture. Returns the instructions or samples that it has, or 0 if it is
+ * refused.
+ */
 async function survive(bytes, options, seed) {
   try {
     const capture = await open(bytes, options);

@@ -1,6 +1,6 @@
-// Runs the libFuzzer programs of the C++ core, which are in the folder that SIGHTLINE_FUZZERS names. Each makes a
-// short, seeded run, or runs for SIGHTLINE_FUZZ_SECONDS. The inputs that once caused a crash are in found/, and are
-// tried first.
+// Runs the libFuzzer programs of the C++ core, which are in the folder that SIGHTLINE_FUZZERS names. Each
+// makes a short, seeded run, or runs for SIGHTLINE_FUZZ_SECONDS. The inputs that once caused a crash are in
+// found/, and are tried first.
 
 import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
@@ -18,7 +18,10 @@ import { folderOf, readBinary } from "../web/support/files.ts";
 
 const { SIGHTLINE_FUZZERS: FOLDER, SIGHTLINE_FUZZ_SECONDS: SECONDS } = process.env;
 
-/** Returns seeds of instruction trace. Each begins with the two bytes of options that tests/fuzz/input.h explains. */
+/**
+ * Returns seeds of instruction trace. Each begins with the two bytes of options that tests/fuzz/input.h
+ * explains.
+ */
 function traces() {
   const etm4 = ordersDump().raw.subarray(0, 600);
   const etm3 = concat(u8(0, 0, 0, 0, 0, 0x80, 0x08), u32(0x15a), u8(0x21), u32(0x25c), u8(0xb8, 0x35, 0x88));

@@ -1,5 +1,5 @@
-// Gives each TypeScript parser seeded mutations of a valid input. It must return a result or throw an InputError, and
-// nothing else.
+// Gives each TypeScript parser seeded mutations of a valid input. It must return a result or throw an
+// InputError, and nothing else.
 
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
@@ -36,7 +36,10 @@ const SETTINGS = { seed: 1, numRuns: 1500 };
 const frozen = (name) => new URL(`../frozen/${name}`, import.meta.url).pathname;
 const text = (parse) => (bytes) => parse(decodeText(bytes));
 
-/** Overwrites a few locations, mostly near either end, with small and with huge numbers, and may cut the end off. */
+/**
+ * Overwrites a few locations, mostly near either end, with small and with huge numbers, and may cut the end
+ * off.
+ */
 function mutationsOf(good) {
   const near = fc.nat(Math.min(good.length, 1500) - 1);
   const offset = fc.oneof(
@@ -215,7 +218,11 @@ test("whatever sysfs holds, a command is made of plain words", () => {
   fc.assert(
     fc.property(contents, (texts) => {
       let next = 0;
-      const tree = { read: () => texts[next++ % texts.length], list: () => names, linkTarget: () => "tmc_etr0" };
+      const tree = {
+        read: () => texts[next++ % texts.length],
+        list: () => names,
+        linkTarget: () => "tmc_etr0",
+      };
       const published = readSystemInfo(tree, tree);
       const wishes = ["trace", "memory"].map((goal) => ({ goal, scope: "thread" }));
       expect(runChecks(published, wishes).length).toBeGreaterThan(2);

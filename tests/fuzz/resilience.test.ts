@@ -1,5 +1,5 @@
-// Checks that Sightline copes with workers that crash, with files that change while they are open, and with names in a
-// capture that a terminal, a spreadsheet or a shell could take for commands.
+// Checks that Sightline copes with workers that crash, with files that change while they are open, and with
+// names in a capture that a terminal, a spreadsheet or a shell could take for commands.
 
 import { execFileSync } from "node:child_process";
 import { rmSync, truncateSync, utimesSync } from "node:fs";
@@ -33,7 +33,10 @@ const BREAKDOWNS = {
   },
 };
 
-/** Opens a capture whose workers call `breakDown` on the piece of trace that holds `offset`, at most `times` times. */
+/**
+ * Opens a capture whose workers call `breakDown` on the piece of trace that holds `offset`, at most `times`
+ * times.
+ */
 async function openFragile(bytes, offset, breakDown, times = Infinity) {
   const counts = { started: 0, stopped: 0, bytes: 0 };
   function startWorker(createHere, isOnlyOne) {

@@ -1,6 +1,6 @@
-// Checks the exported profiles against the tools that read them. A program runs under QEMU, and its profile goes to
-// llvm-profgen, clang, BOLT and genhtml. The tests of rebuilt programs and source checksums are here too, since they
-// need clang.
+// Checks the exported profiles against the tools that read them. A program runs under QEMU, and its profile
+// goes to llvm-profgen, clang, BOLT and genhtml. The tests of rebuilt programs and source checksums are here
+// too, since they need clang.
 
 import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";

@@ -1,5 +1,5 @@
-// Runs a dynamically linked C++ program under QEMU, and compares the call stacks that Sightline rebuilds from its trace
-// with those of glibc's `backtrace`.
+// Runs a dynamically linked C++ program under QEMU, and compares the call stacks that Sightline rebuilds from
+// its trace with those of glibc's `backtrace`.
 
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,5 +1,5 @@
-// Checks that the command line and the page fetch binaries from elfutils' debuginfod. SIGHTLINE_DEBUGINFOD names that
-// program, which the tests start on the loopback address.
+// Checks that the command line and the page fetch binaries from elfutils' debuginfod. SIGHTLINE_DEBUGINFOD
+// names that program, which the tests start on the loopback address.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";

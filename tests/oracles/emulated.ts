@@ -1,5 +1,5 @@
-// Runs an AArch64 program under QEMU, and makes simulated trace or SPE captures of what it did. The program must print
-// its /proc/self/maps, from which the captures get their mappings.
+// Runs an AArch64 program under QEMU, and makes simulated trace or SPE captures of what it did. The program
+// must print its /proc/self/maps, from which the captures get their mappings.
 
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
@@ -75,8 +75,8 @@ function writeMappings(file, { name, mappings }) {
 }
 
 /**
- * Returns a trace capture in which the thread moves from CPU to CPU. With `strobe`, only one in so many of its thread
- * slices (its turns on a CPU) is traced.
+ * Returns a trace capture in which the thread moves from CPU to CPU. With `strobe`, only one in so many of
+ * its thread slices (its turns on a CPU) is traced.
  */
 export function traceOf(emulated, { chunksPerSlice = 7, strobe = 1 } = {}) {
   const session = new EtmSession({ cpus: 3 });

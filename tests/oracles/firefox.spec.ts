@@ -1,5 +1,5 @@
-// Checks opening, sharing and offline use in Firefox. It uses Puppeteer, because Playwright can drive only its own
-// build of Firefox.
+// Checks opening, sharing and offline use in Firefox. It uses Puppeteer, because Playwright can drive only
+// its own build of Firefox.
 
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,5 @@
-// Checks with `unzip` that a bundle (a zip of a capture and its binaries) is valid beyond 4 GiB, where it needs Zip64.
+// Checks with `unzip` that a bundle (a zip of a capture and its binaries) is valid beyond 4 GiB, where it
+// needs Zip64.
 
 import { execFileSync } from "node:child_process";
 import { statSync, truncateSync } from "node:fs";

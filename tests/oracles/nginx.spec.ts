@@ -1,5 +1,5 @@
-// Checks uploads of bundles to a team's server, by running nginx with the very configuration that docs/sharing.md
-// gives.
+// Checks uploads of bundles to a team's server, by running nginx with the very configuration that
+// docs/sharing.md gives.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";

@@ -1,5 +1,5 @@
-// Checks that captures and binaries are found after the real tools (tar, zip, compressors and objcopy) have packed or
-// stripped them, and that little is read of a huge sysroot or binary.
+// Checks that captures and binaries are found after the real tools (tar, zip, compressors and objcopy) have
+// packed or stripped them, and that little is read of a huge sysroot or binary.
 
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";

@@ -1,5 +1,5 @@
-// Records small programs on this machine with the perf that SIGHTLINE_PERF names, and compares Sightline's report with
-// `perf report`.
+// Records small programs on this machine with the perf that SIGHTLINE_PERF names, and compares Sightline's
+// report with `perf report`.
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";

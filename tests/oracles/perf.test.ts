@@ -1,5 +1,5 @@
-// Gives the same simulated captures to Linux perf and to Sightline, and compares their instructions, packets and
-// samples. SIGHTLINE_PERF names a perf that is built with OpenCSD.
+// Gives the same simulated captures to Linux perf and to Sightline, and compares their instructions, packets
+// and samples. SIGHTLINE_PERF names a perf that is built with OpenCSD.
 
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";

@@ -1,5 +1,5 @@
-// Checks that pprof and DuckDB can read the pprof and Parquet exports, and count in them what `sightline report`
-// counts.
+// Checks that pprof and DuckDB can read the pprof and Parquet exports, and count in them what `sightline
+// report` counts.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

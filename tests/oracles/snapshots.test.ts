@@ -1,5 +1,6 @@
-// Decodes the trace snapshots in OpenCSD's source, which come from Arm's boards and models, and compares the executed
-// ranges with those of OpenCSD's trc_pkt_lister. SIGHTLINE_OPENCSD names the source, and SIGHTLINE_LISTER that program.
+// Decodes the trace snapshots in OpenCSD's source, which come from Arm's boards and models, and compares the
+// executed ranges with those of OpenCSD's trc_pkt_lister. SIGHTLINE_OPENCSD names the source, and
+// SIGHTLINE_LISTER that program.
 
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";

@@ -1,5 +1,5 @@
-// Opens the folded and Perfetto exports in speedscope, has it export them again, and compares the stacks in that file
-// with what QEMU ran.
+// Opens the folded and Perfetto exports in speedscope, has it export them again, and compares the stacks in
+// that file with what QEMU ran.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,7 +10,10 @@ import { sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static-server.ts";
 import { ROOT } from "./npm.ts";
 
-/** Exports the capture, opens that file in speedscope, and returns the weight that speedscope gives each stack. */
+/**
+ * Exports the capture, opens that file in speedscope, and returns the weight that speedscope gives each
+ * stack.
+ */
 async function understood(page, name, ...options) {
   const file = test.info().outputPath(name);
   const capture = saveFile("perf.data", buildEtmCase("ete-orders").bytes);

@@ -1,5 +1,5 @@
-// Checks our DWARF reader against llvm-symbolizer. It builds programs with GCC and Clang, simulates a sample of every
-// instruction, and compares the source lines and inlined frames.
+// Checks our DWARF reader against llvm-symbolizer. It builds programs with GCC and Clang, simulates a sample
+// of every instruction, and compares the source lines and inlined frames.
 
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";

@@ -1,5 +1,5 @@
-// Checks the reading of `perf record -z` against the real zstd program. The other tests cannot, because the simulator
-// writes only uncompressed zstd blocks.
+// Checks the reading of `perf record -z` against the real zstd program. The other tests cannot, because the
+// simulator writes only uncompressed zstd blocks.
 
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";

@@ -1,5 +1,5 @@
-// Checks that builds which start at the same time, or are killed, leave the cache of downloads and tools whole.
-// Each build is a process of its own, and downloads come from a server that the test runs on loopback.
+// Checks that builds which start at the same time, or are killed, leave the cache of downloads and tools
+// whole. Each build is a process of its own, and downloads come from a server that the test runs on loopback.
 
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
@@ -19,7 +19,10 @@ function runBuild(cwd, code) {
   return promisify(execFile)(process.execPath, ["--input-type=module", "--eval", script], { cwd });
 }
 
-/** Serves a tarball of one file. It answers once `clients` requests are waiting, so that their downloads overlap. */
+/**
+ * Serves a tarball of one file. It answers once `clients` requests are waiting, so that their downloads
+ * overlap.
+ */
 async function serveTarball(clients) {
   const folder = temporaryFolder();
   mkdirSync(join(folder, "library-1.0"));

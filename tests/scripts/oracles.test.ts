@@ -1,4 +1,5 @@
-// Checks that the slow tests cannot start without a perf that decodes CoreSight trace. A shell script stands for perf.
+// Checks that the slow tests cannot start without a perf that decodes CoreSight trace. A shell script stands
+// for perf.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";

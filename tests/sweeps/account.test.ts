@@ -1,5 +1,5 @@
-// Checks the health report's account of every trace byte (decoded, lost, padding and so on) against what the simulator
-// wrote, for every simulated case and several ways to decode it.
+// Checks the health report's account of every trace byte (decoded, lost, padding and so on) against what the
+// simulator wrote, for every simulated case and several ways to decode it.
 
 import { describe, expect, test } from "vitest";
 import { u8 } from "../../tools/simulator/bytes.ts";

@@ -1,5 +1,5 @@
-// Checks the memory analysis on more distinct data addresses than its tables can hold, where it keeps only the
-// costliest.
+// Checks the memory analysis on more distinct data addresses than its tables can hold, where it keeps only
+// the costliest.
 
 import { expect, test } from "vitest";
 import { upTo } from "../../tools/simulator/lists.ts";

@@ -1,5 +1,5 @@
-// Checks that commands print the same for a bundle (one file with a capture, its binaries and sources) as for the files
-// that it was made from.
+// Checks that commands print the same for a bundle (one file with a capture, its binaries and sources) as for
+// the files that it was made from.
 
 import { join } from "node:path";
 import { expect, test } from "vitest";

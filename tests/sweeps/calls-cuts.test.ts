@@ -1,5 +1,5 @@
-// Checks that the queries about calls give the same answers with either decoder and with pieces of random sizes. A
-// piece is the part of the trace that one worker decodes.
+// Checks that the queries about calls give the same answers with either decoder and with pieces of random
+// sizes. A piece is the part of the trace that one worker decodes.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";

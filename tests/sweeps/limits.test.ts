@@ -56,7 +56,8 @@ test("only the first GiB of the kernel's text is taken from kcore", async () => 
   const folder = folderOf({ kcore: concat(header, segment), kallsyms: `${TEXT.toString(16)} T _text\n` });
   extendWithHole(join(folder, "kcore"), PAGE_BYTES + 2 * GIB);
 
-  // The first chunk has the tables of the file that is made. The code after it is zeros, so a hole can stand for it.
+  // The first chunk has the tables of the file that is made. The code after it is zeros, so a hole can stand
+  // for it.
   const codeSizes = [];
   async function spoolWithHole(name, chunks) {
     let tables;

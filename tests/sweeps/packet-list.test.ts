@@ -1,5 +1,5 @@
-// Checks on whole captures that the packet list shows every byte of the file once, and that the links between packets
-// and instructions or samples lead both ways.
+// Checks on whole captures that the packet list shows every byte of the file once, and that the links between
+// packets and instructions or samples lead both ways.
 
 import { describe, expect, test } from "vitest";
 import { ORDERS_PID } from "../../tools/simulator/cases.ts";

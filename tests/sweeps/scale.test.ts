@@ -1,5 +1,6 @@
-// Checks that what makes large captures fast (parallel workers, partial results, shared passes and row limits) changes
-// no result. tests/bench measures the speed. A piece is the part of the trace that one worker decodes.
+// Checks that what makes large captures fast (parallel workers, partial results, shared passes and row
+// limits) changes no result. tests/bench measures the speed. A piece is the part of the trace that one worker
+// decodes.
 
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

@@ -10,7 +10,9 @@ export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, create: () 
   return value;
 }
 
-/** Compares for sorting in ascending order. Strings are compared by code units, so the locale has no effect. */
+/**
+ * Compares for sorting in ascending order. Strings are compared by code units, so the locale has no effect.
+ */
 export function compare<Value extends number | bigint | string>(a: Value, b: Value): number {
   if (a < b) return -1;
   return a > b ? 1 : 0;
@@ -45,8 +47,8 @@ export const earlier = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 export const later = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 
 /**
- * Returns the index of the last item for which `isAtOrBefore` holds, or -1 if there is none. The search is binary, so
- * all such items must come before the others.
+ * Returns the index of the last item for which `isAtOrBefore` holds, or -1 if there is none. The search is
+ * binary, so all such items must come before the others.
  */
 export function lastIndexAtOrBefore<Item>(
   items: ArrayLike<Item>,

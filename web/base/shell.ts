@@ -1,7 +1,10 @@
-// Quotes text for the shell commands that Sightline prints. The text can come from a capture, so the result must be safe
-// both to show on a terminal and to paste into a shell.
+// Quotes text for the shell commands that Sightline prints. The text can come from a capture, so the result
+// must be safe both to show on a terminal and to paste into a shell.
 
-/** Matches the characters that would break a line or steer a terminal: controls, separators and changes of direction. */
+/**
+ * Matches the characters that would break a line or steer a terminal: controls, separators and changes of
+ * direction.
+ */
 export const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 // A word of either form means nothing special to a shell.

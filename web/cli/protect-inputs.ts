@@ -85,7 +85,7 @@ export async function refuseToOverwriteBinaries(output: string, capture: Capture
  * of the capture's file in it. A pipe on standard input has the mode 0600, so the output of a piped capture
  * is readable only by its owner.
  */
-export function statusesOfInput(path: string, { file }: Capture): Stats[] {
+export function statInput(path: string, { file }: Capture): Stats[] {
   const named = tryStat(path);
   const inFolder = named?.isDirectory() && "path" in file.location ? tryStat(file.location.path) : undefined;
   return [named, inFolder].filter((stats) => stats !== undefined);

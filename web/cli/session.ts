@@ -14,7 +14,7 @@ import { findInput, openCapture } from "./inputs.ts";
 import type { CommonOptions } from "./options.ts";
 import { Output } from "./output.ts";
 import { ProgressBar } from "./progress.ts";
-import { refuseToOverwrite, refuseToOverwriteBinaries, statusesOfInput } from "./protect-inputs.ts";
+import { refuseToOverwrite, refuseToOverwriteBinaries, statInput } from "./protect-inputs.ts";
 
 /** What a command is given to work with: an open capture, the filter from its options, and where to write. */
 export interface CommandContext extends OpenedCapture {
@@ -72,7 +72,7 @@ class Session {
     const { capture } = opened;
     this.openCaptures.add(capture);
     if (output.path !== undefined) await refuseToOverwriteBinaries(output.path, capture);
-    output.limitPermissionsTo(statusesOfInput(path, capture));
+    output.limitPermissionsTo(statInput(path, capture));
     const control = { onProgress: progressBar.phase("Decoding") };
     const filter = await filterFromOptions(capture, options, control);
     return { ...opened, host, filter, control, format: options.format, write };

@@ -53,13 +53,6 @@ export type SpeResult = ReturnType<SpeDecoder["finish"]>;
 /** A table of `Sample`. */
 export type Samples = SpeResult["samples"];
 
-/**
- * Whether the result is of instruction trace, which alone has thread slices (runs of one thread on one CPU).
- */
-export function isEtm(result: PieceResult): result is EtmResult {
-  return "slices" in result;
-}
-
 /** Adds up the timelines of pieces: `Timeline`. */
 export type TimelineMerger = Timeline;
 

@@ -100,7 +100,9 @@ function speMetadata(): number[] {
   return [pmuType, perCpuMmaps];
 }
 
-/** Yields all that comes before the trace: the machine, the trace units, the mappings of code and the threads. */
+/**
+ * Yields all that comes before the trace: the machine, the trace units, the mappings of code and the threads.
+ */
 function* headerRecords({
   origin,
   kind,

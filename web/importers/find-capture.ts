@@ -123,8 +123,8 @@ class CaptureSearch {
   }
 
   /**
-   * With `--kcore` or `--threads`, perf writes a folder in which the capture is called `data`. Such a capture is
-   * named after its folder, and is joined with the files `data.0`, `data.1` and so on.
+   * With `--kcore` or `--threads`, perf writes a folder in which the capture is called `data`. Such a capture
+   * is named after its folder, and is joined with the files `data.0`, `data.1` and so on.
    */
   private async wholeCapture(capture: FileRef, folder: Folder, files: FileRef[]): Promise<FileRef> {
     if (baseName(capture.name) !== "data") return { ...capture };

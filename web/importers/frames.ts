@@ -10,8 +10,9 @@ import { type ByteSource, readChunks } from "../io/byte-source.ts";
 import { FRAME_BYTES } from "../perf/segments.ts";
 
 /**
- * With "none", the dump is the unformatted trace of one unit. With "frames", it is what a sink writes to memory.
- * A trace "port" adds synchronization patterns to the frames, and Arm's "dstream" probe also adds footers.
+ * With "none", the dump is the unformatted trace of one unit. With "frames", it is what a sink writes to
+ * memory. A trace "port" adds synchronization patterns to the frames, and Arm's "dstream" probe also adds
+ * footers.
  */
 export type Framing = "none" | "frames" | "port" | "dstream";
 
@@ -119,8 +120,9 @@ class SyncCounter {
   }
 
   /**
-   * An odd byte of a frame is always data. An even byte with bit 0 set changes the ID, and its auxiliary bit says
-   * whether the next byte still belongs to the old ID. Any other even byte is data, whose bit 0 is the auxiliary bit.
+   * An odd byte of a frame is always data. An even byte with bit 0 set changes the ID, and its auxiliary bit
+   * says whether the next byte still belongs to the old ID. Any other even byte is data, whose bit 0 is the
+   * auxiliary bit.
    */
   addFrames(bytes: Uint8Array): void {
     for (let start = 0; start + FRAME_BYTES <= bytes.length; start += FRAME_BYTES) {

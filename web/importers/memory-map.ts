@@ -20,7 +20,9 @@ export interface BinaryPlacement {
   address?: bigint;
 }
 
-/** What becomes one MMAP record: `size` bytes from `offset` in an ELF file, which lay at the address `start`. */
+/**
+ * What becomes one MMAP record: `size` bytes from `offset` in an ELF file, which lay at the address `start`.
+ */
 export interface CodeMapping {
   /** The name of this file is also the path in the record. */
   file: FileRef;

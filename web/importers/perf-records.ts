@@ -12,9 +12,13 @@ const WORD_BYTES = 8;
 const NO_CPU = -1;
 
 const perf_event_header = new StructLayout({ type: 4, misc: 2, size: 2 });
-/** With `sample_id_all`, this ends every record of the kernel's. It has only the fields of `PERF_SAMPLE_CPU`. */
+/**
+ * With `sample_id_all`, this ends every record of the kernel's. It has only the fields of `PERF_SAMPLE_CPU`.
+ */
 const sample_id = new StructLayout({ cpu: 4, res: 4 });
-/** The first version of the struct, whose size is `PERF_ATTR_SIZE_VER0`. `flags` stands for its bit fields. */
+/**
+ * The first version of the struct, whose size is `PERF_ATTR_SIZE_VER0`. `flags` stands for its bit fields.
+ */
 const perf_event_attr = new StructLayout({
   type: 4,
   size: 4,
@@ -56,7 +60,10 @@ function packWords(words: (number | bigint)[]): Uint8Array {
   return new Uint8Array(view.buffer);
 }
 
-/** Joins a header, the fixed fields, any text with its NUL, padding, and for a kernel's record the `sample_id`. */
+/**
+ * Joins a header, the fixed fields, any text with its NUL, padding, and for a kernel's record the
+ * `sample_id`.
+ */
 function record(type: number, fields: Uint8Array, { text = "", cpu = NO_CPU, misc = 0 } = {}): Uint8Array {
   const textBytes = encode(text ? `${text}\0` : "");
   const textOffset = perf_event_header.size + fields.length;

@@ -43,7 +43,9 @@ const RAW_DUMP = { origin: "raw dump", isAarch64: true };
 
 const hex = (value: number): string => `0x${value.toString(16)}`;
 
-/** Guesses what a file of no known kind holds. Returns undefined if it is neither SPE nor instruction trace. */
+/**
+ * Guesses what a file of no known kind holds. Returns undefined if it is neither SPE nor instruction trace.
+ */
 export async function guessRawFormat(dump: ByteSource): Promise<RawFormat | undefined> {
   if (looksLikeSpe(await readRange(dump, 0, SPE_CHECK_BYTES)))
     return { kind: "spe", framing: "none", traceIds: [] };
@@ -54,7 +56,10 @@ export async function guessRawFormat(dump: ByteSource): Promise<RawFormat | unde
   return { kind, framing, traceIds: await traceIdsIn(dump, framing) };
 }
 
-/** Finds the framing of the dump and the trace IDs to decode, and refuses a dump that does not fit the settings. */
+/**
+ * Finds the framing of the dump and the trace IDs to decode, and refuses a dump that does not fit the
+ * settings.
+ */
 async function examineDump(host: Host, file: FileRef, settings: RawSettings): Promise<RawFormat> {
   const { kind, traceIds: wantedIds = [] } = settings;
   if (kind === "spe") return { kind, framing: "none", traceIds: [] };

@@ -1,5 +1,5 @@
-// The settings with which the user imports a raw dump, which is the bare contents of a trace buffer or an SPE buffer,
-// and their defaults. The import dialog and the options of the command line both use this file.
+// The settings with which the user imports a raw dump, which is the bare contents of a trace buffer or an SPE
+// buffer, and their defaults. The import dialog and the options of the command line both use this file.
 
 import type { BinaryPlacement } from "./memory-map.ts";
 
@@ -39,7 +39,9 @@ export const DEFAULT_REGISTERS: Record<RawKind, Registers> = {
 /** Cortex-A53, A57 and A72 have ETMv4.0 with a shorter VMID, which changes the length of context packets. */
 export const ETM4_0_REGISTERS: Registers = { ...DEFAULT_REGISTERS.etm4, TRCIDR1: 0x4100f403, TRCIDR2: 0x488 };
 
-/** Parses up to 16 hexadecimal digits, with or without `0x`, and with the underscores that debuggers put in. */
+/**
+ * Parses up to 16 hexadecimal digits, with or without `0x`, and with the underscores that debuggers put in.
+ */
 export function parseHex(text: string): bigint | undefined {
   const digits = text.trim().replace(/^0x/i, "").replaceAll("_", "");
   return /^[\da-f]{1,16}$/i.test(digits) ? BigInt(`0x${digits}`) : undefined;

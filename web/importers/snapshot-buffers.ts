@@ -52,7 +52,8 @@ function readRegisters(device: Ini, protocol: Protocol): ImportedTraceUnit["regi
     registers[name] = Number(BigInt.asUintN(32, requireNumber(text, `${name} of ${deviceName(device)}`)));
   }
   if (protocol !== "ETM3") {
-    // On bare metal, context IDs and VMIDs are not thread IDs. With these bits clear, each unit is one thread.
+    // On bare metal, context IDs and VMIDs are not thread IDs. With these bits clear, each unit is one
+    // thread.
     registers.TRCCONFIGR = (registers.TRCCONFIGR & ~(Configr.CONTEXT_ID | Configr.VMID)) >>> 0;
   }
   return registers;
@@ -85,7 +86,9 @@ export class SnapshotBufferReader {
     );
   }
 
-  /** Reads the section that describes one buffer. Returns undefined if no supported unit writes to the buffer. */
+  /**
+   * Reads the section that describes one buffer. Returns undefined if no supported unit writes to the buffer.
+   */
   private readBuffer(section: string): TraceBuffer | undefined {
     const name = iniValue(this.metadata, section, "name");
     const units = this.unitsWritingTo(name ?? "");

@@ -1,5 +1,5 @@
-// Gives access to the files of a trace snapshot, the folder of .ini files, trace buffers and memory dumps that Arm's
-// debuggers save. It resolves the paths and parses the numbers that the .ini files contain.
+// Gives access to the files of a trace snapshot, the folder of .ini files, trace buffers and memory dumps
+// that Arm's debuggers save. It resolves the paths and parses the numbers that the .ini files contain.
 
 import { InputError } from "../base/input-error.ts";
 import { normalizePath } from "../io/folders.ts";
@@ -53,7 +53,9 @@ export class SnapshotFolder {
   }
 }
 
-/** Parses a value from an .ini file. `description` names the value in the error, as in "the address of a.bin". */
+/**
+ * Parses a value from an .ini file. `description` names the value in the error, as in "the address of a.bin".
+ */
 export function requireNumber(text: string | undefined, description: string): bigint {
   if (text && /^(0x[\da-f]{1,16}|\d{1,19})$/i.test(text)) return BigInt(text);
   const message = text

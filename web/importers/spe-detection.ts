@@ -1,5 +1,6 @@
-// Recognizes a raw dump of samples from Arm's Statistical Profiling Extension (SPE), which has no magic number, by
-// walking its packets. The headers are the `SPE_HEADER0_*` of perf's util/arm-spe-decoder/arm-spe-pkt-decoder.h.
+// Recognizes a raw dump of samples from Arm's Statistical Profiling Extension (SPE), which has no magic
+// number, by walking its packets. The headers are the `SPE_HEADER0_*` of perf's
+// util/arm-spe-decoder/arm-spe-pkt-decoder.h.
 
 interface HeaderPattern {
   mask: number;

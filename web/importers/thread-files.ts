@@ -1,6 +1,6 @@
-// Joins the files that `perf record --threads` writes into one perf.data. perf writes the header to a file called
-// `data`, and the records of each of its recording threads to `data.0`, `data.1` and so on. The structs that are
-// patched here are those of tools/perf/util/header.h.
+// Joins the files that `perf record --threads` writes into one perf.data. perf writes the header to a file
+// called `data`, and the records of each of its recording threads to `data.0`, `data.1` and so on. The
+// structs that are patched here are those of tools/perf/util/header.h.
 
 import { sum } from "../base/collections.ts";
 import { readChunks, readRange } from "../io/byte-source.ts";

@@ -1,5 +1,5 @@
-// A ByteSource is anything that can be read by ranges: a file, a URL, a member of an archive, or bytes in memory.
-// A capture can be larger than memory, so all input is read this way and never whole.
+// A ByteSource is anything that can be read by ranges: a file, a URL, a member of an archive, or bytes in
+// memory. A capture can be larger than memory, so all input is read this way and never whole.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";

@@ -1,5 +1,6 @@
-// A cursor that reads little-endian fields in order from a range of bytes, such as the body of a perf.data record.
-// Reading past the end throws a RangeError. So parsers check no lengths, and their callers catch damage with `tryParse`.
+// A cursor that reads little-endian fields in order from a range of bytes, such as the body of a perf.data
+// record. Reading past the end throws a RangeError. So parsers check no lengths, and their callers catch
+// damage with `tryParse`.
 
 const UTF8 = new TextDecoder();
 
@@ -78,7 +79,10 @@ export class FieldReader {
     return new FieldReader(this.view, this.offset, this.end);
   }
 
-  /** Reads a field of `count` bytes that holds UTF-8 text. The text ends at the first zero byte, if there is one. */
+  /**
+   * Reads a field of `count` bytes that holds UTF-8 text. The text ends at the first zero byte, if there is
+   * one.
+   */
   text(count = this.remaining): string {
     const bytes = this.bytes(count);
     const length = bytes.indexOf(0);
@@ -103,7 +107,9 @@ export function toHex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** Runs a parser, and returns false if it throws a RangeError, which means that its input is short or damaged. */
+/**
+ * Runs a parser, and returns false if it throws a RangeError, which means that its input is short or damaged.
+ */
 export function tryParse(parse: () => void): boolean {
   try {
     parse();

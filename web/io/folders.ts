@@ -24,7 +24,10 @@ export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-/** Resolves `.` and `..`, and drops a leading slash. The result never leads out of the folder that it is relative to. */
+/**
+ * Resolves `.` and `..`, and drops a leading slash. The result never leads out of the folder that it is
+ * relative to.
+ */
 export function normalizePath(path: string): string {
   const parts: string[] = [];
   for (const part of path.split("/")) {
@@ -38,7 +41,8 @@ export function normalizePath(path: string): string {
  * Like `normalizePath`, but also takes a backslash for a separator. It is for paths that may have been
  * written on Windows, such as those in a zip or in debug information.
  */
-export const normalizeForeignPath = (path: string): string => normalizePath(path.replaceAll("\\", "/"));
+export const normalizeWindowsOrPosixPath = (path: string): string =>
+  normalizePath(path.replaceAll("\\", "/"));
 
 /** Tells whether a path looks like that of a source file in a compiled language. */
 export const isSourceFilePath = (path: string): boolean =>
@@ -101,7 +105,9 @@ export class FilesByName {
     });
   }
 
-  /** Returns the files of a folder that have this base name. The files whose letter case matches come first. */
+  /**
+   * Returns the files of a folder that have this base name. The files whose letter case matches come first.
+   */
   async named(folder: Folder, name: string): Promise<FileRef[]> {
     const files = (await this.listingOf(folder)).get(name.toLowerCase()) ?? [];
     const hasSameCase = (file: FileRef): boolean => baseName(file.name) === name;

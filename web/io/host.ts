@@ -15,11 +15,17 @@ export interface UrlLocation {
 /** A file on this machine. */
 export interface PathLocation {
   path: string;
-  /** The time of the last modification in milliseconds. If it is given, reading fails once the file has changed. */
+  /**
+   * The time of the last modification in milliseconds. If it is given, reading fails once the file has
+   * changed.
+   */
   modified?: number;
 }
 
-/** Refers to a file, or to a part of one such as a member of an archive, in a form that can be sent to a worker. */
+/**
+ * Refers to a file, or to a part of one such as a member of an archive, in a form that can be sent to a
+ * worker.
+ */
 export interface FileRef {
   /**
    * The name as the user knows it, with any folders in which the file was given, such as "run1/perf.data".
@@ -41,7 +47,10 @@ export interface Folder {
   find(path: string): Promise<FileRef | undefined>;
   /** Lists every file, or as many as can be listed in reasonable time. */
   list(): Promise<FileRef[]>;
-  /** Returns the path of a listed file relative to the folder. If the method is absent, that is the file's name. */
+  /**
+   * Returns the path of a listed file relative to the folder. If the method is absent, that is the file's
+   * name.
+   */
   pathOf?(file: FileRef): string;
   /** Why a search in the folder has failed, if the reason was not that the file is absent. */
   problem?: string;
@@ -49,7 +58,10 @@ export interface Folder {
   isServer?: boolean;
 }
 
-/** The methods of a service as its caller sees them: a result is a promise if the service runs in another thread. */
+/**
+ * The methods of a service as its caller sees them: a result is a promise if the service runs in another
+ * thread.
+ */
 type Remote<Service> = {
   [Name in keyof Service]: Service[Name] extends (...args: infer Args) => infer Result
     ? (...args: Args) => Result | Promise<Awaited<Result>>
@@ -75,7 +87,10 @@ export interface Download {
 export interface Host {
   /** The core, which is Sightline's C++ compiled to WebAssembly, and decodes trace. */
   module: WebAssembly.Module;
-  /** Compiles the second module, which disassembles code and reads DWARF, and is loaded only when that is needed. */
+  /**
+   * Compiles the second module, which disassembles code and reads DWARF, and is loaded only when that is
+   * needed.
+   */
   inspectorModule(): Promise<WebAssembly.Module>;
   /** The number of threads that can run at once. */
   cores: number;
@@ -89,8 +104,8 @@ export interface Host {
   localFiles?: Folder[];
   open(file: FileRef): ByteSource;
   /**
-   * Starts a thread that runs the worker script, which exposes a `Service`. If the worker will be the only one,
-   * the host may do without the thread, and call `createInThisThread` instead.
+   * Starts a thread that runs the worker script, which exposes a `Service`. If the worker will be the only
+   * one, the host may do without the thread, and call `createInThisThread` instead.
    */
   startWorker<Service>(createInThisThread: () => Service, isOnlyWorker: boolean): WorkerHandle<Service>;
   /** Stores input that cannot seek, such as a pipe or decompressed data, in a temporary file. */

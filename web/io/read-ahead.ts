@@ -1,7 +1,7 @@
-// A cache that turns many small, scattered reads of a file into fewer large ones, for browsers, where each slice of a
-// Blob is a call to another process. A piece (the few megabytes of trace that one worker decodes) from a machine with
-// hundreds of CPUs has a little of each CPU's buffer, and the next piece has the bytes that follow. So such reads are
-// widened to whole blocks, and the most recently used blocks are kept.
+// A cache that turns many small, scattered reads of a file into fewer large ones, for browsers, where each
+// slice of a Blob is a call to another process. A piece (the few megabytes of trace that one worker decodes)
+// from a machine with hundreds of CPUs has a little of each CPU's buffer, and the next piece has the bytes
+// that follow. So such reads are widened to whole blocks, and the most recently used blocks are kept.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";

@@ -1,5 +1,5 @@
-// Writes C structs of little-endian integers, field by field and by name. The ELF files and the perf.data records
-// that Sightline makes itself are written with it.
+// Writes C structs of little-endian integers, field by field and by name. The ELF files and the perf.data
+// records that Sightline makes itself are written with it.
 
 type FieldValues<Field extends string> = Partial<Record<Field, number | bigint>>;
 
@@ -8,7 +8,9 @@ export class StructLayout<Field extends string> {
   readonly size: number = 0;
   private readonly fields: { name: Field; offset: number; size: number }[] = [];
 
-  /** `fieldSizes` lists the fields in order, each with its size in bytes. No padding is added between them. */
+  /**
+   * `fieldSizes` lists the fields in order, each with its size in bytes. No padding is added between them.
+   */
   constructor(fieldSizes: Record<Field, 1 | 2 | 4 | 8>) {
     for (const name in fieldSizes) {
       this.fields.push({ name, offset: this.size, size: fieldSizes[name] });
@@ -16,7 +18,10 @@ export class StructLayout<Field extends string> {
     }
   }
 
-  /** Writes one struct at the offset `start`. A field without a value is zero, and -1 sets all of a field's bits. */
+  /**
+   * Writes one struct at the offset `start`. A field without a value is zero, and -1 sets all of a field's
+   * bits.
+   */
   write(view: DataView, start: number, values: FieldValues<Field>): void {
     for (const { name, offset, size } of this.fields) {
       const value = values[name] ?? 0;

@@ -15,7 +15,7 @@ import { type Capture, requireSource, type Selected } from "../engine/index.ts";
 import { exportTo } from "../export/export.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
 import { checkedFilter, checkedName } from "./checks.ts";
-import { bytesOf } from "./streams.ts";
+import { streamWrittenBytes } from "./streams.ts";
 import type * as Api from "./api.ts";
 
 function publicRows<Row>({ columns, rows }: Report<Row>): Api.Row[] {
@@ -139,7 +139,7 @@ export class OpenCapture implements Api.Capture {
 
   async *export(format: Api.ExportFormat, options?: Api.QueryOptions): AsyncGenerator<Uint8Array> {
     checkedName("format", format, EXPORT_FORMATS);
-    yield* bytesOf((write, stopped) => exportTo(write, format, [this.#select(options, stopped)]));
+    yield* streamWrittenBytes((write, stopped) => exportTo(write, format, [this.#select(options, stopped)]));
   }
 
   close(): void {

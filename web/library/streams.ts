@@ -7,7 +7,7 @@ import type { Sink } from "../export/exporter.ts";
  * Yields what `produce` writes. Each write waits until the reader asks for more, so little is held in memory.
  * If the reader leaves its loop early, the signal that `produce` was given is aborted.
  */
-export async function* bytesOf(
+export async function* streamWrittenBytes(
   produce: (write: Sink, stopped: AbortSignal) => Promise<unknown>,
 ): AsyncGenerator<Uint8Array> {
   const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();

@@ -1,7 +1,8 @@
 // Speeds up the indexing of a perf.data in a browser, where every read is a call to another process.
-// Only an AUXTRACE record says where the records after its trace begin, so a plain pass takes one read for each trace
-// buffer, one after the other. But perf lists the offsets of those records in HEADER_AUXTRACE, so the bytes before many
-// of them can be fetched at once. The list is only a hint: a wrong one costs time, and never changes what is read.
+// Only an AUXTRACE record says where the records after its trace begin, so a plain pass takes one read for
+// each trace buffer, one after the other. But perf lists the offsets of those records in HEADER_AUXTRACE, so
+// the bytes before many of them can be fetched at once. The list is only a hint: a wrong one costs time, and
+// never changes what is read.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
@@ -34,8 +35,8 @@ export class AuxtracePrefetcher {
   }
 
   /**
-   * Returns the bytes from `offset` to the end of the next listed record, or undefined if that is more than a window
-   * away. Successive calls must have ascending offsets.
+   * Returns the bytes from `offset` to the end of the next listed record, or undefined if that is more than a
+   * window away. Successive calls must have ascending offsets.
    */
   async readToNextAuxtrace(offset: number): Promise<Uint8Array | undefined> {
     while (this.recordEnds[this.nextIndex] <= offset) this.nextIndex++;

@@ -80,7 +80,9 @@ export class RecordCollector {
 
   /** The latest time of any record so far. In a capture without times, it numbers the records instead. */
   private latestTime = 0n;
-  /** The file offset of the current record. A compressed record has the offset of the record that holds it. */
+  /**
+   * The file offset of the current record. A compressed record has the offset of the record that holds it.
+   */
   private recordOffset = 0;
   private readonly seenThreads = new Set<number>();
   private readonly cpusWithSwitches = new Set<number>();
@@ -227,7 +229,10 @@ export class RecordCollector {
     this.addSwitch(sampleId, misc, nextPrevTid);
   }
 
-  /** `nextPrevTid` is the next thread of a switch out, the previous thread of a switch in, or -1 if it is unknown. */
+  /**
+   * `nextPrevTid` is the next thread of a switch out, the previous thread of a switch in, or -1 if it is
+   * unknown.
+   */
   private addSwitch(sampleId: TimedSampleId, misc: number, nextPrevTid: number): void {
     const { cpu, tid, time } = sampleId;
     const isOut = (misc & Misc.SWITCH_OUT) !== 0;

@@ -1,4 +1,5 @@
-// Takes apart MIDR_EL1, the register that identifies the model of an Arm CPU, and names the models that Sightline knows.
+// Takes apart MIDR_EL1, the register that identifies the model of an Arm CPU, and names the models that
+// Sightline knows.
 
 import { bitField } from "../base/bits.ts";
 

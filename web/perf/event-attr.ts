@@ -104,5 +104,8 @@ export function parseAttribute(attr: FieldReader): Attribute {
   };
 }
 
-/** Returns the size of the fields that these bits of `sample_type` or `read_format` select, each a 64-bit word. */
+/**
+ * Returns the size of the fields that these bits of `sample_type` or `read_format` select, each a 64-bit
+ * word.
+ */
 export const bytesOfWords = (bits: number): number => 8 * countBits(bits);

@@ -1,5 +1,5 @@
-// Lists the events of a capture that have ordinary samples (SAMPLE records, as opposed to SPE samples or trace), each
-// with its name and the number of its samples.
+// Lists the events of a capture that have ordinary samples (SAMPLE records, as opposed to SPE samples or
+// trace), each with its name and the number of its samples.
 
 import { type Attribute, BranchSample, Sample } from "./event-attr.ts";
 
@@ -36,7 +36,9 @@ export interface RecordedNames {
 const PERF_TYPE_HARDWARE = 0;
 const PERF_TYPE_SOFTWARE = 1;
 
-/** These names serve a file that has none. They are in the order of `enum perf_hw_id` and `enum perf_sw_ids`. */
+/**
+ * These names serve a file that has none. They are in the order of `enum perf_hw_id` and `enum perf_sw_ids`.
+ */
 const GENERIC_NAMES: Record<number, string[] | undefined> = {
   [PERF_TYPE_HARDWARE]: [
     "cycles",

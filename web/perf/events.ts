@@ -1,11 +1,14 @@
 // The table of a capture's events: their attributes, and the IDs by which records refer to them.
-// It also reads `struct sample_id`, the trailer that says whose record it is and when and where it was made, because
-// the layout of that trailer depends on the attribute of the record's event (see include/uapi/linux/perf_event.h).
+// It also reads `struct sample_id`, the trailer that says whose record it is and when and where it was made,
+// because the layout of that trailer depends on the attribute of the record's event (see
+// include/uapi/linux/perf_event.h).
 
 import type { FieldReader } from "../io/fields.ts";
 import { type Attribute, bytesOfWords, parseAttribute, Sample } from "./event-attr.ts";
 
-/** What a `struct sample_id` says. A field that the event does not record is -1, and such a time is undefined. */
+/**
+ * What a `struct sample_id` says. A field that the event does not record is -1, and such a time is undefined.
+ */
 export interface SampleId {
   pid: number;
   tid: number;
@@ -54,7 +57,9 @@ export class EventTable {
     while (ids.remaining >= 8) this.eventById.set(ids.u64AsNumber(), event);
   }
 
-  /** Adds an event from a PERF_RECORD_HEADER_ATTR, which a pipe has in place of the file header's attributes. */
+  /**
+   * Adds an event from a PERF_RECORD_HEADER_ATTR, which a pipe has in place of the file header's attributes.
+   */
   addAttrRecord(body: FieldReader): void {
     const attrStart = body.copy();
     attrStart.skip(4); // type
@@ -63,7 +68,9 @@ export class EventTable {
     this.add(attr, body);
   }
 
-  /** Adds the IDs of a SIMPLE_PERF_RECORD_EVENT_ID, which has a count and then pairs of an event and an ID. */
+  /**
+   * Adds the IDs of a SIMPLE_PERF_RECORD_EVENT_ID, which has a count and then pairs of an event and an ID.
+   */
   addEventIdRecord(body: FieldReader): void {
     const count = body.u64AsNumber();
     for (let n = 0; n < count; n++) {
@@ -106,7 +113,9 @@ export class EventTable {
     });
   }
 
-  /** Cuts the `sample_id` off the end of `body`, which must be that of a kernel record other than a sample. */
+  /**
+   * Cuts the `sample_id` off the end of `body`, which must be that of a kernel record other than a sample.
+   */
   takeSampleId(body: FieldReader): SampleId {
     const { fields, bytes } = this.sampleIdLayoutOf(body);
     const trailer = body.takeLast(bytes);

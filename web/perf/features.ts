@@ -117,7 +117,10 @@ export class Features {
     this.parsers.get(feature)?.(section);
   }
 
-  /** Adds the body of a `struct perf_record_header_build_id`, which is a record or an entry of HEADER_BUILD_ID. */
+  /**
+   * Adds the body of a `struct perf_record_header_build_id`, which is a record or an entry of
+   * HEADER_BUILD_ID.
+   */
   addBuildId(misc: number, body: FieldReader): void {
     // The binaries of virtual machines (GUEST_KERNEL and GUEST_USER) are left out.
     if ((misc & Misc.CPUMODE_MASK) >= Misc.GUEST_KERNEL) return;
@@ -141,7 +144,10 @@ export class Features {
     }
   }
 
-  /** The section has a count, then each `struct auxtrace_index_entry`. It is only a hint, so damage in it is no loss. */
+  /**
+   * The section has a count, then each `struct auxtrace_index_entry`. It is only a hint, so damage in it is
+   * no loss.
+   */
   private addAuxtraceIndex(section: FieldReader): void {
     section.skip(Math.min(8, section.remaining));
     while (section.remaining >= AUXTRACE_INDEX_ENTRY_BYTES) {
@@ -218,7 +224,10 @@ function readEventNames(section: FieldReader): string[] {
   }, eventCount);
 }
 
-/** Returns the bytes of a feature section that must become zeros for a capture to lose its host name and command line. */
+/**
+ * Returns the bytes of a feature section that must become zeros for a capture to lose its host name and
+ * command line.
+ */
 export function privatePartOfFeature(feature: number, section: Extent): Extent[] {
   if (feature === HEADER_CMDLINE) return [section];
   if (feature !== HEADER_HOSTNAME) return [];
@@ -227,7 +236,10 @@ export function privatePartOfFeature(feature: number, section: Extent): Extent[]
   return [{ offset: section.offset + keptBytes, size: section.size - keptBytes }];
 }
 
-/** Compares hexadecimal build IDs. perf keeps at most 20 bytes of one, and older versions pad a shorter one with zeros. */
+/**
+ * Compares hexadecimal build IDs. perf keeps at most 20 bytes of one, and older versions pad a shorter one
+ * with zeros.
+ */
 export function isSameBuildId(a: string, b: string): boolean {
   const digits = 2 * MAX_BUILD_ID_BYTES;
   return a.slice(0, digits).padEnd(digits, "0") === b.slice(0, digits).padEnd(digits, "0");

@@ -30,7 +30,10 @@ export function decodeHardwareId(value: bigint): HardwareIdFields {
   };
 }
 
-/** Replaces the units of `info` by one for each reported CPU, sink and trace ID. The sinks are numbered from 0. */
+/**
+ * Replaces the units of `info` by one for each reported CPU, sink and trace ID. The sinks are numbered from
+ * 0.
+ */
 export function applyHardwareIds(info: TraceInfo, ids: HardwareId[]): void {
   if (info.kind !== "etm" || !ids.length) return;
   const describedByCpu = new Map(info.units.map((unit) => [unit.cpu, unit]));

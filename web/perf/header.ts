@@ -1,5 +1,6 @@
 // Reads the header of a perf.data and the sections that it points to, and explains why a file is no capture.
-// The layouts are `struct perf_file_header`, `perf_pipe_file_header` and `perf_file_section` in tools/perf/util/header.h.
+// The layouts are `struct perf_file_header`, `perf_pipe_file_header` and `perf_file_section` in
+// tools/perf/util/header.h.
 
 import { isBitSet } from "../base/bits.ts";
 import { InputError } from "../base/input-error.ts";
@@ -18,9 +19,13 @@ export interface FileHeader {
   form: "file" | "pipe" | "killed";
   /** The file offset of the first record. */
   dataStart: number;
-  /** The file offset at which the records should end. In a file that was cut short, that is beyond its size. */
+  /**
+   * The file offset at which the records should end. In a file that was cut short, that is beyond its size.
+   */
   dataEnd: number;
-  /** The numbers of the features that have sections, in ascending order. A table of those begins at `dataEnd`. */
+  /**
+   * The numbers of the features that have sections, in ascending order. A table of those begins at `dataEnd`.
+   */
   features: number[];
 }
 
@@ -39,7 +44,9 @@ const MAX_SECTION_BYTES = 256 << 20;
 const ARCHIVE_SIGNATURES = [Signature.BZIP2, Signature.GZIP, Signature.XZ, Signature.ZSTD, Signature.ZIP];
 const COPY_OR_RECORD_AGAIN = "Copy the file again, or record again.";
 
-/** Tells from its first bytes whether a file is a perf.data, even one in a form that Sightline cannot read. */
+/**
+ * Tells from its first bytes whether a file is a perf.data, even one in a form that Sightline cannot read.
+ */
 export function isCapture(start: Uint8Array): boolean {
   return [PERF_MAGIC, BIG_ENDIAN_MAGIC, VERSION_1_MAGIC].some((magic) => startsWith(start, magic));
 }
@@ -102,7 +109,10 @@ async function loadSection(source: ByteSource, { offset, size }: Extent): Promis
   return FieldReader.of(await readRange(source, offset, size));
 }
 
-/** Each entry of the section is a `struct perf_event_attr`, followed by the `perf_file_section` of the event's IDs. */
+/**
+ * Each entry of the section is a `struct perf_event_attr`, followed by the `perf_file_section` of the event's
+ * IDs.
+ */
 async function readAttributes(
   source: ByteSource,
   section: Extent,
@@ -117,7 +127,10 @@ async function readAttributes(
   }
 }
 
-/** Reads the header, and adds a file's events to `events`. It throws an InputError if there is no usable header. */
+/**
+ * Reads the header, and adds a file's events to `events`. It throws an InputError if there is no usable
+ * header.
+ */
 export async function readHeader(source: ByteSource, events: EventTable): Promise<FileHeader> {
   const start = await readRange(source, 0, FILE_HEADER_BYTES);
   if (!startsWith(start, PERF_MAGIC)) throw wrongMagicError(start);
@@ -147,7 +160,10 @@ export async function readHeader(source: ByteSource, events: EventTable): Promis
   return { form: "file", dataStart: data.offset, dataEnd: data.offset + data.size, features };
 }
 
-/** Maps each feature to the extent of its section, or to undefined if the file ends before that entry of the table. */
+/**
+ * Maps each feature to the extent of its section, or to undefined if the file ends before that entry of the
+ * table.
+ */
 async function readFeatureTable(
   source: ByteSource,
   header: FileHeader,

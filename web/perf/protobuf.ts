@@ -4,7 +4,10 @@
 
 import type { FieldReader } from "../io/fields.ts";
 
-/** The low three bits of a field's tag, as the "Encoding" page of the Protocol Buffers documentation names them. */
+/**
+ * The low three bits of a field's tag, as the "Encoding" page of the Protocol Buffers documentation names
+ * them.
+ */
 const WireType = { VARINT: 0, I64: 1, LEN: 2 } as const;
 const WIRE_TYPE_BITS = 3;
 const WIRE_TYPE_MASK = (1 << WIRE_TYPE_BITS) - 1;

@@ -1,6 +1,6 @@
-// Parsers for the bodies of perf.data records, shared by indexing and by the record dump. A body is what follows
-// `struct perf_event_header`. The layouts are those of `struct perf_record_*` in tools/lib/perf/include/perf/event.h.
-// Each parser throws a RangeError if the body is too short.
+// Parsers for the bodies of perf.data records, shared by indexing and by the record dump. A body is what
+// follows `struct perf_event_header`. The layouts are those of `struct perf_record_*` in
+// tools/lib/perf/include/perf/event.h. Each parser throws a RangeError if the body is too short.
 
 import { type FieldReader, toHex } from "../io/fields.ts";
 import { Misc } from "./record-types.ts";
@@ -18,7 +18,9 @@ export function readMmap(body: FieldReader): MmapRecord {
   return { pid: body.i32(), tid: body.i32(), start: body.u64(), length: body.u64(), pgoff: body.u64() };
 }
 
-/** The bits of MMAP2's `prot`. JIT_SYMFILE_MAP is simpleperf's own, and marks a file that only names JIT code. */
+/**
+ * The bits of MMAP2's `prot`. JIT_SYMFILE_MAP is simpleperf's own, and marks a file that only names JIT code.
+ */
 export const Prot = { READ: 1, WRITE: 2, EXEC: 4, JIT_SYMFILE_MAP: 0x4000 } as const;
 
 /** What PERF_RECORD_MMAP2 has between `pgoff` and the file name. */
@@ -72,7 +74,10 @@ export function readAuxtrace(body: FieldReader): AuxtraceRecord {
   return { size, position, queue: body.u32(), tid: body.i32(), cpu: body.i32() };
 }
 
-/** The `time_*` fields of PERF_RECORD_TIME_CONV, with which core/base/clock.h converts counter ticks to perf's time. */
+/**
+ * The `time_*` fields of PERF_RECORD_TIME_CONV, with which core/base/clock.h converts counter ticks to perf's
+ * time.
+ */
 export interface Clock {
   shift: number;
   multiplier: bigint;
@@ -85,7 +90,9 @@ export interface Clock {
 export const IDENTITY_CLOCK: Clock = { shift: 0, multiplier: 1n, zero: 0n, cycles: 0n, mask: 2n ** 64n - 1n };
 
 const MAX_TIME_SHIFT = 63;
-/** Newer versions of perf append `time_cycles`, `time_mask`, `cap_user_time_zero` and `cap_user_time_short`. */
+/**
+ * Newer versions of perf append `time_cycles`, `time_mask`, `cap_user_time_zero` and `cap_user_time_short`.
+ */
 const TIME_CONV_EXTENSION_BYTES = 18;
 
 /** Returns undefined if the record has no multiplier, and so no conversion. */

@@ -33,8 +33,8 @@ export function readRecordHeader(view: DataView, offset: number): RecordHeader |
 }
 
 /**
- * Returns how many bytes follow the record at `offset` that its size does not count: the trace of an AUXTRACE record,
- * or the data of a TRACING_DATA record. The view must hold the first 8 bytes of the record's body.
+ * Returns how many bytes follow the record at `offset` that its size does not count: the trace of an AUXTRACE
+ * record, or the data of a TRACING_DATA record. The view must hold the first 8 bytes of the record's body.
  */
 export function trailingBytes({ type, size }: RecordHeader, view: DataView, offset: number): number {
   const bodyOffset = offset + RECORD_HEADER_BYTES;

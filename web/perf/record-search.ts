@@ -1,5 +1,5 @@
-// Finds where the records of a perf.data go on after a damaged one. The format has no synchronization mark, so an
-// offset is accepted when several plausible records follow each other from there.
+// Finds where the records of a perf.data go on after a damaged one. The format has no synchronization mark,
+// so an offset is accepted when several plausible records follow each other from there.
 
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import {
@@ -32,7 +32,9 @@ function readPlausibleHeader(view: DataView, offset: number): RecordHeader | und
 export class RecordSearch {
   private readonly auxtraceOffsets: ReadonlySet<number>;
 
-  /** `auxtraceOffsets` is perf's index of the AUXTRACE records. A record that it lists needs no further proof. */
+  /**
+   * `auxtraceOffsets` is perf's index of the AUXTRACE records. A record that it lists needs no further proof.
+   */
   constructor(
     private readonly source: ByteSource,
     private readonly dataEnd: number,
@@ -41,7 +43,9 @@ export class RecordSearch {
     this.auxtraceOffsets = new Set(auxtraceOffsets);
   }
 
-  /** Returns the file offset of the first sound record after the damaged one, or undefined if there is none. */
+  /**
+   * Returns the file offset of the first sound record after the damaged one, or undefined if there is none.
+   */
   async findRecordAfter(damagedOffset: number): Promise<number | undefined> {
     // If only the type of the record is damaged, its size still says where it ends.
     const size = (await this.peek(damagedOffset)).getUint16(SIZE_OFFSET, true);

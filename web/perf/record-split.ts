@@ -5,8 +5,8 @@ import { FieldReader } from "../io/fields.ts";
 import { RECORD_HEADER_BYTES, readRecordHeader, trailingBytes } from "./record-header.ts";
 
 /**
- * `body` is the record without its header. `end` is the file offset after the record, where the trace of an AUXTRACE
- * record begins. It is NaN for a record that was compressed, which has no offset in the file.
+ * `body` is the record without its header. `end` is the file offset after the record, where the trace of an
+ * AUXTRACE record begins. It is NaN for a record that was compressed, which has no offset in the file.
  */
 export type RecordHandler = (type: number, misc: number, body: FieldReader, end: number) => void;
 

@@ -28,11 +28,17 @@ export interface StreamOptions {
   auxtraceOffsets?: readonly number[];
   /** Is called with damaged bytes after which the records go on. */
   onSkip?(skipped: Extent): void;
-  /** Is called between reads with the share of the records that has been read, from 0 to 1. It can throw to stop. */
+  /**
+   * Is called between reads with the share of the records that has been read, from 0 to 1. It can throw to
+   * stop.
+   */
   onProgress?(share: number): void | Promise<void>;
 }
 
-/** The read after a seek is small, because more trace may follow a few records on. Each further read is twice as large. */
+/**
+ * The read after a seek is small, because more trace may follow a few records on. Each further read is twice
+ * as large.
+ */
 const MIN_READ_BYTES = 32 << 10;
 const MAX_READ_BYTES = MAX_RECORD_BYTES;
 /** Where every read is costly, less trace than this is read through rather than skipped. */
@@ -116,7 +122,8 @@ export async function* walkRecords(
       offset += split.consumed;
       readBytes = isSeek ? MIN_READ_BYTES : Math.min(2 * readBytes, MAX_READ_BYTES);
 
-      // A record that passes the end is either cut or has a damaged size. In the latter case, other records follow.
+      // A record that passes the end is either cut or has a damaged size. In the latter case, other records
+      // follow.
       if (split.isDamaged || recordPassesEnd) {
         const next = await search.findRecordAfter(offset);
         if (next !== undefined) {

@@ -23,7 +23,7 @@ import { type EarlyEnd, type StreamOptions, streamRecords } from "./record-strea
 import { AuxFlag, recordName, RecordType, SimpleperfType } from "./record-types.ts";
 import { describeSpeSampling, type SpeSampling } from "./sampling.ts";
 import { type MatchedTrace, matchSegments } from "./segment-matching.ts";
-import { type ContextSwitch, keepProvenThreads } from "./segment-threads.ts";
+import { type ContextSwitch, assignThreadsFromSwitches } from "./segment-threads.ts";
 import type { AuxRecord, AuxSegment, TraceBuffer } from "./segments.ts";
 import { type EmbeddedSymbols, findKernelStart } from "./simpleperf.ts";
 import { copiesStacks } from "./stack-copies.ts";
@@ -110,7 +110,9 @@ export interface IndexOptions extends StreamOptions {
    * file.
    */
   firstBytes?: number;
-  /** Unpacks the trace buffers that simpleperf has compressed, and changes `buffers` to point at the results. */
+  /**
+   * Unpacks the trace buffers that simpleperf has compressed, and changes `buffers` to point at the results.
+   */
   unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
 }
 
@@ -141,7 +143,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     const isCpuWide = events.isCpuWide(trace.pmuTypes) || countsByType.has(RecordType.SWITCH_CPU_WIDE);
     // An AUX record names only the thread that ran when it was written. This checks that thread against the
     // context switches, and clears it if the segment can hold the samples of others.
-    if (isCpuWide || usesClockId) keepProvenThreads(matched.segments, switches, isCpuWide);
+    if (isCpuWide || usesClockId) assignThreadsFromSwitches(matched.segments, switches, isCpuWide);
   }
 
   const hasCompressedRecords =
@@ -264,7 +266,8 @@ function countLosses(
   return {
     malformedRecords: { count: malformedRecords, offset: firstOffsets.malformed },
     records: { count: lostRecords, offset: firstOffsets.lost },
-    // When perf finishes, it repeats the counts of the LOST records in LOST_SAMPLES, so the two must not be added.
+    // When perf finishes, it repeats the counts of the LOST records in LOST_SAMPLES, so the two must not be
+    // added.
     samples: {
       count: Math.max(lostRecords, lostSamples),
       offset: firstOffsets.lost ?? firstOffsets.lostSamples,

@@ -1,6 +1,6 @@
-// Rewrites a perf.data for sharing: its samples lose their copies of stack memory, and its compressed records are
-// unpacked. perf can still read the result. `rewriteRecords` produces the new data section, the caller stores that, and
-// `replaceDataSection` puts the rest of the old file around it.
+// Rewrites a perf.data for sharing: its samples lose their copies of stack memory, and its compressed records
+// are unpacked. perf can still read the result. `rewriteRecords` produces the new data section, the caller
+// stores that, and `replaceDataSection` puts the rest of the old file around it.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
@@ -24,10 +24,16 @@ const DROPPED_TYPES: readonly number[] = [
   SimpleperfType.UNWINDING_RESULT,
 ];
 
-/** Damaged bytes can hold anything, so a header of zeros stands for them. A reader then still reports the damage. */
+/**
+ * Damaged bytes can hold anything, so a header of zeros stands for them. A reader then still reports the
+ * damage.
+ */
 const DAMAGE_MARKER = new Uint8Array(RECORD_HEADER_BYTES);
 
-/** Returns the parts of a record's new body, or undefined to drop the record. It also keeps `events` up to date. */
+/**
+ * Returns the parts of a record's new body, or undefined to drop the record. It also keeps `events` up to
+ * date.
+ */
 function rewriteBody(type: number, body: FieldReader, events: EventTable): Uint8Array[] | undefined {
   if (DROPPED_TYPES.includes(type)) return undefined;
   const bytes = body.copy().bytes(body.remaining);
@@ -109,7 +115,8 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
     return offset + 8 <= source.size ? FieldReader.of(await readRange(source, offset, 8)).u64AsNumber() : 0;
   }
 
-  // Each attribute ends in the `perf_file_section` of its IDs, and the table of feature sections follows the data.
+  // Each attribute ends in the `perf_file_section` of its IDs, and the table of feature sections follows the
+  // data.
   const attrSize = await readField(FileHeaderOffset.ATTR_SIZE);
   const attrsOffset = await readField(FileHeaderOffset.ATTRS_OFFSET);
   const attrCount = Math.floor((await readField(FileHeaderOffset.ATTRS_SIZE)) / attrSize);
@@ -126,7 +133,8 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
     if (sectionOffset >= dataEnd) patches.set(field, sectionOffset + growth);
   }
 
-  // The index of the AUXTRACE records would be wrong, so its count becomes zero. perf then finds them as it reads.
+  // The index of the AUXTRACE records would be wrong, so its count becomes zero. perf then finds them as it
+  // reads.
   if (features.includes(HEADER_AUXTRACE)) {
     const indexOffset = await readField(featureSections[features.indexOf(HEADER_AUXTRACE)]);
     if (indexOffset >= dataEnd) patches.set(indexOffset, 0);
@@ -134,7 +142,10 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
   return patches;
 }
 
-/** Applies the patches to `bytes`, which were read at `offset` of the old file and can hold only a part of a field. */
+/**
+ * Applies the patches to `bytes`, which were read at `offset` of the old file and can hold only a part of a
+ * field.
+ */
 function applyPatches(patches: Patches, offset: number, bytes: Uint8Array): void {
   for (const [field, value] of patches) {
     const encoded = new Uint8Array(BigUint64Array.of(BigInt(value)).buffer);

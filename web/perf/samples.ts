@@ -1,6 +1,6 @@
-// Parses ordinary samples, the PERF_RECORD_SAMPLE records of `perf record` as opposed to SPE samples or trace.
-// They are never kept in memory: each query streams them from the file again. The layout of the record is described
-// under PERF_RECORD_SAMPLE in include/uapi/linux/perf_event.h.
+// Parses ordinary samples, the PERF_RECORD_SAMPLE records of `perf record` as opposed to SPE samples or
+// trace. They are never kept in memory: each query streams them from the file again. The layout of the record
+// is described under PERF_RECORD_SAMPLE in include/uapi/linux/perf_event.h.
 
 import type { ByteSource } from "../io/byte-source.ts";
 import { type FieldReader, tryParse } from "../io/fields.ts";
@@ -103,7 +103,10 @@ export function parseSample(attribute: Attribute, misc: number, body: FieldReade
   return { pid, tid, cpu, time, period, frames };
 }
 
-/** Hands on the samples of the events with these indexes, in the order of the file. It skips malformed samples. */
+/**
+ * Hands on the samples of the events with these indexes, in the order of the file. It skips malformed
+ * samples.
+ */
 export async function streamSamples(
   source: ByteSource,
   wantedEvents: readonly number[],

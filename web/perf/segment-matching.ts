@@ -41,7 +41,10 @@ export interface MatchedTrace {
 
 /** Up to this size, what lies between two AUX records is taken for the driver's padding. */
 const MAX_PADDING_BYTES = 4096;
-/** perf pads each trace buffer to PERF_AUXTRACE_RECORD_ALIGNMENT, so successive buffers can overlap by less than this. */
+/**
+ * perf pads each trace buffer to PERF_AUXTRACE_RECORD_ALIGNMENT, so successive buffers can overlap by less
+ * than this.
+ */
 const AUXTRACE_ALIGNMENT = 8;
 const FILLER_PROBE_BYTES = 256;
 
@@ -66,7 +69,10 @@ function createSegment(buffer: TraceBuffer, from: number, until: number, record?
   };
 }
 
-/** Appends to `uncovered` the extents of a buffer that lie in none of its parts, and are too large to be padding. */
+/**
+ * Appends to `uncovered` the extents of a buffer that lie in none of its parts, and are too large to be
+ * padding.
+ */
 function findUncovered(buffer: TraceBuffer, parts: RecordPart[], uncovered: Extent[]): void {
   function check(from: number, until: number): void {
     if (until - from > MAX_PADDING_BYTES)
@@ -81,7 +87,10 @@ function findUncovered(buffer: TraceBuffer, parts: RecordPart[], uncovered: Exte
   check(coveredUntil, endPosition(buffer));
 }
 
-/** Returns the position at which decoding can start. If the start of framed trace is lost, that is the next frame. */
+/**
+ * Returns the position at which decoding can start. If the start of framed trace is lost, that is the next
+ * frame.
+ */
 function firstDecodablePosition({ record, from }: RecordPart): number {
   if (record.flags & AuxFlag.RAW) return from;
   const lostBytes = from - startPosition(record);
@@ -135,7 +144,10 @@ function matchCoreSight(
   return incomplete;
 }
 
-/** SPE can be decoded from anywhere, so the segments cover the whole buffer, even bytes whose AUX record is lost. */
+/**
+ * SPE can be decoded from anywhere, so the segments cover the whole buffer, even bytes whose AUX record is
+ * lost.
+ */
 function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: AuxSegment[]): void {
   let coveredUntil = buffer.position;
   /**
@@ -201,12 +213,15 @@ async function addSpeSnapshots(
   }
 }
 
-/** A segment opens no earlier than the one before it on its CPU closed. The segments are in the order of their times. */
+/**
+ * A segment opens no earlier than the one before it on its CPU closed. The segments are in the order of their
+ * times.
+ */
 function setOpeningTimes(segments: AuxSegment[], traceStartByCpu: ReadonlyMap<number, bigint>): void {
   const lastClosingByCpu = new Map<number, bigint>();
   for (const segment of segments) {
-    // Old kernels do not say which CPUs share a sink, so the times of other CPUs prove nothing about a shared segment,
-    // and another CPU can have written to it before its own CPU started.
+    // Old kernels do not say which CPUs share a sink, so the times of other CPUs prove nothing about a shared
+    // segment, and another CPU can have written to it before its own CPU started.
     const traceStart = segment.shared ? undefined : traceStartByCpu.get(segment.cpu);
     segment.opened = lastClosingByCpu.get(segment.cpu) ?? traceStart ?? 0n;
     lastClosingByCpu.set(segment.cpu, segment.time);

@@ -1,6 +1,7 @@
-// Decides which thread an SPE segment (the samples of one AUX record) belongs to, where threads share a CPU's buffer.
-// An AUX record names the thread that ran when the buffer was closed, which says nothing about the samples in it.
-// So a segment keeps a thread only if the context switches show that no other ran on its CPU while it was open.
+// Decides which thread an SPE segment (the samples of one AUX record) belongs to, where threads share a CPU's
+// buffer. An AUX record names the thread that ran when the buffer was closed, which says nothing about the
+// samples in it. So a segment keeps a thread only if the context switches show that no other ran on its CPU
+// while it was open.
 
 import { getOrAdd } from "../base/collections.ts";
 import type { AuxSegment } from "./segments.ts";
@@ -44,7 +45,7 @@ class CpuSchedule {
  * if several did. The segments must be in the order of their times. `isCpuWide` says that all threads of a
  * CPU were recorded (`-a` or `-C`), so that without context switches a segment can hold any thread.
  */
-export function keepProvenThreads(
+export function assignThreadsFromSwitches(
   segments: AuxSegment[],
   switches: readonly ContextSwitch[],
   isCpuWide: boolean,

@@ -1,6 +1,6 @@
-// The types that say where the trace lies in a perf.data. The kernel writes an AUX record for each stretch that the
-// hardware has added to a ring buffer, and perf copies the ring buffer into the file after AUXTRACE records.
-// Matching the two gives segments, each the trace bytes of one AUX record (see segment-matching.ts).
+// The types that say where the trace lies in a perf.data. The kernel writes an AUX record for each stretch
+// that the hardware has added to a ring buffer, and perf copies the ring buffer into the file after AUXTRACE
+// records. Matching the two gives segments, each the trace bytes of one AUX record (see segment-matching.ts).
 
 /** A range of the ring buffer of a CPU or of a thread. */
 export interface RingRange {

@@ -1,5 +1,6 @@
-// Parses what Android's simpleperf adds to a perf.data: facts about the device, the symbols of its binaries, and a copy
-// of /proc/kallsyms. The layouts are described in record_file_format.h and record_file.proto in simpleperf's source.
+// Parses what Android's simpleperf adds to a perf.data: facts about the device, the symbols of its binaries,
+// and a copy of /proc/kallsyms. The layouts are described in record_file_format.h and record_file.proto in
+// simpleperf's source.
 
 import { concatBytes } from "../io/byte-source.ts";
 import { FieldReader } from "../io/fields.ts";
@@ -107,7 +108,9 @@ export class SimpleperfData {
     else if (type === SimpleperfType.SPLIT_END) this.joinSplitRecord();
   }
 
-  /** simpleperf writes a long record as SPLIT records, whose bodies together are that record with its header. */
+  /**
+   * simpleperf writes a long record as SPLIT records, whose bodies together are that record with its header.
+   */
   private joinSplitRecord(): void {
     const record = FieldReader.of(concatBytes(this.splitParts));
     this.splitParts = [];
@@ -116,7 +119,10 @@ export class SimpleperfData {
   }
 }
 
-/** Old versions of simpleperf map the kernel from address 0 on, and only its symbols tell where it really begins. */
+/**
+ * Old versions of simpleperf map the kernel from address 0 on, and only its symbols tell where it really
+ * begins.
+ */
 export function findKernelStart({ kallsyms = "", files }: EmbeddedSymbols): bigint | undefined {
   // This finds the line of `_text` or `_stext`. If that is absent or has the address 0, the first of the
   // kernel's embedded symbols is used.

@@ -1,6 +1,6 @@
 // Finds how far two successive snapshots of a ring buffer overlap, so that no SPE sample is counted twice.
-// In snapshot mode (`perf record -S`), perf copies the whole buffer each time, and its positions do not tell what is new.
-// So this searches the earlier snapshot for the bytes with which the later one begins.
+// In snapshot mode (`perf record -S`), perf copies the whole buffer each time, and its positions do not tell
+// what is new. So this searches the earlier snapshot for the bytes with which the later one begins.
 
 import type { Extent } from "../base/interval.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";

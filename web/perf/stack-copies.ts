@@ -1,6 +1,7 @@
-// Removes the copy of the user stack from a sample, so that a capture can be shared. With `--call-graph dwarf`, each
-// sample holds raw stack memory, which can include local variables, the command line and the environment.
-// The order of a sample's fields is described under PERF_RECORD_SAMPLE in include/uapi/linux/perf_event.h.
+// Removes the copy of the user stack from a sample, so that a capture can be shared. With `--call-graph
+// dwarf`, each sample holds raw stack memory, which can include local variables, the command line and the
+// environment. The order of a sample's fields is described under PERF_RECORD_SAMPLE in
+// include/uapi/linux/perf_event.h.
 
 import { bitField64, countBits } from "../base/bits.ts";
 import { FieldReader, tryParse } from "../io/fields.ts";
@@ -37,7 +38,9 @@ function skipToUserStack(attribute: Attribute, body: FieldReader): void {
   if (sampleType & Sample.REGS_USER) skipUserRegisters(body, attribute.sampleRegsUser);
 }
 
-/** Returns the parts of a sample's body with a stack copy of size zero, or undefined if the body is malformed. */
+/**
+ * Returns the parts of a sample's body with a stack copy of size zero, or undefined if the body is malformed.
+ */
 export function removeStackCopy(attribute: Attribute, body: Uint8Array): Uint8Array[] | undefined {
   const fields = FieldReader.of(body);
   if (!tryParse(() => skipToUserStack(attribute, fields))) return undefined;

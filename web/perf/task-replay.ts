@@ -66,7 +66,10 @@ const PLACEHOLDER_PATHS = ["[unknown]", "[kernel]", "[guest]"];
  * process has one image for each aligned region of this size.
  */
 const JIT_REGION_BYTES = 1n << 30n;
-/** The names of memory that no binary backs. They include the empty name, and all in brackets except the vDSO's. */
+/**
+ * The names of memory that no binary backs. They include the empty name, and all in brackets except the
+ * vDSO's.
+ */
 const ANONYMOUS_PATH = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\[(?!vdso)|$)/;
 
 /**
@@ -121,7 +124,10 @@ class TaskReplay {
   private readonly imageByKey = new Map<string, number>();
   /** The spaces that have an executable mapping, of their own or inherited. */
   private readonly spacesWithCode = new Set<number>();
-  /** The code mappings of each space's program, which is the first file that the space has mapped as executable. */
+  /**
+   * The code mappings of each space's program, which is the first file that the space has mapped as
+   * executable.
+   */
   private readonly programCodeBySpace = new Map<number, Mapping[]>();
 
   constructor(
@@ -215,8 +221,8 @@ class TaskReplay {
   }
 
   /**
-   * To run from huge pages, a program copies its code to anonymous memory at the same addresses. The code is still
-   * that of its file, so the file's mapping is put back over such memory.
+   * To run from huge pages, a program copies its code to anonymous memory at the same addresses. The code is
+   * still that of its file, so the file's mapping is put back over such memory.
    */
   private restoreProgramCode({ space, time, start, end }: Mapping): void {
     for (const code of this.programCodeBySpace.get(space) ?? []) {

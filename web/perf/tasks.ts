@@ -1,7 +1,10 @@
 // The types that describe the threads and processes of a capture and what they had mapped, over time.
 // task-replay.ts builds them from the records, and core/symbols/address_spaces.h looks addresses up in them.
 
-/** An image is a mapped file, or a name that stands for memory without one. It is known by its index in `images`. */
+/**
+ * An image is a mapped file, or a name that stands for memory without one. It is known by its index in
+ * `images`.
+ */
 export interface Image {
   path: string;
   /** A placeholder stands for code that lies in no mapping. */

@@ -20,7 +20,9 @@ export const TRACE_KINDS: TraceKind[] = [
   "hisi_ptt",
 ];
 
-/** The metadata of each CPU begins with a 64-bit magic number, which has one of these in both of its halves. */
+/**
+ * The metadata of each CPU begins with a 64-bit magic number, which has one of these in both of its halves.
+ */
 export const CpuMetadataMagic = {
   ETM3: 0x30303030,
   ETM4: 0x40404040,

@@ -10,7 +10,7 @@ import { compare, getOrAdd } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
 import { type Exit, EXITS } from "../core/enums.ts";
 import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "../core/inspector.ts";
-import { normalizeForeignPath } from "../io/folders.ts";
+import { normalizeWindowsOrPosixPath } from "../io/folders.ts";
 import type { Host } from "../io/host.ts";
 import { runParser } from "./elf-files.ts";
 import type { Variable } from "./image-symbols.ts";
@@ -263,7 +263,9 @@ export class CodeReader {
 
   private async dwarfPathsOf(image: number): Promise<Map<string, string>> {
     const binary = await this.open(image);
-    binary.dwarfPaths ??= new Map(binary.dwarf?.files().map((path) => [normalizeForeignPath(path), path]));
+    binary.dwarfPaths ??= new Map(
+      binary.dwarf?.files().map((path) => [normalizeWindowsOrPosixPath(path), path]),
+    );
     return binary.dwarfPaths;
   }
 

@@ -5,7 +5,12 @@
 import { md5 } from "@noble/hashes/legacy.js";
 import { readRange } from "../io/byte-source.ts";
 import { toHex } from "../io/fields.ts";
-import { baseName, FilesByName, countSharedTrailingParts, normalizeForeignPath } from "../io/folders.ts";
+import {
+  baseName,
+  FilesByName,
+  countSharedTrailingParts,
+  normalizeWindowsOrPosixPath,
+} from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import type { CodeReader } from "./code-reader.ts";
 import { isGarbled, readText, splitLines, decodeText } from "../io/text-files.ts";
@@ -83,19 +88,19 @@ export class SourceFiles {
     const file = await this.findFile(dwarfPath);
     if (!file) return undefined;
     const text = await readText(this.host, file);
-    if (!text) this.problemsByPath.set(normalizeForeignPath(dwarfPath), "empty");
-    else if (isGarbled(text)) this.problemsByPath.set(normalizeForeignPath(dwarfPath), "not UTF-8");
+    if (!text) this.problemsByPath.set(normalizeWindowsOrPosixPath(dwarfPath), "empty");
+    else if (isGarbled(text)) this.problemsByPath.set(normalizeWindowsOrPosixPath(dwarfPath), "not UTF-8");
     return splitLines(text);
   }
 
   /** Says what was wrong with the file when its lines were last asked for, if anything. */
   problemWith(dwarfPath: string): SourceFileProblem | undefined {
-    return this.problemsByPath.get(normalizeForeignPath(dwarfPath));
+    return this.problemsByPath.get(normalizeWindowsOrPosixPath(dwarfPath));
   }
 
   /** Finds a source file by its checksum if DWARF has one, and otherwise by its path. */
   async findFile(dwarfPath: string): Promise<FileRef | undefined> {
-    const path = normalizeForeignPath(dwarfPath);
+    const path = normalizeWindowsOrPosixPath(dwarfPath);
     const candidates = await this.candidatesFor(path);
     if (!candidates.length) return undefined;
     const agreeing = agreeingCandidates(candidates, path);
@@ -129,7 +134,10 @@ export class SourceFiles {
         if (file) candidates.push({ file, relativePath });
       }
       for (const file of await this.byName.named(folder, baseName(path))) {
-        candidates.push({ file, relativePath: normalizeForeignPath(folder.pathOf?.(file) ?? file.name) });
+        candidates.push({
+          file,
+          relativePath: normalizeWindowsOrPosixPath(folder.pathOf?.(file) ?? file.name),
+        });
       }
     }
     return candidates

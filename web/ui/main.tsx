@@ -1,4 +1,5 @@
-// The entry point of the page. It loads the style sheets, starts what runs in the background, and draws the app.
+// The entry point of the page. It loads the style sheets, starts what runs in the background, and draws the
+// app.
 
 import { render } from "preact";
 import { App } from "./shell/app.tsx";

@@ -1,5 +1,5 @@
-// Tests the annotation of a function: the counts and latencies of each instruction, its disassembly and its source
-// line, also when sources, DWARF or the binary are missing.
+// Tests the annotation of a function: the counts and latencies of each instruction, its disassembly and its
+// source line, also when sources, DWARF or the binary are missing.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,5 +1,6 @@
-// Tests the analyses of calls in an instruction trace: their durations, the explanation of a slow call, hot loops, and
-// callers and callees. The expected values come from QEMU's record of every instruction that the traced program ran.
+// Tests the analyses of calls in an instruction trace: their durations, the explanation of a slow call, hot
+// loops, and callers and callees. The expected values come from QEMU's record of every instruction that the
+// traced program ran.
 
 import { describe, expect, test } from "vitest";
 import {
@@ -29,7 +30,8 @@ test.each(["often", "sync"])(
     const session = new EtmSession({ cpus: 2, timestamps });
     session.run(tid, "orders", [0, 1], { chunksPerSlice: 25 });
     const calls = await callsOf(await open(etmCapture(session).bytes), "handle_request");
-    // The simulated CPU takes 0.4 ns for an instruction, and 900 ns for the `write` of a request that is accepted.
+    // The simulated CPU takes 0.4 ns for an instruction, and 900 ns for the `write` of a request that is
+    // accepted.
     for (const { instructions, work } of calls) {
       expect(Math.abs(work - 0.4 * instructions)).toBeLessThan(10 + 0.004 * instructions);
     }

@@ -1,5 +1,5 @@
-// Tests the comparison of two runs and the `diff` command: the changes by function, what counts as sampling noise, and
-// how names are matched across builds.
+// Tests the comparison of two runs and the `diff` command: the changes by function, what counts as sampling
+// noise, and how names are matched across builds.
 
 import { describe, expect, test } from "vitest";
 import {

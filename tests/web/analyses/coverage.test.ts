@@ -1,5 +1,5 @@
-// Tests the coverage of instructions, branch directions and source lines in an instruction trace. The expected values
-// come from QEMU's record of every instruction that the traced program ran.
+// Tests the coverage of instructions, branch directions and source lines in an instruction trace. The
+// expected values come from QEMU's record of every instruction that the traced program ran.
 
 import { expect, test } from "vitest";
 import { etmCapture, totalInstructions, loadRun, ORDERS_PID } from "../../../tools/simulator/cases.ts";

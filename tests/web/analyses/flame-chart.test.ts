@@ -1,5 +1,5 @@
-// Tests the queries behind the flame chart, which draws a thread's calls along time, cycles or instructions. The
-// expected values come from QEMU's record of every instruction that the traced program ran.
+// Tests the queries behind the flame chart, which draws a thread's calls along time, cycles or instructions.
+// The expected values come from QEMU's record of every instruction that the traced program ran.
 
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, loadRun, ORDERS_PID } from "../../../tools/simulator/cases.ts";

@@ -1,5 +1,5 @@
-// Tests the health report. For each finding (a problem of a capture, with its fix), a capture is simulated with just
-// that flaw, and must raise just that finding.
+// Tests the health report. For each finding (a problem of a capture, with its fix), a capture is simulated
+// with just that flaw, and must raise just that finding.
 
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
@@ -53,8 +53,9 @@ function otherBuild() {
 
 const BASE_COMMAND = "perf record -e cs_etm//u";
 /**
- * `make` builds a capture that raises only the finding `id`. `count` and `unit` are the finding's extent, `says` is part
- * of its message, and `command` is its advice. `at` is the type of the record, or the bytes, at its file offset.
+ * `make` builds a capture that raises only the finding `id`. `count` and `unit` are the finding's extent,
+ * `says` is part of its message, and `command` is its advice. `at` is the type of the record, or the bytes,
+ * at its file offset.
  */
 const FLAWS = [
   {

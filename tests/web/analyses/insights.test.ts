@@ -1,5 +1,6 @@
-// Tests the insights from SPE samples, which are advice about the program, such as on DRAM misses or false sharing.
-// Each test plants a cause in simulated samples, and checks that it is named with its share of the latency.
+// Tests the insights from SPE samples, which are advice about the program, such as on DRAM misses or false
+// sharing. Each test plants a cause in simulated samples, and checks that it is named with its share of the
+// latency.
 
 import { expect, onTestFinished, test, vi } from "vitest";
 import { upTo } from "../../../tools/simulator/lists.ts";

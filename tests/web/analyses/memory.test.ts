@@ -1,5 +1,5 @@
-// Tests the analyses of the data addresses in SPE samples (cache lines and their sharing, pages, variables, NUMA nodes
-// and the heat map), the counts of operations and events, and the filters on samples.
+// Tests the analyses of the data addresses in SPE samples (cache lines and their sharing, pages, variables,
+// NUMA nodes and the heat map), the counts of operations and events, and the filters on samples.
 
 import { describe, expect, test } from "vitest";
 import { concat, u32, u64 } from "../../../tools/simulator/bytes.ts";

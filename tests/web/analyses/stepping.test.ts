@@ -1,5 +1,5 @@
-// Tests the listing of executed instructions, and stepping through it forwards and backwards as in a debugger. The
-// expected values come from QEMU's record of every instruction that the traced program ran.
+// Tests the listing of executed instructions, and stepping through it forwards and backwards as in a
+// debugger. The expected values come from QEMU's record of every instruction that the traced program ran.
 
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, loadRun, ORDERS_PID, PROGRAMS } from "../../../tools/simulator/cases.ts";

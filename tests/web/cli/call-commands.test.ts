@@ -1,5 +1,6 @@
-// Tests the commands about calls in an instruction trace: `calls`, `why`, `instructions`, and the reports of callers
-// and coverage. The expected values come from QEMU's record of every instruction that the traced program ran.
+// Tests the commands about calls in an instruction trace: `calls`, `why`, `instructions`, and the reports of
+// callers and coverage. The expected values come from QEMU's record of every instruction that the traced
+// program ran.
 
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, outermostCalls, loadRun, ORDERS_PID, SYMFS } from "../../../tools/simulator/cases.ts";

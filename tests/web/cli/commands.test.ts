@@ -1,5 +1,5 @@
-// Runs the built command line, with real worker threads, and checks the output, messages and exit status of its main
-// commands.
+// Runs the built command line, with real worker threads, and checks the output, messages and exit status of
+// its main commands.
 
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";

@@ -1,5 +1,5 @@
-// Tests `sightline doctor`, which says what a machine can record and with which command. Each machine is a made-up
-// folder that is laid out like Linux's /sys and /proc.
+// Tests `sightline doctor`, which says what a machine can record and with which command. Each machine is a
+// made-up folder that is laid out like Linux's /sys and /proc.
 
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";

@@ -1,5 +1,5 @@
-// Checks that the files which the command line writes never replace an input and are no more readable than their
-// capture, that temporary files are removed, and how option values are taken.
+// Checks that the files which the command line writes never replace an input and are no more readable than
+// their capture, that temporary files are removed, and how option values are taken.
 
 import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";

@@ -1,5 +1,5 @@
-// Tests `diff --fail-above`, which must pass only if the captures show that there is no regression. Its exit status is
-// 3 for a regression, and 4 if the captures cannot tell.
+// Tests `diff --fail-above`, which must pass only if the captures show that there is no regression. Its exit
+// status is 3 for a regression, and 4 if the captures cannot tell.
 
 import { describe, expect, test } from "vitest";
 import { u64 } from "../../../tools/simulator/bytes.ts";

@@ -1,4 +1,5 @@
-// Tests the local web server of `sightline open`: it serves the page, the capture and its binaries, and nothing else.
+// Tests the local web server of `sightline open`: it serves the page, the capture and its binaries, and
+// nothing else.
 
 import { once } from "node:events";
 import { get } from "node:http";

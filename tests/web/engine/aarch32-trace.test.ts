@@ -15,8 +15,8 @@ import { mapOf } from "../support/reports.ts";
 
 const BASE = 0x10000;
 /**
- * Each run of code has its address, with bit 0 set for Thumb, and its numbers of instructions and branches up to the
- * next indirect branch.
+ * Each run of code has its address, with bit 0 set for Thumb, and its numbers of instructions and branches up
+ * to the next indirect branch.
  */
 const RUNS = [
   [0x25c, 14, 4],

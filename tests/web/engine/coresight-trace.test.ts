@@ -1,6 +1,6 @@
-// Tests the decoding of CoreSight instruction trace into ranges, call stacks and calls, with filters and with pieces of
-// any size. A piece is the part of the trace that one worker decodes. The expected values come from QEMU's record of
-// every instruction that the traced program ran.
+// Tests the decoding of CoreSight instruction trace into ranges, call stacks and calls, with filters and with
+// pieces of any size. A piece is the part of the trace that one worker decodes. The expected values come from
+// QEMU's record of every instruction that the traced program ran.
 
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";

@@ -1,5 +1,5 @@
-// Checks the limits of docs/limits.md on captures, on what is shown of them, and on bundles, each just within and just
-// beyond its bound.
+// Checks the limits of docs/limits.md on captures, on what is shown of them, and on bundles, each just within
+// and just beyond its bound.
 
 import { deflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -31,7 +31,9 @@ const ordersFile = (chains = [orders.symbol("main").start]) =>
   perfSampleFile((file, origin) => file.mapBinary(origin, orders.path, orders.bias), chains);
 
 describe("a capture", () => {
-  /** Where `struct perf_file_header` has the size of the attributes, and the offset and size of the records. */
+  /**
+   * Where `struct perf_file_header` has the size of the attributes, and the offset and size of the records.
+   */
   const ATTRS_SIZE_AT = 32;
   const DATA_OFFSET_AT = 40;
   const DATA_SIZE_AT = 48;

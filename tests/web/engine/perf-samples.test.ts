@@ -1,5 +1,5 @@
-// Tests the profile of ordinary samples (PERF_RECORD_SAMPLE, as opposed to Arm trace), and the naming of those that
-// fall in JIT-compiled code.
+// Tests the profile of ordinary samples (PERF_RECORD_SAMPLE, as opposed to Arm trace), and the naming of
+// those that fall in JIT-compiled code.
 
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";

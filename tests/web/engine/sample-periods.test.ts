@@ -1,5 +1,5 @@
-// Checks that ordinary perf samples are weighted by their periods, and that findings (the reported problems of a
-// capture) say what a profile of them lacks.
+// Checks that ordinary perf samples are weighted by their periods, and that findings (the reported problems
+// of a capture) say what a profile of them lacks.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -20,7 +20,10 @@ const at = (name) => shopd.symbol(name).start + 4;
 const mapShopd = (file, origin) => file.mapBinary(origin, shopd.path);
 const run = (command, ...args) => sightline([command, ...args, "--symbols", SYMFS]);
 
-/** At a fixed frequency, a burst of events has few samples with long periods, and a trickle has many with short ones. */
+/**
+ * At a fixed frequency, a burst of events has few samples with long periods, and a trickle has many with
+ * short ones.
+ */
 function burstAndTrickle(burstPeriod) {
   const chains = [
     ...repeated(300, [at("hash_round"), at("main")]),

@@ -1,5 +1,5 @@
-// Checks which SPE samples count as the program's work and which are blamed for its latency. An operation that only
-// waits for another, or that never retires, must not be blamed.
+// Checks which SPE samples count as the program's work and which are blamed for its latency. An operation
+// that only waits for another, or that never retires, must not be blamed.
 
 import { describe, expect, test } from "vitest";
 import { SYMFS } from "../../../tools/simulator/cases.ts";

@@ -1,5 +1,5 @@
-// Tests SPE captures whose threads, CPU models or sampling interval are not in the samples, and must be worked out from
-// the rest of the perf.data.
+// Tests SPE captures whose threads, CPU models or sampling interval are not in the samples, and must be
+// worked out from the rest of the perf.data.
 
 import { describe, expect, test } from "vitest";
 import { speCapture } from "../../../tools/simulator/cases.ts";

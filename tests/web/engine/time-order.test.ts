@@ -1,5 +1,5 @@
-// Tests the search for the earliest and latest time in columns of 64-bit times, with values at the edges of their
-// 32-bit halves.
+// Tests the search for the earliest and latest time in columns of 64-bit times, with values at the edges of
+// their 32-bit halves.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";

@@ -1,5 +1,5 @@
-// Tests the export formats and the `export` command, as far as that needs no other program. tests/oracles gives each
-// format to the program that reads it.
+// Tests the export formats and the `export` command, as far as that needs no other program. tests/oracles
+// gives each format to the program that reads it.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";

@@ -1,5 +1,5 @@
-// Tests, through the command line, the inputs that are no perf.data: raw dumps of a trace buffer, and Arm's trace
-// snapshots (folders of .ini files and buffers).
+// Tests, through the command line, the inputs that are no perf.data: raw dumps of a trace buffer, and Arm's
+// trace snapshots (folders of .ini files and buffers).
 
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";

@@ -1,5 +1,5 @@
-// The .ini files of a trace snapshot, as editors save them and as people mistype them. Each gives the same capture as
-// a clean file, or an error that names the cause.
+// The .ini files of a trace snapshot, as editors save them and as people mistype them. Each gives the same
+// capture as a clean file, or an error that names the cause.
 
 import { expect, test } from "vitest";
 import { ordersSnapshot } from "../../../tools/simulator/etm/dumps.ts";

@@ -1,4 +1,5 @@
-// Checks the limits of docs/limits.md on tar and zip archives: their unpacked size, nesting, links and headers.
+// Checks the limits of docs/limits.md on tar and zip archives: their unpacked size, nesting, links and
+// headers.
 
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,5 +1,5 @@
-// In a browser each read of a file is slow, so Sightline reads ahead, gathers reads and streams Blobs. These tests
-// check that each of those gives the file's bytes, in few reads.
+// In a browser each read of a file is slow, so Sightline reads ahead, gathers reads and streams Blobs. These
+// tests check that each of those gives the file's bytes, in few reads.
 
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";

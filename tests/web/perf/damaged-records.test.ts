@@ -1,5 +1,5 @@
-// Checks that one flipped bit in the header of a perf.data record loses only the data near that record, and not the
-// rest of the file.
+// Checks that one flipped bit in the header of a perf.data record loses only the data near that record, and
+// not the rest of the file.
 
 import { expect, test } from "vitest";
 import { upTo } from "../../../tools/simulator/lists.ts";

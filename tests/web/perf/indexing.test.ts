@@ -1,5 +1,5 @@
-// Tests the indexing of a perf.data: files that are no capture, cut short or malformed, files beyond 4 GiB, and the
-// tracking of processes through fork and exec.
+// Tests the indexing of a perf.data: files that are no capture, cut short or malformed, files beyond 4 GiB,
+// and the tracking of processes through fork and exec.
 
 import { describe, expect, test } from "vitest";
 import { concat, u32, u64 } from "../../../tools/simulator/bytes.ts";

@@ -1,4 +1,5 @@
-// Tests the editing of a capture's `perf record` command line, by which Sightline suggests how to record better.
+// Tests the editing of a capture's `perf record` command line, by which Sightline suggests how to record
+// better.
 
 import { expect, test } from "vitest";
 import { RecordCommand } from "../../../web/perf/advice/record-command.ts";

@@ -1,5 +1,6 @@
-// Tests bundles, the zip files that hold a capture with its binaries, sources and cached results: what goes in, what
-// private data stays out, and which damage is refused. It also tests `publish`, which puts bundles on a static site.
+// Tests bundles, the zip files that hold a capture with its binaries, sources and cached results: what goes
+// in, what private data stays out, and which damage is refused. It also tests `publish`, which puts bundles
+// on a static site.
 
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";

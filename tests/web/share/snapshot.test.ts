@@ -1,5 +1,5 @@
-// Tests snapshot links, which hold a table or flame graph in the URL itself and must drop what does not fit. It also
-// tests the quota of recent captures.
+// Tests snapshot links, which hold a table or flame graph in the URL itself and must drop what does not fit.
+// It also tests the quota of recent captures.
 
 import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";

@@ -1,5 +1,5 @@
-// Tests the encoding of a view (the page's tab, filters and selection) in the URL. The links of version 1 that are
-// spelled out here must keep their meaning.
+// Tests the encoding of a view (the page's tab, filters and selection) in the URL. The links of version 1
+// that are spelled out here must keep their meaning.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";

@@ -6,7 +6,8 @@ import { fileURLToPath } from "node:url";
 export const CLI = fileURLToPath(new URL("../../../dist/node/cli.js", import.meta.url));
 
 /**
- * Runs `sightline` to its end, with `input` on standard input. It asks no debuginfod server unless `env` names one.
+ * Runs `sightline` to its end, with `input` on standard input. It asks no debuginfod server unless `env`
+ * names one.
  */
 export function sightline(args, input, env = {}) {
   return spawnSync(process.execPath, [CLI, ...args], {

@@ -1,5 +1,5 @@
-// Builds a small ETE capture with cycle counts and no timestamps. Its packets are encoded by hand, because the
-// simulator's PacketWriter writes no cycle counts.
+// Builds a small ETE capture with cycle counts and no timestamps. Its packets are encoded by hand, because
+// the simulator's PacketWriter writes no cycle counts.
 
 import { concat, u64, u8 } from "../../../tools/simulator/bytes.ts";
 import { etmCapture, loadProgram } from "../../../tools/simulator/cases.ts";

@@ -1,5 +1,5 @@
-// Opens a capture with the engine in the test's own process, and collects the results of queries in forms that are easy
-// to compare.
+// Opens a capture with the engine in the test's own process, and collects the results of queries in forms
+// that are easy to compare.
 
 import { statSync } from "node:fs";
 import { onTestFinished } from "vitest";
@@ -21,8 +21,8 @@ export function fileOrFolderAt(path) {
 }
 
 /**
- * Opens the bytes of a perf.data until the test ends. `symbols` lists the paths in which to look for binaries, by
- * default all of the simulator's. The other options are those of `Capture.open`.
+ * Opens the bytes of a perf.data until the test ends. `symbols` lists the paths in which to look for
+ * binaries, by default all of the simulator's. The other options are those of `Capture.open`.
  */
 export async function open(bytes, { symbols = [SYMFS], ...options } = {}) {
   const capture = await Capture.open(host, fileOrFolderAt(save(bytes)), options);
@@ -41,8 +41,8 @@ export async function rangeRows(capture, filter = {}) {
 }
 
 /**
- * Condenses ranges to a few lines that are equal if the same instructions ran in the same order, however the ranges
- * are split. A failed comparison of the ranges themselves would print megabytes.
+ * Condenses ranges to a few lines that are equal if the same instructions ran in the same order, however the
+ * ranges are split. A failed comparison of the ranges themselves would print megabytes.
  */
 export function digestRanges(rows) {
   const hash = (bounds) => bounds.reduce((sum, bound) => (Math.imul(sum, 31) + (bound % 2 ** 31)) | 0, 0);
@@ -72,7 +72,9 @@ export function sampleRow(sample) {
   );
 }
 
-/** Maps each function of a summary to its own instructions or samples, and leaves out those that have none. */
+/**
+ * Maps each function of a summary to its own instructions or samples, and leaves out those that have none.
+ */
 export function countsByFunction({ functions }) {
   const counts = new Map();
   for (const { name, count } of functions) if (count) counts.set(name, (counts.get(name) ?? 0) + count);

@@ -1,5 +1,5 @@
-// Builds CoreSight captures of the simulator's program `orders` in which the test writes the trace buffers itself,
-// usually to plant one flaw.
+// Builds CoreSight captures of the simulator's program `orders` in which the test writes the trace buffers
+// itself, usually to plant one flaw.
 
 import { concat, u8 } from "../../../tools/simulator/bytes.ts";
 import { etmCapture, ORDERS_PID } from "../../../tools/simulator/cases.ts";
@@ -20,10 +20,10 @@ export const RESERVED_PACKET = u8(0x8f);
 const SYNC_BYTES = 12;
 
 /**
- * Returns a capture's `bytes`, with the undamaged `trace` of one run of `orders` on one CPU, its `syncs` (the points
- * at which decoding can start) and its `threadSlice`. The capture has only the trace that `write` adds. That function
- * gets those three, the `session`, the CPU's `traceId`, and `buffer(data, auxFlags)`, which adds a trace buffer.
- * `system` describes the trace hardware, and `settings` the perf.data.
+ * Returns a capture's `bytes`, with the undamaged `trace` of one run of `orders` on one CPU, its `syncs` (the
+ * points at which decoding can start) and its `threadSlice`. The capture has only the trace that `write`
+ * adds. That function gets those three, the `session`, the CPU's `traceId`, and `buffer(data, auxFlags)`,
+ * which adds a trace buffer. `system` describes the trace hardware, and `settings` the perf.data.
  */
 export function captureWithTrace(write, system = {}, settings = {}) {
   const session = new EtmSession(system, settings);
@@ -41,7 +41,9 @@ export function captureWithTrace(write, system = {}, settings = {}) {
   return { bytes: etmCapture(session).bytes, ...encoded };
 }
 
-/** Returns a capture with `packet` in place of the second sync, so the trace from there to the third is lost. */
+/**
+ * Returns a capture with `packet` in place of the second sync, so the trace from there to the third is lost.
+ */
 export function captureInterruptedBy(packet, system) {
   return captureWithTrace(({ trace, syncs, buffer }) => {
     const { offset } = syncs[1];

@@ -1,4 +1,5 @@
-// Helpers for the tests of the health report, which lists a capture's problems and accounts for each byte of its trace.
+// Helpers for the tests of the health report, which lists a capture's problems and accounts for each byte of
+// its trace.
 
 import { SAMPLED_PID, speCapture } from "../../../tools/simulator/cases.ts";
 import { serverSession } from "../../../tools/simulator/spe/cases.ts";
@@ -8,7 +9,10 @@ import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { open } from "./engine.ts";
 
-/** A simulated system threadse trace is in CoreSight formatter frames. That of the default system, ETE, is not. */
+/**
+ * A simulated system threadse trace is in CoreSight formatter frames. That of the default system, ETE, is
+ * not.
+ */
 export const FRAMED_SYSTEM = { tracer: "etm4" };
 export const healthReport = async (bytes, options) =>
   (await open(bytes, options)).query(QUERIES.healthReport, {}, {});

@@ -1,5 +1,5 @@
-// Builds inputs at the sizes of docs/limits.md, as sparse files and hand-made tar archives that take next to no disk
-// space.
+// Builds inputs at the sizes of docs/limits.md, as sparse files and hand-made tar archives that take next to
+// no disk space.
 
 import { truncateSync } from "node:fs";
 import { concat, padded } from "../../../tools/simulator/bytes.ts";

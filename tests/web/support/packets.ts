@@ -1,4 +1,5 @@
-// Helpers for the tests of the packet list, which shows each record and trace packet of a capture with its bytes.
+// Helpers for the tests of the packet list, which shows each record and trace packet of a capture with its
+// bytes.
 
 import { buildEtmCase, buildSpeCase } from "../../../tools/simulator/cases.ts";
 import { open } from "./engine.ts";

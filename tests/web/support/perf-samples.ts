@@ -6,9 +6,9 @@ import { START_NS } from "../../../tools/simulator/perf/records.ts";
 export const PID = 700;
 
 /**
- * Returns a PerfData of one process, with a sample each microsecond. Each of `chains` is a sample's address, or its
- * call chain with the innermost address first. `writeMappings(file, origin)` adds the MMAP records, and `details(n)`
- * returns further fields of sample n.
+ * Returns a PerfData of one process, with a sample each microsecond. Each of `chains` is a sample's address,
+ * or its call chain with the innermost address first. `writeMappings(file, origin)` adds the MMAP records,
+ * and `details(n)` returns further fields of sample n.
  */
 export function perfSampleFile(writeMappings, chains, { details = () => ({}), ...settings } = {}) {
   const file = new PerfData({ pmu: "cpu", terms: "cycles", callChains: true, ...settings });

@@ -1,5 +1,6 @@
-// Defines the tests that decode one of the simulator's named captures and compare all of it with the "truth", the
-// simulator's record of what it wrote. `npm test` runs the first few captures of each kind, and tests/sweeps the rest.
+// Defines the tests that decode one of the simulator's named captures and compare all of it with the "truth",
+// the simulator's record of what it wrote. `npm test` runs the first few captures of each kind, and
+// tests/sweeps the rest.
 
 import { beforeAll, describe, expect, test } from "vitest";
 import { functionCounts, SAMPLE_COLUMNS } from "../../../tools/simulator/cases.ts";
@@ -14,7 +15,9 @@ export const sampleText = (row) =>
     .map((key) => row[key])
     .join(" ");
 
-/** Checks that a capture has exactly these SPE samples, in any order. An expected level of "*" matches any. */
+/**
+ * Checks that a capture has exactly these SPE samples, in any order. An expected level of "*" matches any.
+ */
 export async function expectTruth(capture, truth) {
   const rows = (await allSamples(capture)).map(sampleRow);
   const found = rows.map(sampleText);

@@ -1,5 +1,5 @@
-// Builds SPE captures from samples that a test lists by hand, such as `[load(address), store(address)]` for each
-// thread. The samples lie in the simulator's program `counters`.
+// Builds SPE captures from samples that a test lists by hand, such as `[load(address), store(address)]` for
+// each thread. The samples lie in the simulator's program `counters`.
 
 import { loadProgram, speCapture } from "../../../tools/simulator/cases.ts";
 import { upTo } from "../../../tools/simulator/lists.ts";
@@ -18,7 +18,10 @@ function instructionIn(name, op) {
     .find((pc) => counters.operationAt(pc) === op);
 }
 
-/** A sample of an 8-byte load that hits L1. In this and the functions below, `more` overrides fields of the sample. */
+/**
+ * A sample of an 8-byte load that hits L1. In this and the functions below, `more` overrides fields of the
+ * sample.
+ */
 export const load = (dataVa, more = {}) => ({
   pc: instructionIn("count_hit", "load"),
   op: "load",
@@ -50,9 +53,9 @@ export const otherOp = (more = {}) => ({
 export const repeated = (count, sample) => Array(count).fill(sample);
 
 /**
- * Returns the bytes of a capture. `threads` has a list of samples for each thread, and thread n runs on CPU n.
- * `pids[n]` makes it a process of its own. `midr` is the CPUs' model, `flags` are those of the AUX records, and
- * `prepare(file)` can add records or features to the perf.data.
+ * Returns the bytes of a capture. `threads` has a list of samples for each thread, and thread n runs on CPU
+ * n. `pids[n]` makes it a process of its own. `midr` is the CPUs' model, `flags` are those of the AUX
+ * records, and `prepare(file)` can add records or features to the perf.data.
  */
 export function countersCapture(
   threads,

@@ -1,5 +1,5 @@
-// A static web server on the loopback address, which stands in for the host of a published site or capture. It logs
-// what it serves, and a test can make it misbehave.
+// A static web server on the loopback address, which stands in for the host of a published site or capture.
+// It logs what it serves, and a test can make it misbehave.
 
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
@@ -14,10 +14,10 @@ export const SITE = fileURLToPath(new URL("../../../dist/web", import.meta.url))
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
 /**
- * Serves a folder on a free port. The returned `settings` can be changed while it runs: `prefix` is the folder's URL
- * path, `ranges` says whether Range headers are obeyed, and `headers` are added to each response. If
- * `intercept(request, response)` returns a truthy value, the request is left to it. The returned `log` has the path
- * and the number of bytes of each file that was served.
+ * Serves a folder on a free port. The returned `settings` can be changed while it runs: `prefix` is the
+ * folder's URL path, `ranges` says whether Range headers are obeyed, and `headers` are added to each
+ * response. If `intercept(request, response)` returns a truthy value, the request is left to it. The returned
+ * `log` has the path and the number of bytes of each file that was served.
  */
 export async function serveFolder(folder, settings = {}) {
   const log = [];

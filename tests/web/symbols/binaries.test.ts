@@ -1,5 +1,5 @@
-// Tests how a capture's binaries are found (in folders, build-ID caches, archives and on debuginfod servers), and what
-// is said of a file that cannot be used.
+// Tests how a capture's binaries are found (in folders, build-ID caches, archives and on debuginfod servers),
+// and what is said of a file that cannot be used.
 
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";

@@ -1,5 +1,6 @@
-// Tests trace and samples in the kernel, with code and names from vmlinux, kcore, kallsyms and modules. The expected
-// counts are those of the instructions in vmlinux.S and module.S in tools/simulator/programs/fixtures.
+// Tests trace and samples in the kernel, with code and names from vmlinux, kcore, kallsyms and modules. The
+// expected counts are those of the instructions in vmlinux.S and module.S in
+// tools/simulator/programs/fixtures.
 
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -31,7 +32,8 @@ const KALLSYMS = vmlinux.symbols
   .join("");
 
 /**
- * Returns a capture of a kernel at the exception level `el`. Its trace begins at `start`, and `write` adds the rest.
+ * Returns a capture of a kernel at the exception level `el`. Its trace begins at `start`, and `write` adds
+ * the rest.
  */
 function traced(start, write, el = 2) {
   const session = new EtmSession({ timestamps: "none" });

@@ -1,5 +1,5 @@
-// Symbol lists and source files, as editors and shells save them. Each gives the result of a clean file or, if its
-// encoding cannot be told, is reported as such.
+// Symbol lists and source files, as editors and shells save them. Each gives the result of a clean file or,
+// if its encoding cannot be told, is reported as such.
 
 import { createHash } from "node:crypto";
 import { join } from "node:path";

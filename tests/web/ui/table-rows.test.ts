@@ -1,5 +1,5 @@
-// Tests how long tables reach the page: a summary is packed into column batches for the trip from its worker, and a
-// table that is cut off says so.
+// Tests how long tables reach the page: a summary is packed into column batches for the trip from its worker,
+// and a table that is cut off says so.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";

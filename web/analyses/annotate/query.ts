@@ -55,7 +55,9 @@ export interface Annotation extends Totals {
   sources: SourceExcerpt[];
 }
 
-/** A longer "function" is code without symbols to divide it. Only its instructions that were seen are listed. */
+/**
+ * A longer "function" is code without symbols to divide it. Only its instructions that were seen are listed.
+ */
 const MAX_LISTED_INSTRUCTIONS = 100_000n;
 
 /** Returns the file offsets of the function's instructions, in ascending order. */
@@ -183,7 +185,8 @@ export async function annotate(
   const unseenIds = isInProfile ? [] : context.symbols.functionsNamed(name);
   const ids = unseenIds.length ? unseenIds : functionsNamed(name, functions);
 
-  // Samples are narrowed to these functions. Instruction trace counts every block anyway, and a filter would slow it.
+  // Samples are narrowed to these functions. Instruction trace counts every block anyway, and a filter would
+  // slow it.
   const functionIds = has.exactCounts
     ? filter.functionIds
     : ids.filter((id) => filter.functionIds?.includes(id) ?? true);

@@ -14,13 +14,21 @@ export interface SourceLine {
   text?: string;
   /** The count of the line's instructions, including those of the calls that were inlined there. */
   count: number;
-  /** The weight of those instructions, by which the line is coloured: their execution latency, or else their count. */
+  /**
+   * The weight of those instructions, by which the line is coloured: their execution latency, or else their
+   * count.
+   */
   heat: number;
-  /** Only instruction trace shows coverage. A line has run "partly" if one of its branches lacks an outcome. */
+  /**
+   * Only instruction trace shows coverage. A line has run "partly" if one of its branches lacks an outcome.
+   */
   coverage?: "ran" | "partly" | "missed";
 }
 
-/** Consecutive lines of a source file. If the file was not found, it has only the lines with code, and no text. */
+/**
+ * Consecutive lines of a source file. If the file was not found, it has only the lines with code, and no
+ * text.
+ */
 export interface SourceExcerpt {
   file: string;
   isFound: boolean;
@@ -35,12 +43,15 @@ const CONTEXT_LINES = 2;
 /** Lines of code that are further apart than this go into separate excerpts. */
 const MAX_LINE_DISTANCE = 12;
 
-/** Adds each instruction to its own line, and to the line of every inlined call around it. Returns them by file. */
+/**
+ * Adds each instruction to its own line, and to the line of every inlined call around it. Returns them by
+ * file.
+ */
 function countLines(instructions: Instruction[]): Map<string, LinesByNumber> {
   const files = new Map<string, LinesByNumber>();
   for (const instruction of instructions) {
-    // The outermost frame comes first, so that the function's own file does. A line that is among the frames more than
-    // once counts the instruction only once.
+    // The outermost frame comes first, so that the function's own file does. A line that is among the frames
+    // more than once counts the instruction only once.
     const frames = new Map(
       instruction.frames.toReversed().map((frame) => [`${frame.file}:${frame.line}`, frame]),
     );
@@ -82,7 +93,10 @@ function fileExcerpts(file: string, text: string[] | undefined, counted: LinesBy
   });
 }
 
-/** Returns the excerpts for these instructions, and sets each one's `source` to the text of its innermost line. */
+/**
+ * Returns the excerpts for these instructions, and sets each one's `source` to the text of its innermost
+ * line.
+ */
 export async function readSourceExcerpts(
   { sourceFiles }: QueryContext,
   instructions: (Instruction & { source?: string })[],
@@ -100,8 +114,8 @@ export async function readSourceExcerpts(
 }
 
 /**
- * Sets the `coverage` of the excerpts' lines, and returns the function's totals. As in the coverage report, those count
- * an instruction only for its innermost line.
+ * Sets the `coverage` of the excerpts' lines, and returns the function's totals. As in the coverage report,
+ * those count an instruction only for its innermost line.
  */
 export function markCoverage(instructions: Instruction[], excerpts: SourceExcerpt[]): CoverageCounts {
   const innermostLines = new Map<string, { hasRun: boolean; lacksOutcome: boolean }>();

@@ -1,5 +1,5 @@
-// The table of the files that a capture maps as code: whether each was found, what it contains, and how much of the
-// capture cannot be read without it. The page's Binaries tab and the command line show it.
+// The table of the files that a capture maps as code: whether each was found, what it contains, and how much
+// of the capture cannot be read without it. The page's Binaries tab and the command line show it.
 
 import { column, field, hiddenInTerminal, type Report } from "../common/columns.ts";
 import type { Binaries, BinaryRow } from "./query.ts";

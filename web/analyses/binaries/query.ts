@@ -18,8 +18,8 @@ export interface BinaryRow extends BinaryStatus {
   /** The number of instructions or samples in the image. */
   count: number;
   /**
-   * What finding the file would gain: the number of samples that have no names, or the number of times that the trace
-   * entered the image and could not be followed. It is zero if the file was found.
+   * What finding the file would gain: the number of samples that have no names, or the number of times that
+   * the trace entered the image and could not be followed. It is zero if the file was found.
    */
   waiting: number;
 }

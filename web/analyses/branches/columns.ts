@@ -1,5 +1,6 @@
-// The tables of `report --by branch`, which has a row for each branch instruction, and of `report --by target`, which
-// has a row for each address that an indirect branch went to. The page's Branches tab shows both.
+// The tables of `report --by branch`, which has a row for each branch instruction, and of `report --by
+// target`, which has a row for each address that an indirect branch went to. The page's Branches tab shows
+// both.
 
 import { formatHex } from "../../base/format.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, linkToCode, SOURCE } from "../common/code-columns.ts";

@@ -31,7 +31,9 @@ export interface BranchRow extends InstructionInfo {
   targets?: number;
 }
 
-/** One target of an indirect branch. The inherited fields describe the branch, and `to` describes the target. */
+/**
+ * One target of an indirect branch. The inherited fields describe the branch, and `to` describes the target.
+ */
 export interface TargetRow extends InstructionInfo {
   to: InstructionInfo;
   count: number;
@@ -43,7 +45,10 @@ export interface TargetRow extends InstructionInfo {
 export interface Branches extends Pick<Totals, "unit" | "has"> {
   /** The most mispredicted branch comes first, and among equals the most frequent. */
   branches: BranchRow[];
-  /** The targets of indirect jumps and calls. Returns are left out, because they go where their calls came from. */
+  /**
+   * The targets of indirect jumps and calls. Returns are left out, because they go where their calls came
+   * from.
+   */
   targets: TargetRow[];
 }
 

@@ -31,8 +31,8 @@ export interface CallSlices {
   /** The selected threads that are left out, because they have no timestamp that puts them on the axis. */
   threadsWithoutTimestamps: Thread[];
   /**
-   * There is a window for each range of time in the filter, or else a single one. It has the calls that are under way
-   * in it and pass the rest of the filter, and the pauses in which their threads did not run.
+   * There is a window for each range of time in the filter, or else a single one. It has the calls that are
+   * under way in it and pass the rest of the filter, and the pauses in which their threads did not run.
    */
   windows: (Interval<number> & { calls: AsyncGenerator<Call[]> })[];
 }

@@ -26,7 +26,10 @@ export interface CallStreamRequest {
   /** The range of the axis (time, cycles or instructions) that the calls must overlap. */
   window: Interval<number>;
   minLength: number;
-  /** Limits the stream to these functions. Otherwise it has all, and also the pauses in which a thread did not run. */
+  /**
+   * Limits the stream to these functions. Otherwise it has all, and also the pauses in which a thread did not
+   * run.
+   */
   functionIds?: number[];
 }
 
@@ -53,7 +56,10 @@ function inOrderOfStart(a: RowRef, b: RowRef): number {
   );
 }
 
-/** Holds rows by the replay segment (a run of one thread on one CPU) in which they begin, until it is their turn. */
+/**
+ * Holds rows by the replay segment (a run of one thread on one CPU) in which they begin, until it is their
+ * turn.
+ */
 class ReorderBuffer {
   /** The pieces whose results have not arrived yet. */
   readonly awaitedPieces: Set<number>;
@@ -91,7 +97,9 @@ class ReorderBuffer {
     }
   }
 
-  /** Yields and forgets the rows of each segment that has arrived, if its thread's earlier segments have too. */
+  /**
+   * Yields and forgets the rows of each segment that has arrived, if its thread's earlier segments have too.
+   */
   *takeReadySegments(): Generator<RowRef[]> {
     for (const thread of this.threads) {
       while (thread.takenCount < thread.segments.length) {

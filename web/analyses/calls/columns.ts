@@ -90,7 +90,9 @@ function differenceColumns(axis: Axis): Column<Difference>[] {
   ];
 }
 
-/** Makes the comparison for programs to read. It has columns for a row's level in the tree, and for the blame. */
+/**
+ * Makes the comparison for programs to read. It has columns for a row's level in the tree, and for the blame.
+ */
 export function differenceReport({ axis, rows }: Explanation): Report<Difference> {
   return {
     columns: [
@@ -103,7 +105,10 @@ export function differenceReport({ axis, rows }: Explanation): Report<Difference
   };
 }
 
-/** Makes the comparison for people to read. Names are indented by their level, and an arrow marks the blamed callee. */
+/**
+ * Makes the comparison for people to read. Names are indented by their level, and an arrow marks the blamed
+ * callee.
+ */
 export function indentedDifferenceReport({ axis, rows }: Explanation): Report<Difference> {
   return {
     columns: differenceColumns(axis),

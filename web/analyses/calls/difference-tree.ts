@@ -33,7 +33,10 @@ export interface DifferenceNode extends Difference {
 
 export interface Blame {
   blamed: DifferenceNode;
-  /** The function that decided on the blamed work: the caller if it made more calls, or else the blamed one itself. */
+  /**
+   * The function that decided on the blamed work: the caller if it made more calls, or else the blamed one
+   * itself.
+   */
   decider: DifferenceNode;
   /** The deepest node below the blamed one that still has most of the excess. */
   spentIn?: DifferenceNode;
@@ -102,8 +105,9 @@ function chainOfExcess(root: DifferenceNode): DifferenceNode[] {
 }
 
 /**
- * Returns undefined if the call is not slow. Of the callees with most of the excess, it prefers those that the typical
- * call lacks, and among them the outermost that is rarest in the whole trace. If there are none, it blames the deepest.
+ * Returns undefined if the call is not slow. Of the callees with most of the excess, it prefers those that
+ * the typical call lacks, and among them the outermost that is rarest in the whole trace. If there are none,
+ * it blames the deepest.
  */
 export function findBlame(
   root: DifferenceNode,

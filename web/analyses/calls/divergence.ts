@@ -26,7 +26,9 @@ export interface Divergence {
   typical: BranchOutcome;
 }
 
-/** With `same` the calls ran the same instructions. With `unknown` they did for as far as they were compared. */
+/**
+ * With `same` the calls ran the same instructions. With `unknown` they did for as far as they were compared.
+ */
 export type DivergenceResult = Divergence | "same" | "unknown";
 
 /** A call, and the instructions of the thread that made it. */
@@ -39,8 +41,8 @@ export interface CallOnPath {
 const MAX_CHUNK_SWITCHES = 48;
 
 /**
- * Walks through a call's instructions, and skips exception handlers. If it skips callees too, it still sees the first
- * instruction of each, which tells where an indirect call went.
+ * Walks through a call's instructions, and skips exception handlers. If it skips callees too, it still sees
+ * the first instruction of each, which tells where an indirect call went.
  */
 class CallCursor {
   previous?: Step;

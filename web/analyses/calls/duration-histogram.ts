@@ -1,6 +1,6 @@
-// Describes how long the calls of one function took, in bounded memory: a histogram, percentiles, the slowest calls and
-// a random sample. A function can have millions of calls, which a page cannot list. Lengths are on an axis, which is
-// time, cycles or instructions.
+// Describes how long the calls of one function took, in bounded memory: a histogram, percentiles, the slowest
+// calls and a random sample. A function can have millions of calls, which a page cannot list. Lengths are on
+// an axis, which is time, cycles or instructions.
 
 import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
@@ -10,7 +10,10 @@ import { inOrderOfStart, toCall, unseenEnds } from "./call.ts";
 import { forEachCall, findFrameIds, type FunctionRequest } from "./of-function.ts";
 import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
-/** The percentiles, histogram and sample leave out calls that the trace shows only in part, unless all are such. */
+/**
+ * The percentiles, histogram and sample leave out calls that the trace shows only in part, unless all are
+ * such.
+ */
 export interface DurationHistogram {
   axis: Axis;
   function: string;
@@ -47,8 +50,9 @@ function bucketOf(length: number): number {
 }
 
 /**
- * Hashes a call to a number that is spread evenly from 0 to 1. It stands in for a random number, so that the sample
- * does not depend on the order in which the calls arrive. The factors are odd numbers that mix bits well.
+ * Hashes a call to a number that is spread evenly from 0 to 1. It stands in for a random number, so that the
+ * sample does not depend on the order in which the calls arrive. The factors are odd numbers that mix bits
+ * well.
  */
 function hashCall(position: number, depth: number): number {
   const mixed = Math.imul((position % 2 ** 32) ^ (depth << 20), 0x9e3779b1);

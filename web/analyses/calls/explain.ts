@@ -46,7 +46,10 @@ export interface Explanation {
 }
 
 class CallExplainer {
-  /** The short replays use this control, so that only the passes over the whole selection move the progress bar. */
+  /**
+   * The short replays use this control, so that only the passes over the whole selection move the progress
+   * bar.
+   */
   private readonly silentControl: Control;
 
   constructor(
@@ -93,7 +96,10 @@ class CallExplainer {
     };
   }
 
-  /** Counts the selected calls of a call's function, and finds the median of the others that ran any instruction. */
+  /**
+   * Counts the selected calls of a call's function, and finds the median of the others that ran any
+   * instruction.
+   */
   private async findTypicalCall(call: Call): Promise<{ count: number; typical?: Call }> {
     const { context, threadIndex, filter, control } = this;
     const { count, sample } = await durationHistogramOf(context, threadIndex, [call.id], filter, control);
@@ -142,7 +148,10 @@ class CallExplainer {
     return typeof result === "object" ? result : undefined;
   }
 
-  /** Finds the longest call of a node's function, at the node's level, inside a call. Of equals it takes the first. */
+  /**
+   * Finds the longest call of a node's function, at the node's level, inside a call. Of equals it takes the
+   * first.
+   */
   private async findLongestCallWithin(outer: Call, { id, level }: Difference): Promise<Call | undefined> {
     if (level === 0) return outer;
     const { context, threadIndex } = this;

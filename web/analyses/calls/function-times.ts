@@ -21,7 +21,9 @@ export interface CallEdge extends InclusiveCounts {
 
 export interface FunctionTimes extends Pick<TreeTotals, "functions"> {
   axis: Axis;
-  /** The costliest edge comes first. Edges without instructions, such as those to time off the CPU, come last. */
+  /**
+   * The costliest edge comes first. Edges without instructions, such as those to time off the CPU, come last.
+   */
   edges: CallEdge[];
 }
 

@@ -1,6 +1,6 @@
-// The insights, or pieces of advice about the program, that come from the single calls and branches in an instruction
-// trace: calls that took far longer than the other calls of their function, and hot loops. A call's work is its length
-// without the time in which its thread's own code did not run.
+// The insights, or pieces of advice about the program, that come from the single calls and branches in an
+// instruction trace: calls that took far longer than the other calls of their function, and hot loops. A
+// call's work is its length without the time in which its thread's own code did not run.
 
 import { compare, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -31,8 +31,8 @@ export interface FunctionRequest {
 const MAX_NAMES_IN_MESSAGE = 8;
 
 /**
- * Returns the IDs under which the named function appears on call stacks. Overloads are different functions, so the name
- * that they have in common is refused.
+ * Returns the IDs under which the named function appears on call stacks. Overloads are different functions,
+ * so the name that they have in common is refused.
  */
 export function findFrameIds(
   { symbols }: QueryContext,

@@ -18,17 +18,22 @@ import { selectSegments, type ThreadIndex } from "./thread-index.ts";
 
 export interface CallOverview {
   statistics: CallStatistics;
-  /** This object in the core also holds the coarse level of detail. It is deleted together with the overview. */
+  /**
+   * This object in the core also holds the coarse level of detail. It is deleted together with the overview.
+   */
   longCalls: LongCalls;
-  /** The resolution of the level of detail in each piece, which is the part of the trace that one worker decodes. */
+  /**
+   * The resolution of the level of detail in each piece, which is the part of the trace that one worker
+   * decodes.
+   */
   resolutionByPiece: Map<number, number>;
   /** The greatest number of frames on each thread's stack. */
   stackDepthByThread: Map<number, number>;
 }
 
 /**
- * A level of detail cuts the axis into slots as long as its resolution, and keeps the longest call for each slot and
- * stack depth. These limits on the number of slots bound its memory.
+ * A level of detail cuts the axis into slots as long as its resolution, and keeps the longest call for each
+ * slot and stack depth. These limits on the number of slots bound its memory.
  */
 const MAX_SLOTS_IN_ALL = 50_000;
 const MAX_SLOTS_PER_PIECE = 2048;

@@ -32,7 +32,10 @@ export interface Step {
   depth: number;
   /** The reading of the clock on the thread index's axis: time, cycles or instructions. */
   reading: number;
-  /** Why the thread's code stood still between the previous instruction and this one, if it did, and for how long. */
+  /**
+   * Why the thread's code stood still between the previous instruction and this one, if it did, and for how
+   * long.
+   */
   pause?: Pause;
   pauseLength?: number;
 }
@@ -139,7 +142,10 @@ export class ThreadPath {
     );
   }
 
-  /** Returns the next or previous position, if there is one. Calls that are deeper than `maxDepth` are skipped. */
+  /**
+   * Returns the next or previous position, if there is one. Calls that are deeper than `maxDepth` are
+   * skipped.
+   */
   async neighbour(position: number, direction: Direction, maxDepth = Infinity): Promise<number | undefined> {
     let candidate = position + direction;
     while (candidate >= 0 && candidate < this.length) {

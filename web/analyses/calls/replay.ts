@@ -1,6 +1,7 @@
-// Decodes chosen parts of an instruction trace again, this time knowing the call stack and the clock at their start.
-// Single calls and instructions are too many to keep, so every query about them makes such a replay. It names replay
-// segments, which are runs of one thread on one CPU, and says what it wants to learn about them.
+// Decodes chosen parts of an instruction trace again, this time knowing the call stack and the clock at their
+// start. Single calls and instructions are too many to keep, so every query about them makes such a replay.
+// It names replay segments, which are runs of one thread on one CPU, and says what it wants to learn about
+// them.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -17,7 +17,10 @@ import type { ReplayedPiece } from "./replay.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 import { addReplayedTree, newTimedNode, sumTimedTree, type TreeTotals } from "./timed-tree.ts";
 
-/** Sums over those calls of a function that the trace shows from start to end, and that are not recursive calls. */
+/**
+ * Sums over those calls of a function that the trace shows from start to end, and that are not recursive
+ * calls.
+ */
 export interface WholeCalls {
   calls: number;
   work: number;

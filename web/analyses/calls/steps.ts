@@ -13,8 +13,8 @@ import { replay } from "./replay.ts";
 import { segmentsAt, selectThreads, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 /**
- * A step goes to the next instruction, to the next source line (`line` enters calls, and `over` does not), out of the
- * current call, or to the next execution of an address.
+ * A step goes to the next instruction, to the next source line (`line` enters calls, and `over` does not),
+ * out of the current call, or to the next execution of an address.
  */
 export type StepKind = "instruction" | "line" | "over" | "out" | "address";
 
@@ -23,7 +23,9 @@ export interface StepRequest {
   position: number;
   kind: StepKind;
   backwards: boolean;
-  /** A link-time or run-time address, for the kind `address`. The default is the instruction at the position. */
+  /**
+   * A link-time or run-time address, for the kind `address`. The default is the instruction at the position.
+   */
   address?: bigint;
 }
 
@@ -33,7 +35,9 @@ interface ExecutionSearch {
   from: number;
   until: number;
   backwards: boolean;
-  /** An instruction matches if it lies in one of these ranges of a binary's file, or has the run-time address. */
+  /**
+   * An instruction matches if it lies in one of these ranges of a binary's file, or has the run-time address.
+   */
   fileRanges: ImageRange[];
   runTimeAddress?: bigint;
 }
@@ -44,8 +48,8 @@ const MAX_CHUNK_SWITCHES = 32;
 const MIN_SEARCH_BATCHES = 16;
 
 /**
- * Identifies the source line at a position. An instruction without debug information counts as a line of its own. Code
- * that the compiler gives line 0 belongs to the line around it, and has no key.
+ * Identifies the source line at a position. An instruction without debug information counts as a line of its
+ * own. Code that the compiler gives line 0 belongs to the line around it, and has no key.
  */
 async function lineKeyAt(path: ThreadPath, position: number): Promise<string | undefined> {
   const current = await path.stepAt(position);
@@ -88,7 +92,10 @@ async function stepByLine(
   return lastOnLine;
 }
 
-/** Finds a link-time address in the files of the binaries that ran. If the preferred binary has it, no other counts. */
+/**
+ * Finds a link-time address in the files of the binaries that ran. If the preferred binary has it, no other
+ * counts.
+ */
 function fileRangesOfAddress(
   { symbols }: QueryContext,
   { summary }: ThreadIndex,

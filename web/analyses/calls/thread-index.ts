@@ -24,7 +24,9 @@ export interface Thread {
   /** Where the thread's trace begins and ends on the axis. */
   from: number;
   until: number;
-  /** Whether the thread can be put on the axis. Without any timestamp, it cannot be put on the axis of time. */
+  /**
+   * Whether the thread can be put on the axis. Without any timestamp, it cannot be put on the axis of time.
+   */
   isTimestamped: boolean;
 }
 
@@ -32,7 +34,9 @@ export interface ThreadIndex {
   axis: Axis;
   /** The axes that the trace allows, the most useful first. */
   axes: Axis[];
-  /** The axis as the core knows it, with its origin on perf's clock and its usual length of an instruction. */
+  /**
+   * The axis as the core knows it, with its origin on perf's clock and its usual length of an instruction.
+   */
   scale: Scale;
   /** The table of all replay segments. A segment is known by its row number. */
   replaySegments: ReplaySegments;
@@ -90,7 +94,9 @@ function missingAxisError(axis: Axis, available: Axis[]): InputError {
   );
 }
 
-/** Returns the index on the wanted axis, or by default on the most useful one. It is built once for each axis. */
+/**
+ * Returns the index on the wanted axis, or by default on the most useful one. It is built once for each axis.
+ */
 export async function threadIndexOf(
   context: QueryContext,
   wantedAxis: Axis | undefined,
@@ -136,7 +142,9 @@ export function selectThreads({ threads }: ThreadIndex, { tids, pids, cpus }: Re
   );
 }
 
-/** Returns the segments that pass the filter's threads and CPUs. The replay applies the rest of the filter. */
+/**
+ * Returns the segments that pass the filter's threads and CPUs. The replay applies the rest of the filter.
+ */
 export function selectSegments(
   { replaySegments, threads }: ThreadIndex,
   { tids, cpus }: ResolvedFilter,

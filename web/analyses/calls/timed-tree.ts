@@ -1,6 +1,7 @@
-// A call tree whose nodes have lengths, in time, cycles or instructions. The trees that workers make of their parts of
-// the trace are merged into one, which is then summed by function and by pair of caller and callee. A pause, in which a
-// thread's own code did not run, is a node too, and the exception handlers that ran during it are its children.
+// A call tree whose nodes have lengths, in time, cycles or instructions. The trees that workers make of their
+// parts of the trace are merged into one, which is then summed by function and by pair of caller and callee.
+// A pause, in which a thread's own code did not run, is a node too, and the exception handlers that ran
+// during it are its children.
 
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
@@ -19,7 +20,10 @@ export interface TimedNode {
   children: Map<number, TimedNode>;
 }
 
-/** Counts with callees. What a recursive call does counts once, and pauses and exception handlers do not count. */
+/**
+ * Counts with callees. What a recursive call does counts once, and pauses and exception handlers do not
+ * count.
+ */
 export interface InclusiveCounts {
   instructions: number;
   work: number;
@@ -58,8 +62,9 @@ export function addReplayedTree(root: TimedNode, { nodes }: ReplayOutput): void 
 }
 
 /**
- * Adds a node and its descendants to the totals, and returns the node's counts with its callees. `openTotals` has the
- * totals that a node further up is going to add this subtree to. Skipping them makes recursion count once.
+ * Adds a node and its descendants to the totals, and returns the node's counts with its callees. `openTotals`
+ * has the totals that a node further up is going to add this subtree to. Skipping them makes recursion count
+ * once.
  */
 function addSubtree(
   totals: TreeTotals,

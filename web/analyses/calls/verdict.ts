@@ -38,7 +38,9 @@ export function describeVerdict(explanation: Explanation): string {
   return `${aboutCall}, and ${aboutTypical}. ${describeBlame(explanation)}`;
 }
 
-/** Says what one of the calls did at the branch at which they diverged, as in "took it, to parse (json.c:12)". */
+/**
+ * Says what one of the calls did at the branch at which they diverged, as in "took it, to parse (json.c:12)".
+ */
 export function describeBranchOutcome({ to, taken }: BranchOutcome): string {
   const target = to
     ? `${to.function} (${cellText(SOURCE, to) || formatHex(to.address)})`

@@ -32,7 +32,10 @@ export interface Analysis {
   reports?: Record<string, ReportMaker>;
 }
 
-/** Makes a report of the result of one query. The query's options are the settings, and what `optionsFor` adds. */
+/**
+ * Makes a report of the result of one query. The query's options are the settings, and what `optionsFor`
+ * adds.
+ */
 export function reportOfQuery<Options extends object, Result, Row>(
   query: Query<Options, Result>,
   toReport: (result: Result) => Report<Row>,

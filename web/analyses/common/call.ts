@@ -1,5 +1,5 @@
-// One call of a function, as instruction trace shows it. The analysis in web/analyses/calls finds and measures calls,
-// and an insight can point to one as its evidence.
+// One call of a function, as instruction trace shows it. The analysis in web/analyses/calls finds and
+// measures calls, and an insight can point to one as its evidence.
 
 /** Identifies a call, whatever the filter. */
 export interface CallRef {
@@ -24,7 +24,9 @@ export interface Call extends CallRef {
   length: number;
   /** The length less exception handlers and pauses, in which the thread's own code did not run. */
   work: number;
-  /** Nanoseconds on perf's clock, interpolated between timestamps. Both are absent if there are no timestamps. */
+  /**
+   * Nanoseconds on perf's clock, interpolated between timestamps. Both are absent if there are no timestamps.
+   */
   start?: bigint;
   duration?: number;
   /** The ends of the call that the trace does not show. The counts then cover the part that it does show. */

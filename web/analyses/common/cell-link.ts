@@ -1,5 +1,5 @@
-// What a cell of a table refers to, as plain data. A column's `link` returns it, and the page turns it into a link to
-// the tab that shows that thing.
+// What a cell of a table refers to, as plain data. A column's `link` returns it, and the page turns it into a
+// link to the tab that shows that thing.
 
 import type { Filter } from "../../engine/index.ts";
 import type { Call } from "./call.ts";

@@ -1,5 +1,6 @@
-// A report is a table: a list of rows, and the columns that say how to show them. Each analysis declares its columns
-// once with these helpers, and the page, the command line and the library all draw their tables from them.
+// A report is a table: a list of rows, and the columns that say how to show them. Each analysis declares its
+// columns once with these helpers, and the page, the command line and the library all draw their tables from
+// them.
 
 import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "../../base/format.ts";
 import type { CellLink } from "./cell-link.ts";
@@ -27,7 +28,10 @@ export interface Column<Row> {
   isHiddenInTerminal?: boolean;
   /** Whether the page leaves the column out of a table that does not list its keys. A saved copy has it. */
   isHiddenOnPage?: boolean;
-  /** For texts that can be of any length, the characters that the page makes room for. It may cut longer texts. */
+  /**
+   * For texts that can be of any length, the characters that the page makes room for. It may cut longer
+   * texts.
+   */
   longTextWidth?: number;
   /** A fixed width in characters, for a table that is printed before all its rows are known. */
   width?: number;
@@ -110,7 +114,10 @@ export function field<Row>(
 
 const ID_FILTERS = { cpu: "cpus", pid: "pids", tid: "tids" } as const;
 
-/** Declares a column of CPU numbers, PIDs or TIDs. A cell links to the selection of that CPU, process or thread. */
+/**
+ * Declares a column of CPU numbers, PIDs or TIDs. A cell links to the selection of that CPU, process or
+ * thread.
+ */
 export function idColumn<Row>(
   key: keyof typeof ID_FILTERS,
   getId: (row: Row) => number | undefined,
@@ -147,7 +154,9 @@ function scaledColumn<Row>(original: Column<Row>, interval: number): Column<Row>
   };
 }
 
-/** Turns every count of samples into an estimate of all operations, given that one in `interval` was sampled. */
+/**
+ * Turns every count of samples into an estimate of all operations, given that one in `interval` was sampled.
+ */
 export function scaleToEstimates<Row>(report: Report<Row>, interval: number): Report<Row> {
   const columns = report.columns.map((each) => (each.countsSamples ? scaledColumn(each, interval) : each));
   return { ...report, columns };

@@ -45,7 +45,10 @@ export function countKind({ has }: Pick<Totals, "has">): "count" | "samples" {
   return has.exactCounts ? "count" : "samples";
 }
 
-/** Returns the column of the instructions or samples of a row. `exactTitle` is its title if the counts are exact. */
+/**
+ * Returns the column of the instructions or samples of a row. `exactTitle` is its title if the counts are
+ * exact.
+ */
 export function countColumn(
   source: Pick<Totals, "unit" | "has">,
   exactTitle = "Instructions",
@@ -87,7 +90,9 @@ export function countColumns(totals: Omit<Totals, keyof Latencies>, exactTitle?:
 /** The total and execution latencies of some samples, added up, in cycles. */
 type Latencies = Pick<Totals, "latency" | "execution">;
 
-/** Returns the columns of the sum, the share and the mean of the execution latency and of the total latency. */
+/**
+ * Returns the columns of the sum, the share and the mean of the execution latency and of the total latency.
+ */
 export function latencyColumns<Row extends { count: number }>(
   totals: Latencies,
   getLatencies: (row: Row) => Latencies | undefined,
@@ -149,7 +154,9 @@ export function latencyColumns<Row extends { count: number }>(
   ];
 }
 
-/** Returns the columns with which most tables begin: the count, the share and any latencies in a row's `sums`. */
+/**
+ * Returns the columns with which most tables begin: the count, the share and any latencies in a row's `sums`.
+ */
 export function costColumns(totals: Totals, exactTitle?: string): Column<Counted>[] {
   const counts = countColumns(totals, exactTitle);
   if (!totals.has.latency) return counts;
@@ -183,7 +190,9 @@ export function meanLatency({ sums }: Measured, part: LatencyPart): number | und
   return ratio(cycles[part], sums.samples);
 }
 
-/** Returns the percentile columns of one part of the latency. The keys for the total latency have no prefix. */
+/**
+ * Returns the percentile columns of one part of the latency. The keys for the total latency have no prefix.
+ */
 export function percentileColumns<Row>(
   part: LatencyPart,
   getPercentiles: (row: Row) => Percentiles | undefined,
@@ -218,7 +227,10 @@ const TRACED_CYCLES = column<Measured>(
   "Its share of the trace's cycle counts",
 );
 
-/** Returns the cost columns of a table of instructions or source lines. `hasCycles` applies to instruction trace. */
+/**
+ * Returns the cost columns of a table of instructions or source lines. `hasCycles` applies to instruction
+ * trace.
+ */
 export function codeCostColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] {
   const costs = costColumns(totals, "Executions");
   if (!totals.has.latency) return hasCycles ? [...costs, TRACED_CYCLES] : costs;

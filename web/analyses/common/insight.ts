@@ -43,7 +43,10 @@ export function insightSentence({ share, figure = formatShare(share), text }: In
   return `${figure} ${text}`;
 }
 
-/** Returns the instructions under a node of the call tree if its function is a rare callee there, and else zero. */
+/**
+ * Returns the instructions under a node of the call tree if its function is a rare callee there, and else
+ * zero.
+ */
 function rareCallCost(tree: CallTree, node: number): number {
   const { calls, parent, total } = tree;
   if (calls[node] === 0 || tree.functions[tree.function[node]].isPause) return 0;
@@ -109,8 +112,8 @@ export function summaryInsights(summary: Summary): Insight[] {
 }
 
 /**
- * Chooses the few insights to show. The `detailed` ones, which took a pass of their own, come first, and replace any
- * from the summary that is about the same function.
+ * Chooses the few insights to show. The `detailed` ones, which took a pass of their own, come first, and
+ * replace any from the summary that is about the same function.
  */
 export function chooseInsights(fromSummary: Insight[], detailed: Insight[]): Insight[] {
   const explainedFunctions = new Set(

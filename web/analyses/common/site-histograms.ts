@@ -9,8 +9,8 @@ import { addToBucket, type Histogram } from "../../core/sums.ts";
 import type { AggregateTable } from "../../engine/index.ts";
 
 /**
- * The parts of an SPE sample's latency that have a histogram, in the order of the core's counts. "execution" is the
- * total less issue, and "rest" is the total less issue and translation.
+ * The parts of an SPE sample's latency that have a histogram, in the order of the core's counts. "execution"
+ * is the total less issue, and "rest" is the total less issue and translation.
  */
 export const LATENCY_PARTS = ["total", "issue", "translation", "rest", "execution"] as const;
 export type LatencyPart = (typeof LATENCY_PARTS)[number];

@@ -66,7 +66,9 @@ export function endsInBranch({ exit }: AggregateRows["blocks"]): boolean {
   return EXITS[exit] !== "none" && EXITS[exit] !== "barrier";
 }
 
-/** Adds the executions of a traced block, which is a run of instructions up to a branch, to each of its sites. */
+/**
+ * Adds the executions of a traced block, which is a run of instructions up to a branch, to each of its sites.
+ */
 function addBlock(sites: Map<string, Site>, block: AggregateRows["blocks"]): void {
   const { image, size, instructions, runs, taken, cycles, timedRuns } = block;
   for (let n = 0; n < instructions; n++) {
@@ -122,7 +124,9 @@ export async function countSites(
   return { totals: totalsOfPass(context, pass), sites, targets };
 }
 
-/** Adds up the counts of some sites, and computes the percentiles of their latencies if they have histograms. */
+/**
+ * Adds up the counts of some sites, and computes the percentiles of their latencies if they have histograms.
+ */
 export function measureSites(sites: readonly Site[]): Measured {
   const measured: Measured = { count: 0 };
   for (const { count, sums, cycles, timedExecutions = 0 } of sites) {

@@ -1,5 +1,6 @@
-// The totals that the result of a query carries besides its rows. Reports compute each row's share from them, and
-// choose their columns by the capabilities of the source (instruction trace, SPE or ordinary samples) that was counted.
+// The totals that the result of a query carries besides its rows. Reports compute each row's share from them,
+// and choose their columns by the capabilities of the source (instruction trace, SPE or ordinary samples)
+// that was counted.
 
 import type { QueryContext, SampleTotals, Source } from "../../engine/index.ts";
 

@@ -63,7 +63,9 @@ export interface Changes {
 export type ChangeRow = RowSubject & Changes;
 
 export interface Comparison {
-  /** What the counts count. Samples are scaled to `operations` or `events` if the captures give their periods. */
+  /**
+   * What the counts count. Samples are scaled to `operations` or `events` if the captures give their periods.
+   */
   unit: "instructions" | "operations" | "events" | "samples";
   by: ComparisonKey;
   /** The names of the two captures. */
@@ -71,7 +73,10 @@ export interface Comparison {
   total: Changes;
   /** The greatest change comes first, and changes within sampling noise come last. */
   rows: ChangeRow[];
-  /** A comparison by stack has the later call tree, and the change of each of its nodes, with the node's callees. */
+  /**
+   * A comparison by stack has the later call tree, and the change of each of its nodes, with the node's
+   * callees.
+   */
   flame?: { tree: CallTree; changes: Change[] };
   notes: string[];
 }

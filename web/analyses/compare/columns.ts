@@ -1,5 +1,6 @@
-// Lays out a comparison of two runs as a table, for the command line, the page and the library. The first columns say
-// what a row is about. A group of columns (before, after, change) follows for each amount that was measured.
+// Lays out a comparison of two runs as a table, for the command line, the page and the library. The first
+// columns say what a row is about. A group of columns (before, after, change) follows for each amount that
+// was measured.
 
 import { baseName } from "../../io/folders.ts";
 import type { CellLink } from "../common/cell-link.ts";

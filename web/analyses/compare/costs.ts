@@ -7,7 +7,9 @@
 import type { CallTree } from "../../engine/index.ts";
 import type { Cost } from "../hot-code/costs.ts";
 
-/** Makes a cost without latencies. By default each counted thing has the weight 1, which is its own square. */
+/**
+ * Makes a cost without latencies. By default each counted thing has the weight 1, which is its own square.
+ */
 export function newCost(count = 0, countSquares = count): Cost {
   return { count, countSquares, latency: 0, latencySquares: 0, execution: 0, executionSquares: 0 };
 }

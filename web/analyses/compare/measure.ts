@@ -24,7 +24,9 @@ import { MEMORY } from "../memory/index.ts";
 import type { ComparisonKey, RowSubject } from "./change.ts";
 import { addCost, newCost, nodesWithSelfCost, selfCost, sumCosts } from "./costs.ts";
 
-/** The cost of one function, instruction, memory level or call stack. Several entries can add up to one row. */
+/**
+ * The cost of one function, instruction, memory level or call stack. Several entries can add up to one row.
+ */
 export interface CostEntry extends RowSubject, Cost {
   /** Identifies a source line within its function, in both builds. */
   lineKey?: string;
@@ -107,7 +109,9 @@ export async function measure(side: Selected, source: Source, by: ComparisonKey)
   return { total: sumCosts(sites), functions: summary.functions, entries, span: summary.span };
 }
 
-/** Measures the filter's functions with all that they call. Only their own code can be split by source line. */
+/**
+ * Measures the filter's functions with all that they call. Only their own code can be split by source line.
+ */
 export async function measureWithCallees(
   side: Selected,
   source: Source,

@@ -1,10 +1,12 @@
-// Finds the functions and binaries of one build in another build, so that two runs can be compared. A rebuild changes
-// the suffixes that compilers put on symbols, and a binary can be given another file name.
+// Finds the functions and binaries of one build in another build, so that two runs can be compared. A rebuild
+// changes the suffixes that compilers put on symbols, and a binary can be given another file name.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 
-/** GCC and LLVM put these suffixes on the copies and parts that they make of a function, as in `parse.isra.0`. */
+/**
+ * GCC and LLVM put these suffixes on the copies and parts that they make of a function, as in `parse.isra.0`.
+ */
 const CLONE_SUFFIXES =
   /(?:\.(?:isra|constprop|part|llvm|lto_priv|specialized|__uniq|cold)\.\d+|\.cold|\.localalias)+/.source;
 const UNSTABLE_SUFFIXES = new RegExp(
@@ -20,7 +22,9 @@ const UNSTABLE_SUFFIXES = new RegExp(
 /** Code without a symbol is named by its binary and offset, as in `[libz.so+0x1f40]`. */
 const NAME_WITH_OFFSET = /^\[(.*)\+0x[\da-f]+\]$/;
 
-/** Two binaries are taken for builds of one program if they share this much of the smaller one's functions. */
+/**
+ * Two binaries are taken for builds of one program if they share this much of the smaller one's functions.
+ */
 const MIN_OVERLAP = 0.5;
 
 /** Returns the name that a function has in every build. Code without a symbol gets the name of its binary. */
@@ -46,8 +50,8 @@ function overlapOf(a: Set<string>, b: Set<string>): number {
 
 /**
  * A binary that only the earlier run has may be in the later run under another name, as with `app-old` or
- * `libz.so.1.2`. It is paired with the new binary that has most of its functions. Returns the later names by the
- * earlier names.
+ * `libz.so.1.2`. It is paired with the new binary that has most of its functions. Returns the later names by
+ * the earlier names.
  */
 export function renamedBinaries(
   before: readonly NamedFunction[],

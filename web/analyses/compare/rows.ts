@@ -1,5 +1,6 @@
-// Makes the rows of a comparison, by matching what was measured in the earlier run with the same function, line,
-// binary, memory level or call stack in the later run. It matches by names, since addresses differ between builds.
+// Makes the rows of a comparison, by matching what was measured in the earlier run with the same function,
+// line, binary, memory level or call stack in the later run. It matches by names, since addresses differ
+// between builds.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import { type CallTree, matchingNodes, mergeTrees, stackNames } from "../../engine/index.ts";

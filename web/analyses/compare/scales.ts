@@ -30,7 +30,9 @@ interface Sampling {
   frequency?: number;
   /** Whether each sample gives its own period. */
   hasPeriods?: boolean;
-  /** The operations to which the hardware limited the samples, in words. It is empty if there was no limit. */
+  /**
+   * The operations to which the hardware limited the samples, in words. It is empty if there was no limit.
+   */
   filters: string;
 }
 

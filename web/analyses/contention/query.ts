@@ -21,7 +21,9 @@ import {
   virtualAddresses,
 } from "../memory/cache-lines.ts";
 
-/** A variable, or a field of one, in a cache line. The offset and size are those of its part within the line. */
+/**
+ * A variable, or a field of one, in a cache line. The offset and size are those of its part within the line.
+ */
 export interface LineField {
   name: string;
   offset: number;
@@ -78,7 +80,10 @@ interface Touch {
   end: number;
 }
 
-/** All the touches of one thread with one instruction. `row` is the first, and `start` and `end` span them all. */
+/**
+ * All the touches of one thread with one instruction. `row` is the first, and `start` and `end` span them
+ * all.
+ */
 interface TouchGroup extends Touch, Pick<AccessRow, "count" | "writes" | "execution"> {
   touches: Touch[];
 }
@@ -146,7 +151,8 @@ function costliestGroupFirst(a: TouchGroup, b: TouchGroup): number {
 }
 
 function groupByThreadAndInstruction(touches: Touch[]): TouchGroup[] {
-  // There can be very many touches, so the keys are numbers, which are quicker to look up than joined strings.
+  // There can be very many touches, so the keys are numbers, which are quicker to look up than joined
+  // strings.
   const groupsByOffset = new Map<bigint, Map<number, TouchGroup>>();
   for (const touch of touches) {
     const { row, start, end } = touch;

@@ -14,8 +14,8 @@ import type { BinaryIdentity } from "../../symbols/symbols.ts";
 import { endsInBranch, fileOffsetAt } from "../common/sites.ts";
 
 /**
- * A range of instructions that ran, or a branch that was taken. The `to` of a range is its last instruction. A branch
- * lacks the end that is not known or that lies in another binary.
+ * A range of instructions that ran, or a branch that was taken. The `to` of a range is its last instruction.
+ * A branch lacks the end that is not known or that lies in another binary.
  */
 export interface Edge {
   from?: bigint;
@@ -47,7 +47,10 @@ export function mergeEdges(edges: readonly Edge[]): Edge[] {
   );
 }
 
-/** Returns the file offset that the direct branch at `offset` goes to, or undefined if its opcode cannot be read. */
+/**
+ * Returns the file offset that the direct branch at `offset` goes to, or undefined if its opcode cannot be
+ * read.
+ */
 export async function directTargetOffset(
   context: QueryContext,
   image: number,
@@ -57,7 +60,10 @@ export async function directTargetOffset(
   return target === undefined ? undefined : fileOffsetAt(context, image, target);
 }
 
-/** In Thumb code, whose instructions have two sizes, this takes the last one to be of the block's average size. */
+/**
+ * In Thumb code, whose instructions have two sizes, this takes the last one to be of the block's average
+ * size.
+ */
 export function lastInstructionOffset({ offset, size, instructions }: Block): bigint {
   return offset + BigInt(size - Math.floor(size / instructions));
 }

@@ -13,11 +13,14 @@ export interface BinaryFlow extends BinaryEdges {
   /** The address of the binary's first ELF segment of code. */
   codeStart: bigint;
   /**
-   * The fall-throughs within a function: the ranges that ran, and the steps past a branch that was not taken or past a
-   * call that returned.
+   * The fall-throughs within a function: the ranges that ran, and the steps past a branch that was not taken
+   * or past a call that returned.
    */
   fallThroughs: Edge[];
-  /** In a function that has an indirect jump, these replace `fallThroughs`. Each goes from one block into the next. */
+  /**
+   * In a function that has an indirect jump, these replace `fallThroughs`. Each goes from one block into the
+   * next.
+   */
   steps: Edge[];
   /** Whether the binary is AArch64, so that its indirect jumps could be found. */
   isDisassembled: boolean;
@@ -43,7 +46,10 @@ export class FlowBuilder {
     this.addFallThrough(first, lastOffset, count);
   }
 
-  /** Notes that execution went from `first` to `lastOffset` without branching away, if both are in one function. */
+  /**
+   * Notes that execution went from `first` to `lastOffset` without branching away, if both are in one
+   * function.
+   */
   addFallThrough(first: CodeOffset, lastOffset: bigint, count: number): void {
     if (count <= 0 || first.offset === lastOffset) return;
     const functionId = this.symbols.functionAt(first.image, first.offset);
@@ -52,7 +58,10 @@ export class FlowBuilder {
     this.flowFor(first.image)?.fallThroughs.push(this.edgeWithinImage(first, lastOffset, count));
   }
 
-  /** Adds a taken branch. One between two binaries is added to both, each time with only the end that lies there. */
+  /**
+   * Adds a taken branch. One between two binaries is added to both, each time with only the end that lies
+   * there.
+   */
   addBranch(
     source: CodeOffset,
     target: CodeOffset | undefined,

@@ -27,19 +27,24 @@ function branchTarget({ targetImage, targetOffset }: AggregateRows["targets"]): 
 }
 
 /**
- * After a call or an exception, the trace does not say whether execution went on with the next instruction. It has done
- * so as often as the block there ran without having been branched to or fallen into. This class keeps those counts.
+ * After a call or an exception, the trace does not say whether execution went on with the next instruction.
+ * It has done so as often as the block there ran without having been branched to or fallen into. This class
+ * keeps those counts.
  */
 class UnexplainedArrivals {
   private readonly counts = new Map<string, number>();
 
-  /** The count is positive for the runs of a block, and negative for the arrivals there that are explained. */
+  /**
+   * The count is positive for the runs of a block, and negative for the arrivals there that are explained.
+   */
   add({ image, offset }: CodeOffset, count: number): void {
     const key = siteKey(image, offset);
     this.counts.set(key, (this.counts.get(key) ?? 0) + count);
   }
 
-  /** Takes up to `maxCount` of the unexplained arrivals at an instruction, and returns how many there were. */
+  /**
+   * Takes up to `maxCount` of the unexplained arrivals at an instruction, and returns how many there were.
+   */
   take(instruction: CodeOffset, maxCount: number): number {
     const unexplained = this.counts.get(siteKey(instruction.image, instruction.offset)) ?? 0;
     const count = Math.max(0, Math.min(maxCount, unexplained));
@@ -93,7 +98,10 @@ async function addTracedEdges(
   }
 }
 
-/** Samples show single branches and no ranges, so the only fall-throughs are those past a branch that was not taken. */
+/**
+ * Samples show single branches and no ranges, so the only fall-throughs are those past a branch that was not
+ * taken.
+ */
 async function addSampledEdges(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -116,8 +124,9 @@ async function addSampledEdges(
 }
 
 /**
- * Replaces the fall-throughs of functions that have an indirect jump by single steps. A tool that cannot follow such a
- * jump has no graph of the function, and so cannot use a fall-through that spans several of its blocks.
+ * Replaces the fall-throughs of functions that have an indirect jump by single steps. A tool that cannot
+ * follow such a jump has no graph of the function, and so cannot use a fall-through that spans several of its
+ * blocks.
  */
 async function splitFallThroughs(
   { code, symbols }: QueryContext,

@@ -54,7 +54,10 @@ function addLinesAndBranches(files: CountsByFile, { instructions }: VisitedRange
   }
 }
 
-/** If the range begins at a function's entry point, this counts that instruction's runs as the function's calls. */
+/**
+ * If the range begins at a function's entry point, this counts that instruction's runs as the function's
+ * calls.
+ */
 async function addFunctionEntry(
   { code, symbols }: QueryContext,
   files: CountsByFile,

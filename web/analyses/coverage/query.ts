@@ -43,7 +43,9 @@ export interface Coverage {
   notes: string[];
 }
 
-/** A function's row while it is counted. Its lines can be in several files, so their keys have the file too. */
+/**
+ * A function's row while it is counted. Its lines can be in several files, so their keys have the file too.
+ */
 interface FunctionCounter {
   row: FunctionCoverage;
   hasLineRun: Map<string, boolean>;
@@ -59,7 +61,9 @@ export function countOutcomesSeen({ count, taken = 0 }: Pick<Site, "count" | "ta
   return Number(taken > 0) + Number(count > taken);
 }
 
-/** Counts a line for one of its instructions. `hasLineRun` remembers the lines, so that each is counted once. */
+/**
+ * Counts a line for one of its instructions. `hasLineRun` remembers the lines, so that each is counted once.
+ */
 function countLine<Key>(
   covered: CoverageCounts,
   hasLineRun: Map<Key, boolean>,

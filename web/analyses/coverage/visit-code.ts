@@ -66,7 +66,10 @@ async function readInstructions(
   });
 }
 
-/** Calls `visit` for each range of code. Returns sentences for the user about the code that could not be covered. */
+/**
+ * Calls `visit` for each range of code. Returns sentences for the user about the code that could not be
+ * covered.
+ */
 export async function visitCode(
   context: QueryContext,
   filter: ResolvedFilter,

@@ -1,6 +1,7 @@
-// Completes the list of a capture's findings (its problems, each with a fix) for the full health report. It adds where
-// in the file the gaps lie, which are the parts of the trace that could not be decoded, and how each CPU was set up.
-// Decoding only counts gaps, so a few pieces (the megabytes that one worker decodes) are decoded again to locate them.
+// Completes the list of a capture's findings (its problems, each with a fix) for the full health report. It
+// adds where in the file the gaps lie, which are the parts of the trace that could not be decoded, and how
+// each CPU was set up. Decoding only counts gaps, so a few pieces (the megabytes that one worker decodes) are
+// decoded again to locate them.
 
 import { sum } from "../../base/collections.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -13,7 +14,10 @@ import { describeTopology, type Topology } from "./topology.ts";
 
 export interface GapLocation {
   kind: GapKind;
-  /** The index of the binary for a gap that is about code. For other gaps, it is the trace ID, or zero for none. */
+  /**
+   * The index of the binary for a gap that is about code. For other gaps, it is the trace ID, or zero for
+   * none.
+   */
   image: number;
   /** The name of that binary, or the trace ID as text. */
   subject?: string;

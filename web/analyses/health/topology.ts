@@ -28,7 +28,9 @@ export interface CpuRow {
   node?: number;
   /** The trace protocol, such as "ETE", or the name of the SPE PMU. */
   unit: string;
-  /** Shared sinks are numbered in the order in which the capture names them. A CPU with a TRBE has its "own". */
+  /**
+   * Shared sinks are numbered in the order in which the capture names them. A CPU with a TRBE has its "own".
+   */
   sink?: number | "own";
   traceId?: number;
 }

@@ -1,4 +1,5 @@
-// The tables of `report --by source` and `report --by instruction`, which rank source lines and instructions by cost.
+// The tables of `report --by source` and `report --by instruction`, which rank source lines and instructions
+// by cost.
 
 import {
   ADDRESS,

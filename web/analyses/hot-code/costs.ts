@@ -13,7 +13,10 @@ import { inFileOrder } from "../../symbols/code-reader.ts";
 import { latencyHistogram } from "../common/site-histograms.ts";
 import { countSites, fileOffsetAt } from "../common/sites.ts";
 
-/** Each sum comes with the sum of the squares of its terms, from which a comparison estimates the sampling noise. */
+/**
+ * Each sum comes with the sum of the squares of its terms, from which a comparison estimates the sampling
+ * noise.
+ */
 export interface Cost {
   /** The number of instructions or SPE samples, or the period of ordinary samples. */
   count: number;
@@ -38,7 +41,9 @@ export interface SiteCost extends Cost {
   entry?: SourceFrame;
 }
 
-/** Returns the source location of a function's first instruction. For `foo.cold`, that is the one of `foo`. */
+/**
+ * Returns the source location of a function's first instruction. For `foo.cold`, that is the one of `foo`.
+ */
 async function findFunctionEntry(
   context: QueryContext,
   functionId: number,

@@ -79,7 +79,10 @@ function rankSites(context: QueryContext, sites: Iterable<Site>): LocatedSite[] 
   return located.sort(costliestSiteFirst);
 }
 
-/** An inlined instruction belongs to its innermost line. Code without source lines gets one group for each function. */
+/**
+ * An inlined instruction belongs to its innermost line. Code without source lines gets one group for each
+ * function.
+ */
 async function rankLines(
   { code, symbols }: QueryContext,
   sites: LocatedSite[],
@@ -131,7 +134,9 @@ async function toInstructionRows(
   return instructions.map((instruction, n) => Object.assign(instruction, measureSites([sites[n]])));
 }
 
-/** Says why binaries that were found have no disassembly or no DWARF. Missing binaries are reported elsewhere. */
+/**
+ * Says why binaries that were found have no disassembly or no DWARF. Missing binaries are reported elsewhere.
+ */
 async function findBinaryProblems({ code, symbols }: QueryContext, sites: LocatedSite[]): Promise<string[]> {
   const images = new Set(sites.map(({ site }) => site.image));
   const foundImages = [...images].filter((image) => symbols.statusOf(image).status === "found");

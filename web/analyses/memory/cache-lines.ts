@@ -25,8 +25,8 @@ type LineUse = AggregateRows["lines"];
 export const LINE_SIZES = [32, 64, 128] as const;
 
 /**
- * Sharing is "true" if a byte that was written was used by several threads, and "false" if they only share the line.
- * It is "none" unless the line was written and the samples show that it moved between cores.
+ * Sharing is "true" if a byte that was written was used by several threads, and "false" if they only share
+ * the line. It is "none" unless the line was written and the samples show that it moved between cores.
  */
 export type Sharing = "false" | "true" | "none";
 
@@ -48,7 +48,9 @@ interface LineSums {
 }
 
 export interface CacheLine extends LineSums {
-  /** The virtual address. If processes map the line at different ones, this and `pid` are of its busiest user. */
+  /**
+   * The virtual address. If processes map the line at different ones, this and `pid` are of its busiest user.
+   */
   line: bigint;
   pid: number;
   physical?: bigint;
@@ -72,11 +74,16 @@ export interface CacheLines extends Totals {
   lineSize: number;
   /** The costliest line comes first. */
   lines: CacheLine[];
-  /** If the core dropped cheap uses to keep to its memory budget, this is about the most cycles that a use lacks. */
+  /**
+   * If the core dropped cheap uses to keep to its memory budget, this is about the most cycles that a use
+   * lacks.
+   */
   maxMissingCycles?: number;
 }
 
-/** Where no data source names another core, this many probable transfers show that a line moved between cores. */
+/**
+ * Where no data source names another core, this many probable transfers show that a line moved between cores.
+ */
 export const MIN_TRANSFERS = 5;
 
 /** The core gives this as the link-time address of a line that lies in no binary. */
@@ -131,8 +138,9 @@ function classifySharing(uses: LineUse[]): Pick<CacheLine, "sharing" | "threads"
 type VirtualLineUses = LineUse[];
 
 /**
- * Returns the virtual lines of each cache line. Several are the same cache line only if their physical addresses say
- * so. A use's `rank` tells how far its physical address can be trusted, and is zero if none was recorded.
+ * Returns the virtual lines of each cache line. Several are the same cache line only if their physical
+ * addresses say so. A use's `rank` tells how far its physical address can be trusted, and is zero if none was
+ * recorded.
  */
 function groupByCacheLine(uses: LineUse[]): VirtualLineUses[][] {
   const virtualLines = new Map<string, VirtualLineUses>();

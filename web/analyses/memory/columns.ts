@@ -51,8 +51,8 @@ function accessColumns(totals: Totals): Column<Counted>[] {
 }
 
 /**
- * Returns a warning if the core dropped rows to stay within its memory budget. `what` names the rows, and `error` is
- * about the most cycles that a remaining row lacks, or undefined if none was dropped.
+ * Returns a warning if the core dropped rows to stay within its memory budget. `what` names the rows, and
+ * `error` is about the most cycles that a remaining row lacks, or undefined if none was dropped.
  */
 export function droppedRowsNotes(what: string, error: number | undefined): string[] {
   if (error === undefined) return [];
@@ -92,7 +92,9 @@ export function levelReport(memory: Memory): Report<LevelRow> {
   };
 }
 
-/** Makes the table of pages of memory. `rows` can be another ranking of them, such as `memory.walkedPages`. */
+/**
+ * Makes the table of pages of memory. `rows` can be another ranking of them, such as `memory.walkedPages`.
+ */
 export function pageReport(memory: Memory, rows = memory.pages): Report<PageRow> {
   return {
     columns: [

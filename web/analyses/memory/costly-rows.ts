@@ -21,7 +21,10 @@ function hashAddresses(addresses: ArrayBufferView, rowCount: number): Uint32Arra
   return buckets;
 }
 
-/** Returns the indexes of all rows whose line has `minExecution` cycles of execution latency, and of a few others. */
+/**
+ * Returns the indexes of all rows whose line has `minExecution` cycles of execution latency, and of a few
+ * others.
+ */
 export function findPossiblyCostlyRows({ length, columns }: AggregateTable, minExecution: number): number[] {
   const virtualBucket = hashAddresses(columns.line, length);
   const physicalBucket = hashAddresses(columns.physical, length);
@@ -30,8 +33,8 @@ export function findPossiblyCostlyRows({ length, columns }: AggregateTable, minE
   const virtualCycles = new Float64Array(BUCKET_COUNT);
   for (const row of rows) virtualCycles[virtualBucket[row]] += Number(columns.execution[row]);
 
-  // Virtual lines that have the same physical address are one line, which can be costly even if none of them is.
-  // The rank of a row is zero if it has no physical address.
+  // Virtual lines that have the same physical address are one line, which can be costly even if none of them
+  // is. The rank of a row is zero if it has no physical address.
   const rowsWithPhysical = rows.filter((row) => columns.rank[row]);
   const physicalCycles = new Float64Array(BUCKET_COUNT);
   for (const row of rowsWithPhysical)

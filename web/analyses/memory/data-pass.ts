@@ -20,7 +20,9 @@ export interface DataOptions {
   /** The sizes of a cache line and of a page in bytes. Both are powers of two. */
   lineSize?: number;
   pageSize?: number;
-  /** Makes one pass serve `memory`, `cacheLines` and `heatMap`, if they are given the same filter and sizes. */
+  /**
+   * Makes one pass serve `memory`, `cacheLines` and `heatMap`, if they are given the same filter and sizes.
+   */
   sharesPass?: boolean;
 }
 

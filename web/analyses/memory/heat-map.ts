@@ -1,6 +1,7 @@
-// Counts sampled loads and stores in a grid of data address by time, which the page draws as a heat map. An address
-// space is mostly empty, so the rows cover only a few bands of addresses that were used, such as the heap and a stack.
-// A first pass finds the addresses and times that occur, and a second fills the grid that is laid over them.
+// Counts sampled loads and stores in a grid of data address by time, which the page draws as a heat map. An
+// address space is mostly empty, so the rows cover only a few bands of addresses that were used, such as the
+// heap and a stack. A first pass finds the addresses and times that occur, and a second fills the grid that
+// is laid over them.
 
 import { compare, earlier, later, sum } from "../../base/collections.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -20,7 +21,10 @@ export interface HeatMap {
   executions: Float64Array;
 }
 
-/** The lowest and highest address that was accessed in one aligned chunk of memory, and the first and last time. */
+/**
+ * The lowest and highest address that was accessed in one aligned chunk of memory, and the first and last
+ * time.
+ */
 type Extent = AggregateRows["extents"];
 
 /** The bands share about this many rows. */
@@ -49,7 +53,10 @@ function findBands(extents: Extent[]): Interval[] {
   });
 }
 
-/** Divides a band into at most `maxRows` rows. Their bounds are multiples of a power of two, except at its ends. */
+/**
+ * Divides a band into at most `maxRows` rows. Their bounds are multiples of a power of two, except at its
+ * ends.
+ */
 function splitBand({ from, until }: Interval, maxRows: number): HeatMap["rows"] {
   const lastAddress = until - 1n;
   let rowBytes = MIN_BYTES_PER_ROW;
@@ -65,7 +72,10 @@ function splitBand({ from, until }: Interval, maxRows: number): HeatMap["rows"] 
   return rows;
 }
 
-/** A band's share of the rows grows with the logarithm of its size, so that a huge one leaves room for the others. */
+/**
+ * A band's share of the rows grows with the logarithm of its size, so that a huge one leaves room for the
+ * others.
+ */
 function bandWeight({ from, until }: Interval): number {
   return Math.log2(Number(until - from) + 2) ** 2;
 }

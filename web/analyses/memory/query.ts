@@ -70,7 +70,10 @@ export interface Memory extends Totals {
   /** The pages that had TLB walks, the one with the most first. */
   walkedPages: PageRow[];
   pageSize: number;
-  /** If the core dropped cheap pages to stay within its memory budget, this is about the most cycles that one lacks. */
+  /**
+   * If the core dropped cheap pages to stay within its memory budget, this is about the most cycles that one
+   * lacks.
+   */
   maxMissingPageCycles?: number;
   /** The variables. What lies in no variable has one row for each mapping. */
   variables: DataRow[];

@@ -1,5 +1,6 @@
-// The tables of `report --by operation` and `report --by event`, which divide SPE samples by the type of their
-// operation and by the events that it caused, such as a cache refill. The page's Operations tab shows both.
+// The tables of `report --by operation` and `report --by event`, which divide SPE samples by the type of
+// their operation and by the events that it caused, such as a cache refill. The page's Operations tab shows
+// both.
 
 import type { Trait } from "../../core/enums.ts";
 import { column, field, ratio, type Report } from "../common/columns.ts";

@@ -1,5 +1,5 @@
-// Counts SPE samples by the traits of their operation (such as load, branch or SVE) and by the events that it caused
-// (such as a TLB walk or a mispredict), with the latency of each group.
+// Counts SPE samples by the traits of their operation (such as load, branch or SVE) and by the events that it
+// caused (such as a TLB walk or a mispredict), with the latency of each group.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -32,7 +32,10 @@ type SampleGroup = AggregateRows["kinds"];
 const CACHE_OR_TLB_EVENT = /^(l1|l2|llc|tlb)-/;
 const OTHER_ACCESS_EVENTS = ["remote", "misaligned", "modified", "recently-fetched", "snooped"];
 
-/** Returns the operations that can have an event, in words and as traits. The event's rate is taken among them. */
+/**
+ * Returns the operations that can have an event, in words and as traits. The event's rate is taken among
+ * them.
+ */
 function operationsThatCanHave(event: EventName): { among: string; traits: Trait[] } {
   if (event === "not-taken" || event === "mispredict") return { among: "branches", traits: ["branch"] };
   if (event.endsWith("predicate")) return { among: "SVE and SME", traits: ["sve", "sme"] };

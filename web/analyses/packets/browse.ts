@@ -1,5 +1,6 @@
-// The queries with which the Packets tab scrolls and searches through the file's records and trace packets. A row is
-// addressed by its file offset and not by a number, so any part of a huge file can be shown without counting first.
+// The queries with which the Packets tab scrolls and searches through the file's records and trace packets. A
+// row is addressed by its file offset and not by a number, so any part of a huge file can be shown without
+// counting first.
 
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
@@ -27,7 +28,10 @@ export interface PacketSearch extends Pick<PacketQuery, "kinds" | "addresses"> {
   backwards: boolean;
 }
 
-/** Packets can be read only forwards, so a backward search reads ever longer ranges, each before the previous one. */
+/**
+ * Packets can be read only forwards, so a backward search reads ever longer ranges, each before the previous
+ * one.
+ */
 const MIN_BACKWARD_BYTES = 2 << 10;
 const MAX_BACKWARD_BYTES = 16 << 20;
 const BACKWARD_GROWTH = 4;

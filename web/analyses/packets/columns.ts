@@ -1,5 +1,5 @@
-// The columns of the table of perf records and trace packets, which `sightline dump` and the Packets tab show. Other
-// tables that point into the file use its columns for an offset and a CoreSight trace ID too.
+// The columns of the table of perf records and trace packets, which `sightline dump` and the Packets tab
+// show. Other tables that point into the file use its columns for an offset and a CoreSight trace ID too.
 
 import { SHOWN_BYTES } from "../../core/enums.ts";
 import { type Column, column, field, idColumn } from "../common/columns.ts";

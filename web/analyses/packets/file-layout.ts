@@ -1,5 +1,5 @@
-// Reads what the raw listing of a perf.data file must know before it can start at any offset: where the records lie,
-// how their fields are laid out, and where the trace is.
+// Reads what the raw listing of a perf.data file must know before it can start at any offset: where the
+// records lie, how their fields are laid out, and where the trace is.
 
 import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";

@@ -43,7 +43,10 @@ interface TraceLocation {
   executed: number;
 }
 
-/** A span is decoded past its end, up to where decoding of the next can start. That is rarely further than this. */
+/**
+ * A span is decoded past its end, up to where decoding of the next can start. That is rarely further than
+ * this.
+ */
 const MAX_OVERRUN_BYTES = 256 << 10;
 
 function containsOffset(auxSegment: AuxSegment, traceOffset: number): boolean {

@@ -17,7 +17,9 @@ import { FRAME_BYTES, type AuxSegment } from "../../perf/segments.ts";
 import type { TraceInfo } from "../../perf/trace-info.ts";
 import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 
-/** Parsing starts this far before the first wanted packet, and ever further back if it meets no sync in time. */
+/**
+ * Parsing starts this far before the first wanted packet, and ever further back if it meets no sync in time.
+ */
 const MIN_LOOKBACK_BYTES = 16 << 10;
 const MAX_LOOKBACK_BYTES = 16 << 20;
 const LOOKBACK_GROWTH = 8;
@@ -104,7 +106,8 @@ export async function* streamSegmentPackets(
   query: PacketQuery,
   control: Control,
 ): AsyncGenerator<Packet[]> {
-  // The query and the packets have file offsets, which are greater by `base` than the offsets in the trace's bytes.
+  // The query and the packets have file offsets, which are greater by `base` than the offsets in the trace's
+  // bytes.
   const { source, base } = context.trace;
   const segment = context.recording.auxSegments[segmentIndex];
   const segmentEnd = segment.offset + segment.size;
@@ -113,7 +116,9 @@ export async function* streamSegmentPackets(
   const addresses = toColumns(query.addresses ?? [], "from", "until");
   const filter = { from, kinds: packetKindMask(query.kinds), addresses };
 
-  /** Returns false, and yields nothing, if there is no sync between the start and the first wanted packets. */
+  /**
+   * Returns false, and yields nothing, if there is no sync between the start and the first wanted packets.
+   */
   async function* parseWithLookback(lookback: number): AsyncGenerator<Packet[], boolean> {
     // The start is rounded down to a whole CoreSight frame, because a frame cannot be parsed from its middle.
     const offsetInSegment = Math.max(

@@ -1,5 +1,5 @@
-// A row of the raw listing of a perf.data file, which `sightline dump` and the Packets tab show, and the query that
-// selects such rows.
+// A row of the raw listing of a perf.data file, which `sightline dump` and the Packets tab show, and the
+// query that selects such rows.
 
 import { PACKET_KINDS, SHOWN_BYTES } from "../../core/enums.ts";
 import type { Filter } from "../../engine/index.ts";
@@ -7,7 +7,10 @@ import { RecordType } from "../../perf/record-types.ts";
 
 /** A packet of trace, a CoreSight frame, a perf record, or another part of the file, such as its header. */
 export interface Packet {
-  /** The file offset of the first byte. A record that was compressed has the offset of the record that held it. */
+  /**
+   * The file offset of the first byte. A record that was compressed has the offset of the record that held
+   * it.
+   */
   offset: number;
   size: number;
   kind: (typeof PACKET_KINDS)[number] | "file" | "record";
@@ -23,7 +26,10 @@ export interface Packet {
   meaning: string;
 }
 
-/** A filter by thread or time tests a record's own thread and time. For trace it tests those of the AUX record. */
+/**
+ * A filter by thread or time tests a record's own thread and time. For trace it tests those of the AUX
+ * record.
+ */
 export interface PacketQuery extends Pick<Filter, "cpus" | "pids" | "tids" | "times" | "addresses"> {
   /** The range of file offsets in which the rows begin. */
   from?: number;

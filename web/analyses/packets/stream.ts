@@ -54,7 +54,10 @@ function traceBufferAfter({ type, body, offset }: RawRecord, fileSize: number): 
   return buffer;
 }
 
-/** Returns the bytes of a `struct perf_event_header`: a type of 32 bits, then `misc` and a size of 16 bits each. */
+/**
+ * Returns the bytes of a `struct perf_event_header`: a type of 32 bits, then `misc` and a size of 16 bits
+ * each.
+ */
 function encodeRecordHeader(type: number, misc: number, size: number): Uint8Array {
   return new Uint8Array(Uint32Array.of(type, misc | (size << 16)).buffer);
 }
@@ -89,7 +92,10 @@ class FileLister {
     if (this.isTraceApart) yield* this.listTraceBuffer({ offset: 0, size: trace.source.size });
   }
 
-  /** Trace that had to be decompressed is listed after the end of the file, with offsets that go on from there. */
+  /**
+   * Trace that had to be decompressed is listed after the end of the file, with offsets that go on from
+   * there.
+   */
   private get isTraceApart(): boolean {
     return this.context.trace.base > 0;
   }
@@ -179,7 +185,9 @@ class FileLister {
     };
   }
 
-  /** Lists the segments in a buffer, each of which is the trace of one AUX record, and the bytes between them. */
+  /**
+   * Lists the segments in a buffer, each of which is the trace of one AUX record, and the bytes between them.
+   */
   private async *listTraceBuffer({ offset: start, size, queue }: TraceBuffer): AsyncGenerator<Packet[]> {
     const { context, selection } = this;
     const { auxSegments } = context.recording;

@@ -82,7 +82,9 @@ function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] 
   ];
 }
 
-/** A row can also be a pause, time in which the thread's own code did not run, which has no code to link to. */
+/**
+ * A row can also be a pause, time in which the thread's own code did not run, which has no code to link to.
+ */
 const FUNCTION_NAME: Column<FunctionRow> = {
   ...column("function", "Function", "text", (row) => row.name),
   longTextWidth: FUNCTION.longTextWidth,
@@ -105,7 +107,10 @@ function calleeColumns({ unit, has }: Summary): Column<FunctionRow>[] {
   return [total, appended(field("totalPeriod", "Period with callees", "count", about))];
 }
 
-/** With `times`, which come from replaying the calls of a trace, it also has the time or cycles of each function. */
+/**
+ * With `times`, which come from replaying the calls of a trace, it also has the time or cycles of each
+ * function.
+ */
 export function functionReport(summary: Summary, times?: FunctionTimes): Report<FunctionRow> {
   return {
     columns: [

@@ -14,7 +14,9 @@ function reportOfSummary(breakdown: Breakdown<unknown>): ReportMaker {
     breakdown.report(await capture.summary(filter, { ...control, timeline: false }));
 }
 
-/** With `inclusive`, it adds the counts with callees and, for instruction trace, the time in each function. */
+/**
+ * With `inclusive`, it adds the counts with callees and, for instruction trace, the time in each function.
+ */
 const reportByFunction: ReportMaker = async ({ capture, filter, control }, { inclusive, axis }) => {
   // Only instruction trace, which has exact counts, shows calls. `filter.sampled` selects the ordinary
   // samples of an event instead of the trace.

@@ -1,6 +1,6 @@
-// Streams the address ranges that each thread executed, in the order in which they ran, from instruction trace.
-// Workers find them by piece, a few megabytes of trace each, and by thread slice, one thread's run on one CPU.
-// The `ranges` command and the Parquet export use this.
+// Streams the address ranges that each thread executed, in the order in which they ran, from instruction
+// trace. Workers find them by piece, a few megabytes of trace each, and by thread slice, one thread's run on
+// one CPU. The `ranges` command and the Parquet export use this.
 
 import type { Control } from "../../base/control.ts";
 import type { EtmResult } from "../../core/module.ts";
@@ -15,8 +15,8 @@ import {
 type RangeColumns = EtmResult["ranges"];
 
 /**
- * Ranges that one thread ran on one CPU, in order. An `end` is exclusive. `offset`, `function` and `instructions` are
- * filled only if named ranges were asked for.
+ * Ranges that one thread ran on one CPU, in order. An `end` is exclusive. `offset`, `function` and
+ * `instructions` are filled only if named ranges were asked for.
  */
 export interface Ranges extends RangeColumns {
   cpu: number;
@@ -46,8 +46,9 @@ function rangesOfSlice({ result, row }: OrderedSlice): Ranges {
 }
 
 /**
- * A range can run on past the end of a piece or a slice. This class holds each thread's last range back until its
- * next one is known, and joins the two if they fit, so that the ranges do not depend on where the trace was cut.
+ * A range can run on past the end of a piece or a slice. This class holds each thread's last range back until
+ * its next one is known, and joins the two if they fit, so that the ranges do not depend on where the trace
+ * was cut.
  */
 class RangeJoiner {
   private readonly lastRangeByTid = new Map<number, Ranges>();

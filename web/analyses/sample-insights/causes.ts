@@ -24,7 +24,9 @@ export const MIN_NOTABLE_SHARE = 0.03;
 const MIN_NOTABLE_SHARE_IF_SPREAD = 0.1;
 /** A branch counts only if this fraction of its samples were mispredicted. */
 const MIN_MISPREDICT_RATE = 0.1;
-/** The work that a mispredict throws away is in no sample's latency. This is about what Neoverse cores lose. */
+/**
+ * The work that a mispredict throws away is in no sample's latency. This is about what Neoverse cores lose.
+ */
 const MISPREDICT_CYCLES = 11;
 
 export interface RankedInsight {
@@ -37,7 +39,9 @@ export interface RankedInsight {
 interface SlowSite {
   image: number;
   offset: bigint;
-  /** `samples` counts all the instruction's samples. The other sums are only over those with a costly event. */
+  /**
+   * `samples` counts all the instruction's samples. The other sums are only over those with a costly event.
+   */
   sums: Sums;
 }
 
@@ -55,7 +59,9 @@ interface Cause {
   measureLoss(sums: Sums): Loss;
   /** This replaces MIN_NOTABLE_SHARE. */
   minShare?: number;
-  /** Whether the cycles are an estimate. The sentence then gives a share of operations, and not of latency. */
+  /**
+   * Whether the cycles are an estimate. The sentence then gives a share of operations, and not of latency.
+   */
   isEstimated?: boolean;
   /** The words for the cause in general, as in "30% of execution latency is TLB walks". */
   description: string;
@@ -116,7 +122,9 @@ export function describeLocation({ function: name, frames, address }: Instructio
   return `\`${name}\` (${location})`;
 }
 
-/** Joins the table of the samples with costly events to the table of the sample counts of all instructions. */
+/**
+ * Joins the table of the samples with costly events to the table of the sample counts of all instructions.
+ */
 export function findSlowSites(costlySamples: AggregateTable, siteCounts: AggregateTable): SlowSite[] {
   const sites = rowsOf<"costlySites">(costlySamples).map(({ image, offset, sums }) => ({
     image,
@@ -138,7 +146,10 @@ function shareOfLoss({ isEstimated }: Cause, { count, cycles }: Loss, totals: Sa
   return isEstimated ? count / totals.count : cycles / totals.execution;
 }
 
-/** Returns the sentence that follows the percentage. `example` is the one of the `siteCount` instructions to name. */
+/**
+ * Returns the sentence that follows the percentage. `example` is the one of the `siteCount` instructions to
+ * name.
+ */
 function wordInsight(
   cause: Cause,
   whole: Loss & { siteCount: number },
@@ -154,8 +165,8 @@ function wordInsight(
 }
 
 /**
- * Returns the insight about one cause, or undefined if the cause costs too little. `explainedCycles` are the cycles of
- * the cause for which another insight has a better explanation.
+ * Returns the insight about one cause, or undefined if the cause costs too little. `explainedCycles` are the
+ * cycles of the cause for which another insight has a better explanation.
  */
 export async function causeInsight(
   context: QueryContext,

@@ -15,8 +15,8 @@ import { siteKey } from "../common/sites.ts";
 import { type CacheLine, rankCacheLines, virtualAddresses } from "../memory/cache-lines.ts";
 
 /**
- * The prediction reads one in this many pieces (a piece is the few megabytes of trace that one worker decodes).
- * With fewer pieces there is no prediction, and a second pass is short.
+ * The prediction reads one in this many pieces (a piece is the few megabytes of trace that one worker
+ * decodes). With fewer pieces there is no prediction, and a second pass is short.
  */
 const PREDICTION_STRIDE = 32;
 const MAX_WATCHED_LINES = 20;
@@ -32,7 +32,10 @@ export interface WatchedLines {
   sites: LineSite[];
 }
 
-/** Returns the addresses of the lines that are likely to be contended with `minShare` of the execution latency. */
+/**
+ * Returns the addresses of the lines that are likely to be contended with `minShare` of the execution
+ * latency.
+ */
 export async function predictContendedLines(
   context: QueryContext,
   filter: ResolvedFilter,

@@ -1,6 +1,6 @@
-// Says in a few insights (sentences with advice) what slows down a program that SPE sampled: contended cache lines,
-// which this file judges, and the causes in causes.ts. They are ranked by their share of execution latency, which is
-// the cycles from issue to completion. docs/spe.md states the thresholds for users.
+// Says in a few insights (sentences with advice) what slows down a program that SPE sampled: contended cache
+// lines, which this file judges, and the causes in causes.ts. They are ranked by their share of execution
+// latency, which is the cycles from issue to completion. docs/spe.md states the thresholds for users.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -38,7 +38,9 @@ const MIN_TRANSFER_SHARE = 0.25;
 const MIN_ATOMIC_SHARE = 0.5;
 const MAX_NAMED_FILTERS = 9;
 
-/** The words for each kind of contention. `data` names what is in the line, and `threads` counts its users. */
+/**
+ * The words for each kind of contention. `data` names what is in the line, and `threads` counts its users.
+ */
 const CONTENTION_WORDS = {
   atomics: {
     describe: (data: string, threads: string): string => `atomics on ${data}, for which ${threads} contend`,
@@ -148,7 +150,8 @@ export async function diagnose(
   }
 
   const slowSites = findSlowSites(tables.costlySites, tables.siteCounts);
-  // If another socket's core keeps taking a line away, the contention is to blame, and not where the memory lies.
+  // If another socket's core keeps taking a line away, the contention is to blame, and not where the memory
+  // lies.
   const contendedRemoteCycles = sum(contendedLines.map(({ remoteExecution }) => remoteExecution));
   for (const cause of CAUSES) {
     const explainedCycles = cause.kind === "remote" ? contendedRemoteCycles : 0;

@@ -1,6 +1,6 @@
-// Lists of SPE samples that the page can scroll through, although a capture has far too many to hold in memory.
-// A sorted list keeps only its first samples. A list in recorded order keeps none, and decodes a piece (a few megabytes
-// of trace) again when its rows come into view.
+// Lists of SPE samples that the page can scroll through, although a capture has far too many to hold in
+// memory. A sorted list keeps only its first samples. A list in recorded order keeps none, and decodes a
+// piece (a few megabytes of trace) again when its rows come into view.
 
 import { compareCells, lastIndexAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -32,7 +32,7 @@ import {
 } from "../../share/site.ts";
 import type { SharingOptions } from "../options.ts";
 import { cannotWrite, Output } from "../output.ts";
-import { statusesOfInput } from "../protect-inputs.ts";
+import { statInput } from "../protect-inputs.ts";
 import { type CommandContext, runOnCapture } from "../session.ts";
 import { describeBundle, planFromOptions } from "./bundle.ts";
 
@@ -141,7 +141,7 @@ async function addBundle(
     const plan = await planFromOptions(await carryOver(context, target), options);
     const { note } = plan.contents;
     const output = new Output(target);
-    output.limitPermissionsTo(statusesOfInput(path, context.capture));
+    output.limitPermissionsTo(statInput(path, context.capture));
     const redactedFiles = await plan.write((bytes) => output.write(bytes), context.control);
     await output.commit();
     console.error(`sightline: wrote ${target}: ${describeBundle(plan, redactedFiles)}`);

@@ -8,7 +8,7 @@ import { formatBytes } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Core } from "../../core/module.ts";
 import { readRange, startsWith } from "../byte-source.ts";
-import { folderOfFiles, normalizeForeignPath } from "../folders.ts";
+import { folderOfFiles, normalizeWindowsOrPosixPath } from "../folders.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 import { Signature } from "../signatures.ts";
 import { compressionOf, inflate } from "./compression.ts";
@@ -51,7 +51,10 @@ const unpackingByMember = new WeakMap<FileRef, Unpacking>();
 export const isNestedTooDeep = (file: FileRef): boolean =>
   (unpackingByMember.get(file)?.nesting ?? 0) >= MAX_NESTING;
 
-/** Counts the bytes that one archive unpacks to, and notes any damage. An archive inside another shares its limit. */
+/**
+ * Counts the bytes that one archive unpacks to, and notes any damage. An archive inside another shares its
+ * limit.
+ */
 export class Unpacking {
   isWhole = true;
   /** The nesting is 1 for an archive that lies in no other. */
@@ -131,7 +134,7 @@ async function readZipMembers(host: Host, core: Core, zip: FileRef, unpacking: U
     if (dataOffset === undefined) continue;
     const stored = {
       ...zip,
-      name: normalizeForeignPath(path),
+      name: normalizeWindowsOrPosixPath(path),
       start: zip.start + dataOffset,
       size: entry.compressedSize,
     };

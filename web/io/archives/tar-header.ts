@@ -1,10 +1,13 @@
-// Reads the fields of a tar header block. The layout is `struct posix_header` in GNU tar's tar.h, which the manual of
-// GNU tar prints under "Basic Tar Format".
+// Reads the fields of a tar header block. The layout is `struct posix_header` in GNU tar's tar.h, which the
+// manual of GNU tar prints under "Basic Tar Format".
 
 import { startsWith } from "../byte-source.ts";
 import { FieldReader } from "../fields.ts";
 
-/** A tar consists of blocks of this size. Each member has a header block, and then its data padded to whole blocks. */
+/**
+ * A tar consists of blocks of this size. Each member has a header block, and then its data padded to whole
+ * blocks.
+ */
 export const TAR_BLOCK_BYTES = 512;
 /**
  * The largest long name, pax header or sparse map that is read. A larger one is taken for damage, and ends
@@ -25,7 +28,9 @@ const SIZE_OFFSET = 124;
 
 /** POSIX ends the magic with a zero byte, and GNU with a space. */
 const MAGIC = "ustar";
-/** From 8 GiB on, GNU tar writes a number in big-endian binary, and marks it with this bit in the first byte. */
+/**
+ * From 8 GiB on, GNU tar writes a number in big-endian binary, and marks it with this bit in the first byte.
+ */
 const BASE_256_FLAG = 0x80;
 
 export interface TarHeader {

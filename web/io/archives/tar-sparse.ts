@@ -1,6 +1,6 @@
-// Reads the sparse members of a tar. For a file with holes, such as a copy of /proc/kcore, `tar --sparse` stores only
-// the parts that are not zeros, and a map of where they belong. The manual of GNU tar describes the forms of that map
-// under "Storing Sparse Files".
+// Reads the sparse members of a tar. For a file with holes, such as a copy of /proc/kcore, `tar --sparse`
+// stores only the parts that are not zeros, and a map of where they belong. The manual of GNU tar describes
+// the forms of that map under "Storing Sparse Files".
 
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../byte-source.ts";
@@ -29,7 +29,8 @@ export interface SparseMap {
   storedBytes: number;
 }
 
-// `struct oldgnu_header` has the first entries of a map, and each `struct sparse_header` block after it has more.
+// `struct oldgnu_header` has the first entries of a map, and each `struct sparse_header` block after it has
+// more.
 const OLD_GNU_MAP_OFFSET = 386;
 const OLD_GNU_REAL_SIZE_OFFSET = 483;
 const SPARSES_IN_OLDGNU_HEADER = 4;
@@ -47,7 +48,10 @@ export function pairUp(numbers: number[]): Extent[] {
 export const readOldGnuRealSize = (headerBlock: Uint8Array): number =>
   readNumber(headerBlock, OLD_GNU_REAL_SIZE_OFFSET);
 
-/** Reads the map of a member of type "S", whose header ends at `start`. It returns undefined if the map is too long. */
+/**
+ * Reads the map of a member of type "S", whose header ends at `start`. It returns undefined if the map is too
+ * long.
+ */
 export async function readOldGnuMap(
   source: ByteSource,
   headerBlock: Uint8Array,
@@ -74,8 +78,8 @@ export async function readOldGnuMap(
 }
 
 /**
- * Reads the map of pax format 1.0, with which the member's data begins: the number of entries and then the entries, one
- * decimal number to a line. It returns undefined if the map is too long or incomplete.
+ * Reads the map of pax format 1.0, with which the member's data begins: the number of entries and then the
+ * entries, one decimal number to a line. It returns undefined if the map is too long or incomplete.
  */
 export async function readLeadingMap(source: ByteSource, data: Extent): Promise<SparseMap | undefined> {
   const bytes = await readRange(source, data.offset, Math.min(data.size, MAX_METADATA_BYTES));
@@ -96,7 +100,10 @@ function* zeros(count: number): Generator<Uint8Array> {
     yield new Uint8Array(Math.min(CHUNK_BYTES, count - done));
 }
 
-/** Yields the bytes of the real file. It throws a RangeError when it comes to an entry of the map that makes no sense. */
+/**
+ * Yields the bytes of the real file. It throws a RangeError when it comes to an entry of the map that makes
+ * no sense.
+ */
 export async function* expandSparseMember(
   data: ByteSource,
   { parts, size }: SparseMember,

@@ -1,7 +1,7 @@
-// Lists the members of a POSIX or GNU tar by their offsets, with long names, pax headers, links and sparse files.
-// It reads only the headers, so a capture of many gigabytes is then read in place, even from a web server.
-// No library is used, because those on npm cannot seek: tar-stream and modern-tar stream through every member's bytes,
-// and nanotar and tarjs need the whole archive in memory.
+// Lists the members of a POSIX or GNU tar by their offsets, with long names, pax headers, links and sparse
+// files. It reads only the headers, so a capture of many gigabytes is then read in place, even from a web
+// server. No library is used, because those on npm cannot seek: tar-stream and modern-tar stream through
+// every member's bytes, and nanotar and tarjs need the whole archive in memory.
 
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../byte-source.ts";
@@ -66,7 +66,10 @@ interface Entry {
   oldGnuMap?: SparseMap;
 }
 
-/** Reads the entry whose header block ends at `headerEnd`. It returns undefined if the entry is damaged or cut short. */
+/**
+ * Reads the entry whose header block ends at `headerEnd`. It returns undefined if the entry is damaged or cut
+ * short.
+ */
 async function readEntry(
   source: ByteSource,
   headerBlock: Uint8Array,
@@ -106,7 +109,10 @@ async function addOverrides(
   return true;
 }
 
-/** Adds a file or a link to `listing`, and ignores any other member. It returns false if the member is damaged. */
+/**
+ * Adds a file or a link to `listing`, and ignores any other member. It returns false if the member is
+ * damaged.
+ */
 async function addMember(
   archive: FileRef,
   source: ByteSource,
@@ -139,7 +145,8 @@ async function addMember(
     listing.files.push(file);
   }
 
-  // The target of a hard link is relative to the root of the archive, and that of a symbolic link to its own folder.
+  // The target of a hard link is relative to the root of the archive, and that of a symbolic link to its own
+  // folder.
   const target = overrides.linkpath ?? header.linkname;
   if (header.typeflag === LNKTYPE) listing.links.set(name, `/${target}`);
   if (header.typeflag === SYMTYPE) listing.links.set(name, target);

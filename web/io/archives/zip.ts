@@ -8,7 +8,8 @@ import { FieldReader } from "../fields.ts";
 import { Signature } from "../signatures.ts";
 import type * as ZipLibrary from "./zip-library.ts";
 
-// The fixed part of a "local file header" (PKWARE's APPNOTE.TXT) ends in the lengths of the name and of the extra field.
+// The fixed part of a "local file header" (PKWARE's APPNOTE.TXT) ends in the lengths of the name and of the
+// extra field.
 const LOCAL_HEADER_BYTES = 30;
 const NAME_LENGTH_OFFSET = 26;
 
@@ -20,7 +21,10 @@ const WRITER_OPTIONS = { level: 0, lastModDate: new Date(2000, 0, 1), extendedTi
 
 export type ZipMember = [name: string, source: ByteSource];
 
-/** The library is loaded on demand, because it is as large as the rest of the engine and most runs open no zip. */
+/**
+ * The library is loaded on demand, because it is as large as the rest of the engine and most runs open no
+ * zip.
+ */
 const loadLibrary = (): Promise<typeof ZipLibrary> => import("./zip-library.ts");
 
 /** `onRead` is called with the size of each chunk that is read from a member, and can throw to stop. */
@@ -35,7 +39,10 @@ export async function writeZip(
   await zip.close();
 }
 
-/** An InputError is a failure to read the file, and is passed on. Any other error means that the zip is damaged. */
+/**
+ * An InputError is a failure to read the file, and is passed on. Any other error means that the zip is
+ * damaged.
+ */
 function rethrowReadFailure(error: unknown): void {
   if (error instanceof InputError) throw error;
 }
@@ -52,7 +59,10 @@ export async function listZip(source: ByteSource): Promise<Map<string, FileEntry
   return files;
 }
 
-/** Returns the offset of a member's stored bytes, or undefined if its header is damaged or its bytes are cut short. */
+/**
+ * Returns the offset of a member's stored bytes, or undefined if its header is damaged or its bytes are cut
+ * short.
+ */
 export async function findZipDataOffset(source: ByteSource, entry: FileEntry): Promise<number | undefined> {
   const header = await readRange(source, entry.offset, LOCAL_HEADER_BYTES);
   if (header.length < LOCAL_HEADER_BYTES || !startsWith(header, Signature.ZIP)) return undefined;

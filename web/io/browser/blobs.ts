@@ -1,6 +1,6 @@
-// Reads a Blob into a given buffer as fast as a browser allows. Each read of a Blob is a call to another process.
-// For a large Blob, a stream through one reused buffer is twice as fast as `arrayBuffer`, whose fresh pages of memory
-// cost more than the reading.
+// Reads a Blob into a given buffer as fast as a browser allows. Each read of a Blob is a call to another
+// process. For a large Blob, a stream through one reused buffer is twice as fast as `arrayBuffer`, whose
+// fresh pages of memory cost more than the reading.
 
 const MIN_STREAMED_BYTES = 256 << 10;
 const SCRATCH_BYTES = 1 << 20;

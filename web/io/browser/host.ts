@@ -8,13 +8,19 @@ import { type Download, type FileRef, type Host, passesCheck, type WorkerHandle 
 import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { watchForFailure, type EngineAsset, startThread } from "./threads.ts";
 
-/** The built files that the engine needs. They are handed to it, and not fetched, so that one HTML file can hold them. */
+/**
+ * The built files that the engine needs. They are handed to it, and not fetched, so that one HTML file can
+ * hold them.
+ */
 export interface EngineAssets {
   /** The WebAssembly module that decodes trace. */
   core: EngineAsset;
   /** The script of the decoding workers. */
   worker: EngineAsset;
-  /** The WebAssembly module that disassembles code and reads DWARF, or a function that loads it when it is needed. */
+  /**
+   * The WebAssembly module that disassembles code and reads DWARF, or a function that loads it when it is
+   * needed.
+   */
   inspector: EngineAsset | (() => Promise<EngineAsset>);
 }
 
@@ -61,7 +67,10 @@ async function cached(key: string, download: Download): Promise<FileRef | undefi
   return file;
 }
 
-/** This does not use `compileStreaming`, which fails on servers that do not know the media type of a .wasm file. */
+/**
+ * This does not use `compileStreaming`, which fails on servers that do not know the media type of a .wasm
+ * file.
+ */
 async function compile(wasm: EngineAsset): Promise<WebAssembly.Module> {
   try {
     const body = wasm instanceof Blob ? wasm : await fetch(wasm);

@@ -1,4 +1,5 @@
-// Words the errors for a file that a page cannot read from a web server, each with what the user can do about it.
+// Words the errors for a file that a page cannot read from a web server, each with what the user can do about
+// it.
 
 import { InputError } from "../../base/input-error.ts";
 
@@ -19,8 +20,8 @@ export const HttpStatus = {
 export class NotFoundError extends InputError {}
 
 /**
- * Explains a `fetch` that has thrown. A browser hides the reason from the page, but a request in the mode `no-cors`
- * still succeeds if the server can be reached, which tells a CORS refusal from a network failure.
+ * Explains a `fetch` that has thrown. A browser hides the reason from the page, but a request in the mode
+ * `no-cors` still succeeds if the server can be reached, which tells a CORS refusal from a network failure.
  */
 export async function unreachableError(url: string): Promise<InputError> {
   const { host, protocol } = new URL(url);

@@ -44,7 +44,10 @@ function discardBody(response: Response): void {
   response.body?.cancel().catch(() => {});
 }
 
-/** Returns the size of the whole file as the header Content-Range states it, or "" if the page cannot see that. */
+/**
+ * Returns the size of the whole file as the header Content-Range states it, or "" if the page cannot see
+ * that.
+ */
 function statedFileSize({ headers }: Response): string {
   return /\/(\d+)$/.exec(headers.get("Content-Range") ?? "")?.[1] ?? "";
 }
@@ -157,7 +160,9 @@ function isWebPage(start: Uint8Array): boolean {
   return WEB_PAGE_START.test(new TextDecoder().decode(start.subarray(0, WEB_PAGE_PROBE_BYTES)));
 }
 
-/** Opens the file at a URL. It is downloaded whole if it is small, or if the server does not support ranges. */
+/**
+ * Opens the file at a URL. It is downloaded whole if it is small, or if the server does not support ranges.
+ */
 export async function openUrlFile(url: string, control: Control = {}): Promise<FileRef> {
   const { signal } = control;
   const response = await requestRange(url, `0-${BLOCK_BYTES - 1}`, { signal });

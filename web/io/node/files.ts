@@ -63,7 +63,9 @@ export function ignoringErrors<Result>(step: () => Result): Result | undefined {
   }
 }
 
-/** The read is synchronous, because from the page cache that is faster than a turn through Node's thread pool. */
+/**
+ * The read is synchronous, because from the page cache that is faster than a turn through Node's thread pool.
+ */
 function readFully(
   name: string,
   { path, modified }: PathLocation,

@@ -77,7 +77,9 @@ function cachedFileAt(path: string): FileRef {
   return { name: path, location: { path: resolve(path) }, start: 0, size: statSync(path).size };
 }
 
-/** Copies and then renames, so that no other run sees half a file. It ignores a cache that cannot be written. */
+/**
+ * Copies and then renames, so that no other run sees half a file. It ignores a cache that cannot be written.
+ */
 function storeInCache(file: FileRef, path: string): void {
   const partialPath = `${path}.${randomUUID()}.part`;
   ignoringErrors(() => {

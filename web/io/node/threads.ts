@@ -12,7 +12,8 @@ type Methods = Record<string, (...args: unknown[]) => Promise<unknown>>;
 const spareThreads: WorkerHandle<Methods>[] = [];
 
 function createThread(script: URL): WorkerHandle<Methods> {
-  // Some of the options with which a program may have been started, such as --input-type, would stop a worker.
+  // Some of the options with which a program may have been started, such as --input-type, would stop a
+  // worker.
   const thread = new Worker(script, { execArgv: [] });
   const failure = new Promise<never>((_, reject) => thread.on("error", reject));
   // A thread can fail before anything awaits `failure`, which must not count as an unhandled rejection.
@@ -48,7 +49,10 @@ function createThread(script: URL): WorkerHandle<Methods> {
   };
 }
 
-/** Starts threads in advance, because a thread takes as long to start as the rest of the program takes to load. */
+/**
+ * Starts threads in advance, because a thread takes as long to start as the rest of the program takes to
+ * load.
+ */
 export function startSpareThreads(script: URL, count: number): void {
   while (spareThreads.length < count) spareThreads.push(createThread(script));
 }

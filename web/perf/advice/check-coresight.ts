@@ -78,7 +78,9 @@ function* checkTraceUnits(tracers: Tracer[], onlineCpus: number[]): Generator<Ve
   yield* checkAllCpusHave("trace-cpus", "trace unit", onlineCpus, tracedCpus);
 }
 
-/** Returns how many CPUs the kernel has trace IDs for in all. From Linux 6.12 on, only each sink has a limit. */
+/**
+ * Returns how many CPUs the kernel has trace IDs for in all. From Linux 6.12 on, only each sink has a limit.
+ */
 function kernelTraceIdLimit(kernel: KernelVersion | undefined): number {
   if (isKernelBefore(kernel, 6, 3)) return LEGACY_TRACE_ID_COUNT;
   return isKernelBefore(kernel, 6, 12) ? TRACE_ID_COUNT : Infinity;

@@ -1,5 +1,5 @@
-// The logic of `sightline doctor`. From what the kernel publishes in /sys and /proc, it works out what a machine can
-// record with SPE and CoreSight, and what is in the way.
+// The logic of `sightline doctor`. From what the kernel publishes in /sys and /proc, it works out what a
+// machine can record with SPE and CoreSight, and what is in the way.
 
 import { tracesCycles } from "../trace-info.ts";
 import { checkCoreSight, timestampTermBits, tracersRefusingContext } from "./check-coresight.ts";

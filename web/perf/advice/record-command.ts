@@ -1,5 +1,6 @@
-// Parses, changes and prints a `perf record` command line. With it, the fix for a problem of a capture can be shown as
-// the capture's own command, corrected. A "term" is an option between the slashes of an event, as in `cs_etm/cycacc=1/u`.
+// Parses, changes and prints a `perf record` command line. With it, the fix for a problem of a capture can be
+// shown as the capture's own command, corrected. A "term" is an option between the slashes of an event, as in
+// `cs_etm/cycacc=1/u`.
 
 import { shellQuote } from "../../base/shell.ts";
 
@@ -90,7 +91,9 @@ export class RecordCommand {
     private readonly workload: readonly string[] = [],
   ) {}
 
-  /** Parses the command line that a capture has stored. It returns undefined if that is no `record` command. */
+  /**
+   * Parses the command line that a capture has stored. It returns undefined if that is no `record` command.
+   */
   static parse(words: readonly string[]): RecordCommand | undefined {
     if (!words.includes("record")) return undefined;
     const rest = words.slice(words.indexOf("record") + 1);

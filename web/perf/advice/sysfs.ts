@@ -11,7 +11,10 @@ import { parseCpuList } from "../cpu-list.ts";
 import { type KernelVersion, parseKernelVersion } from "../kernel-version.ts";
 import { protocolName } from "../trace-info.ts";
 
-/** A tree of files such as /sys. Paths are relative to its root, and a method returns undefined if it cannot read one. */
+/**
+ * A tree of files such as /sys. Paths are relative to its root, and a method returns undefined if it cannot
+ * read one.
+ */
 export interface FileTree {
   read(path: string): string | undefined;
   list(path: string): string[] | undefined;
@@ -39,7 +42,9 @@ export interface Tracer {
   isEtm3: boolean;
   /** Whether the unit's timestamps are known to come from the virtual counter, and so follow perf's clock. */
   usesVirtualCounter: boolean;
-  /** The sinks that the unit's trace can reach. The list is empty if the kernel does not show the connections. */
+  /**
+   * The sinks that the unit's trace can reach. The list is empty if the kernel does not show the connections.
+   */
   sinks: string[];
 }
 
@@ -111,7 +116,10 @@ export function termWidth(format: string): number {
   return Math.min(bits, MAX_TERM_BITS);
 }
 
-/** Follows the output ports of CoreSight devices from a trace unit on, and returns the sinks that they lead to. */
+/**
+ * Follows the output ports of CoreSight devices from a trace unit on, and returns the sinks that they lead
+ * to.
+ */
 function reachableSinks(sys: FileTree, traceUnit: string | undefined, sinks: string[]): string[] {
   const reached = new Set(traceUnit ? [traceUnit] : []);
   // The loop also visits the devices that it adds.

@@ -1,5 +1,5 @@
-// A verdict is one line of the report of `sightline doctor`, which tells what a machine can record and what is in the
-// way. The check-*.ts files produce verdicts with these helpers.
+// A verdict is one line of the report of `sightline doctor`, which tells what a machine can record and what
+// is in the way. The check-*.ts files produce verdicts with these helpers.
 
 import { formatCpus } from "../../base/format.ts";
 

@@ -106,7 +106,7 @@ export class Redaction {
    * Whether any spelling of the name is short. `redactBinaryFile` leaves such a spelling alone, so
    * remaining-name.ts must then search the perf.data and the binaries for it.
    */
-  get isNameShort(): boolean {
+  get hasShortSpelling(): boolean {
     return this.spellings.some(({ length }) => length < MIN_NAME_BYTES_IN_BINARY);
   }
 

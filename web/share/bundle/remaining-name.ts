@@ -80,11 +80,11 @@ export async function refuseIfNameRemains(
   { binaries, sources }: { binaries: FileRef[]; sources: FileRef[] },
 ): Promise<void> {
   const locations: string[] = [];
-  if (redaction.isNameShort && (await isInRecords(redaction, capture))) {
+  if (redaction.hasShortSpelling && (await isInRecords(redaction, capture))) {
     locations.push("the capture's paths or thread names");
   }
   for (const file of binaries) {
-    if (redaction.isNameShort && (await redaction.isNameInBytes(readChunks(host.open(file))))) {
+    if (redaction.hasShortSpelling && (await redaction.isNameInBytes(readChunks(host.open(file))))) {
       locations.push(file.name);
     } else if (await isInCompressedSections(host, redaction, file)) {
       locations.push(`the compressed debug data of ${file.name}`);
@@ -97,7 +97,7 @@ export async function refuseIfNameRemains(
   redaction.changedFiles.clear();
   if (locations.length === 0) return;
 
-  const fix = redaction.isNameShort
+  const fix = redaction.hasShortSpelling
     ? "So short a name cannot be told from code and data. Share the bundle with the name, or make it without those files."
     : "Unpack debug data with `objcopy --decompress-debug-sections`, save sources as UTF-8, or leave those files out.";
   throw new InputError(

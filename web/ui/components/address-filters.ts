@@ -1,5 +1,5 @@
-// Makes the filter that selects the samples of one cache line or one page of data. The Memory and Sharing tabs link
-// their rows to those samples.
+// Makes the filter that selects the samples of one cache line or one page of data. The Memory and Sharing
+// tabs link their rows to those samples.
 
 import type { CacheLine } from "../../analyses/memory/cache-lines.ts";
 import type { PageRow } from "../../analyses/memory/query.ts";

@@ -3,14 +3,18 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 
-/** Returns the inner size of an element in CSS pixels, which is 0 until it is measured, and follows its changes. */
+/**
+ * Returns the inner size of an element in CSS pixels, which is 0 until it is measured, and follows its
+ * changes.
+ */
 export function useSize(element: RefObject<HTMLElement>): { width: number; height: number } {
   const [size, setSize] = useState({ width: 0, height: 0 });
   useLayoutEffect(() => {
     const target = element.current;
     if (!target) return undefined;
     const measure = (): void => setSize({ width: target.clientWidth, height: target.clientHeight });
-    // The observer also takes the first measurement. Measuring here would force a layout in the task that built the page.
+    // The observer also takes the first measurement. Measuring here would force a layout in the task that
+    // built the page.
     const observer = new ResizeObserver(measure);
     observer.observe(target);
     return () => observer.disconnect();
@@ -41,7 +45,10 @@ export function prepareCanvas(
   return context;
 }
 
-/** Returns a function that rounds CSS pixels to whole pixels of the screen, where a rectangle needs no smoothing. */
+/**
+ * Returns a function that rounds CSS pixels to whole pixels of the screen, where a rectangle needs no
+ * smoothing.
+ */
 export function pixelSnapper(): (length: number) => number {
   const ratio = devicePixelRatio;
   return (length) => Math.round(length * ratio) / ratio;

@@ -1,5 +1,5 @@
-// Decides where a cell of a table leads when it is clicked. The cell's column says what it refers to, such as a
-// function or a packet, and this file turns that into a view, the state of the page that the URL holds.
+// Decides where a cell of a table leads when it is clicked. The cell's column says what it refers to, such as
+// a function or a packet, and this file turns that into a view, the state of the page that the URL holds.
 
 import type { CellLink } from "../../analyses/common/cell-link.ts";
 import type { Column } from "../../analyses/common/columns.ts";
@@ -42,7 +42,10 @@ function viewOfLink(link: CellLink): View {
   }
 }
 
-/** Returns the view that a cell leads to. `sampleFilterOf` gives the filter that selects the samples behind a row. */
+/**
+ * Returns the view that a cell leads to. `sampleFilterOf` gives the filter that selects the samples behind a
+ * row.
+ */
 export function viewOfCell<Row>(
   column: Column<Row>,
   row: Row,

@@ -1,5 +1,5 @@
-// Estimates the width of each column of a table from the lengths of its texts, without measuring anything on the page.
-// Tables have a fixed layout, so that their columns keep still as rows scroll by.
+// Estimates the width of each column of a table from the lengths of its texts, without measuring anything on
+// the page. Tables have a fixed layout, so that their columns keep still as rows scroll by.
 
 import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
 
@@ -46,8 +46,8 @@ export function columnWidthPx<Row>(column: Column<Row>, rows: Rows<Row>): number
 }
 
 /**
- * Returns the index of the column that takes the table's spare room: the first whose texts do not fit, or may not fit
- * once the table `scrolls` to other rows. If it returns -1, all columns share that room.
+ * Returns the index of the column that takes the table's spare room: the first whose texts do not fit, or may
+ * not fit once the table `scrolls` to other rows. If it returns -1, all columns share that room.
  */
 export function flexibleColumnIndex<Row>(
   columns: readonly Column<Row>[],

@@ -1,5 +1,6 @@
-// Spreads the drawing of a large capture over several animation frames, so that no single task blocks the page.
-// Deferred work waits in one queue, from which each frame takes one item. For a small capture nothing is deferred.
+// Spreads the drawing of a large capture over several animation frames, so that no single task blocks the
+// page. Deferred work waits in one queue, from which each frame takes one item. For a small capture nothing
+// is deferred.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
@@ -11,8 +12,8 @@ const MIN_LARGE_CAPTURE_BYTES = 32 << 20;
 export const isLargeCapture = (): boolean => (capture.value?.size ?? 0) >= MIN_LARGE_CAPTURE_BYTES;
 
 /**
- * The waiting work, keyed by a token of the hook that queued it. Newer work of the same hook takes over its position
- * in the queue, so that no hook waits for ever.
+ * The waiting work, keyed by a token of the hook that queued it. Newer work of the same hook takes over its
+ * position in the queue, so that no hook waits for ever.
  */
 const queue = new Map<object, () => void>();
 let isScheduled = false;
@@ -20,7 +21,8 @@ let isScheduled = false;
 function scheduleNext(): void {
   if (isScheduled || !queue.size) return;
   isScheduled = true;
-  // The timer runs the work after the frame has been painted, so the layout that it causes falls into the next frame.
+  // The timer runs the work after the frame has been painted, so the layout that it causes falls into the
+  // next frame.
   requestAnimationFrame(() => setTimeout(runNext));
 }
 
@@ -59,7 +61,10 @@ export function Deferred({ children }: { children: ComponentChildren }): JSX.Ele
   return <>{isLarge ? deferredChildren : children}</>;
 }
 
-/** Returns how many of a list's items to draw. For a large capture, each frame adds `step` until all are drawn. */
+/**
+ * Returns how many of a list's items to draw. For a large capture, each frame adds `step` until all are
+ * drawn.
+ */
 export function useGrowingCount(length: number, step = 1): number {
   const [count, setCount] = useState(step);
   const isGrowing = isLargeCapture() && count < length;

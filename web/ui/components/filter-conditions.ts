@@ -1,5 +1,5 @@
-// Puts a filter into words, one condition at a time, such as "CPU 3" or "Function main". The filter bar shows each as a
-// chip that removes it, and dialogs list them to say what is selected.
+// Puts a filter into words, one condition at a time, such as "CPU 3" or "Function main". The filter bar shows
+// each as a chip that removes it, and dialogs list them to say what is selected.
 
 import { formatCount } from "../../base/format.ts";
 import { formatAddressRange } from "../../share/address-notation.ts";

@@ -1,5 +1,6 @@
-// Links within the page. Each leads to a view, the state of the page that the URL holds. The `viewOf…` functions make
-// the views that show a function, a call, an instruction, a packet or samples on the tab for it.
+// Links within the page. Each leads to a view, the state of the page that the URL holds. The `viewOf…`
+// functions make the views that show a function, a call, an instruction, a packet or samples on the tab for
+// it.
 
 import type { ComponentChildren, JSX } from "preact";
 import type { Call } from "../../analyses/common/call.ts";
@@ -56,7 +57,10 @@ export function viewOfAllCalls(name: string, binary?: string): View {
   return viewOfTab("calls", { subject: { name, binary } });
 }
 
-/** Shows one executed instruction. Its position is the number of instructions that the thread executed before it. */
+/**
+ * Shows one executed instruction. Its position is the number of instructions that the thread executed before
+ * it.
+ */
 export function viewOfStep(tid: number, position?: number): View {
   return viewOfTab("instructions", { step: { tid, position } });
 }

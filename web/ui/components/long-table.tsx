@@ -1,5 +1,5 @@
-// A table that fills its parent and can have millions of rows. Only the rows in view are in the document. They stay in
-// a sticky window, while an empty element as tall as the list gives the scroll bar its length.
+// A table that fills its parent and can have millions of rows. Only the rows in view are in the document.
+// They stay in a sticky window, while an empty element as tall as the list gives the scroll bar its length.
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
@@ -20,7 +20,10 @@ const MAX_ROWS_DRAWN_WHOLE = 400;
  * For a large capture, whose decoding leaves the page little CPU, each animation frame adds this many rows.
  */
 const ROWS_PER_FRAME = 8;
-/** Browsers cap the height of an element. A longer table scrolls only this far, and so by more rows for each pixel. */
+/**
+ * Browsers cap the height of an element. A longer table scrolls only this far, and so by more rows for each
+ * pixel.
+ */
 const MAX_SCROLL_PX = 4_000_000;
 
 export function LongTable<Row>({ length, rowsAt, ...tableProps }: LongTableProps<Row>): JSX.Element {

@@ -1,5 +1,5 @@
-// What the page says about a result that is missing or needs a caveat: that it is being worked out, was stopped, has
-// failed, covers only a part of the capture, or comes with notes.
+// What the page says about a result that is missing or needs a caveat: that it is being worked out, was
+// stopped, has failed, covers only a part of the capture, or comes with notes.
 
 import type { JSX } from "preact";
 import { selectionResult, isBusy, retryInterruptedWork } from "../state/capture.ts";

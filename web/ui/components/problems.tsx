@@ -16,7 +16,9 @@ import { viewOfTab } from "../state/view.ts";
 
 interface MissingBinariesProps {
   health: Health;
-  /** Whether decoding needs the code of the binaries, as instruction trace does, and not only their symbols. */
+  /**
+   * Whether decoding needs the code of the binaries, as instruction trace does, and not only their symbols.
+   */
   needsCode: boolean;
 }
 

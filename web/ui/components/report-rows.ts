@@ -1,4 +1,5 @@
-// Limits, searches and sorts the rows of a report, which is a table with its column definitions, for the page.
+// Limits, searches and sorts the rows of a report, which is a table with its column definitions, for the
+// page.
 
 import { cellText, type Report } from "../../analyses/common/columns.ts";
 import { compareCells } from "../../base/collections.ts";

@@ -1,4 +1,5 @@
-// Turns keys and the mouse wheel into numbers of rows, for lists that draw only the rows in view and scroll themselves.
+// Turns keys and the mouse wheel into numbers of rows, for lists that draw only the rows in view and scroll
+// themselves.
 
 import { useRef } from "preact/hooks";
 
@@ -18,7 +19,9 @@ export function rowsMovedByKey(key: string, rowsInView: number, length: number):
   return rows[key];
 }
 
-/** Returns a handler for wheel events that calls `moveBy` with whole rows, and keeps the remainder for later. */
+/**
+ * Returns a handler for wheel events that calls `moveBy` with whole rows, and keeps the remainder for later.
+ */
 export function useWheelRows(rowPx: number, moveBy: (rows: number) => void): (event: WheelEvent) => void {
   const pendingRows = useRef(0);
   return (event) => {

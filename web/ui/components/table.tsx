@@ -1,5 +1,5 @@
-// Draws the rows of a report as an HTML table, with headers that sort and cells that link to other views. It draws the
-// rows that it is given. `TableCard` and `LongTable` decide which those are.
+// Draws the rows of a report as an HTML table, with headers that sort and cells that link to other views. It
+// draws the rows that it is given. `TableCard` and `LongTable` decide which those are.
 
 import type { JSX } from "preact";
 import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
@@ -23,7 +23,10 @@ export interface TableProps<Row> {
   sampleFilterOf?: (row: Row) => Filter | undefined;
   /** Returns whether a row is highlighted. */
   isCurrent?: (row: Row) => boolean;
-  /** If the rows are a part of a longer list, these are the index of the first of them and the length of the list. */
+  /**
+   * If the rows are a part of a longer list, these are the index of the first of them and the length of the
+   * list.
+   */
   first?: number;
   length?: number;
   /** Whether scrolling will replace these rows by others. */

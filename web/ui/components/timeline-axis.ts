@@ -1,6 +1,7 @@
-// The horizontal axis of a capture's timeline: its ticks, its labels, and how a range of it becomes a filter and back.
-// The axis is in nanoseconds or, for data without timestamps, in instructions or in the order of perf's buffers.
-// A position on it counts from the start of the timeline, so that it fits a double where a timestamp would not.
+// The horizontal axis of a capture's timeline: its ticks, its labels, and how a range of it becomes a filter
+// and back. The axis is in nanoseconds or, for data without timestamps, in instructions or in the order of
+// perf's buffers. A position on it counts from the start of the timeline, so that it fits a double where a
+// timestamp would not.
 
 import { formatCount, formatDuration, formatAbbreviated } from "../../base/format.ts";
 import type { Interval } from "../../base/interval.ts";
@@ -37,7 +38,10 @@ export function selectedRanges({ axis, start }: Timeline, filter: View["filter"]
   }));
 }
 
-/** Returns the fields of a filter that select a range of positions. Without a range, they clear that selection. */
+/**
+ * Returns the fields of a filter that select a range of positions. Without a range, they clear that
+ * selection.
+ */
 export function filterOfRange({ axis, start }: Timeline, range?: Interval<number>): View["filter"] {
   if (!range) return { times: undefined, instructions: undefined };
   const from = Math.floor(range.from);

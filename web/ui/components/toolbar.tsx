@@ -1,5 +1,5 @@
-// The controls that go above a tab's table: a search box whose text is kept in the URL, and buttons to copy or
-// download the table.
+// The controls that go above a tab's table: a search box whose text is kept in the URL, and buttons to copy
+// or download the table.
 
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";

@@ -29,8 +29,8 @@ let assetsInMemory: Assets | undefined;
 let connection: Promise<Connection> | undefined;
 
 /**
- * The functions that reject the calls in progress. Racing each call with the worker's failure instead would keep every
- * result alive for as long as the worker lives.
+ * The functions that reject the calls in progress. Racing each call with the worker's failure instead would
+ * keep every result alive for as long as the worker lives.
  */
 const pendingRejections = new Set<(error: unknown) => void>();
 

@@ -90,7 +90,10 @@ export function toColumnBatch(functions: readonly FunctionRow[]): ColumnBatch {
   };
 }
 
-/** A `FunctionRow` that reads its batch on demand. Its fields are getters, so spreading or cloning it loses them. */
+/**
+ * A `FunctionRow` that reads its batch on demand. Its fields are getters, so spreading or cloning it loses
+ * them.
+ */
 class BatchRow implements Record<keyof FunctionRow, unknown> {
   constructor(
     private readonly batch: ColumnBatch,

@@ -37,8 +37,8 @@ export interface CompareMethods {
     onProgress: OnProgress,
   ): Promise<ComparisonResult>;
   /**
-   * Exports the selections as one file, and returns it with the exporter's remarks. It goes to a Blob and not to a file
-   * that the user picks, because a browser empties such a file before the first byte is ready.
+   * Exports the selections as one file, and returns it with the exporter's remarks. It goes to a Blob and not
+   * to a file that the user picks, because a browser empties such a file before the first byte is ready.
    */
   export(
     format: ExportFormat,

@@ -39,7 +39,7 @@ export interface InputFileMethods {
    * Opens a file on a web server. It is read later by HTTP range requests. Only if it is small, or the server
    * gives no ranges or no size, is it downloaded whole now, which `onProgress` follows.
    */
-  hostedFile(url: string, onProgress: OnProgress): Promise<FileRef>;
+  fileAtUrl(url: string, onProgress: OnProgress): Promise<FileRef>;
 }
 
 const isFile = (entry: FileRef | Folder): entry is FileRef => "location" in entry;
@@ -58,7 +58,7 @@ async function toPlainData({ searchEntries, ...found }: FoundCapture): Promise<F
   return { ...found, binaries: { files, sources: [], folders: await Promise.all(folders) } };
 }
 
-export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputFileMethods {
+export function inputFileMethods(lazyHost: LazyHost, jobs: RunningJobs): InputFileMethods {
   return {
     async classifyFiles(files) {
       const host = await lazyHost.get();
@@ -85,6 +85,6 @@ export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputFileMe
 
     // This is a job on the channel "open": it aborts any opening that is still running, and the page can
     // cancel it by that name. `begin` returns the abort signal and the progress callback for it.
-    hostedFile: (url, onProgress) => openUrlFile(url, jobs.begin("open", onProgress)),
+    fileAtUrl: (url, onProgress) => openUrlFile(url, jobs.begin("open", onProgress)),
   };
 }

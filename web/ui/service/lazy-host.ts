@@ -11,8 +11,8 @@ export class LazyHost {
   #host?: Promise<Host>;
 
   /**
-   * Says where the WebAssembly modules and the decoding workers' script are. A later call changes the same object,
-   * so that a host that exists already loads them from their new locations.
+   * Says where the WebAssembly modules and the decoding workers' script are. A later call changes the same
+   * object, so that a host that exists already loads them from their new locations.
    */
   setAssets(assets: EngineAssets): void {
     this.#assets = Object.assign(this.#assets ?? {}, assets);

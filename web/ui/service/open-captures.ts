@@ -8,7 +8,10 @@ export class OpenCaptures {
   #other?: Capture;
   readonly #closeListeners: (() => void)[] = [];
 
-  /** Returns the main capture. A call can arrive after it has been closed, and then ends as if it was cancelled. */
+  /**
+   * Returns the main capture. A call can arrive after it has been closed, and then ends as if it was
+   * cancelled.
+   */
   main(): Capture {
     if (!this.#main) throw new DOMException("no capture is open", "AbortError");
     return this.#main;

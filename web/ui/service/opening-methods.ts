@@ -35,7 +35,10 @@ export interface OpeningMethods {
     notes: Finding[],
     onProgress: OnProgress,
   ): Promise<CaptureInfo & Pick<OpenedCapture, "bundle">>;
-  /** Opens the other capture. It searches the main capture's binaries too, after any that its own bundle holds. */
+  /**
+   * Opens the other capture. It searches the main capture's binaries too, after any that its own bundle
+   * holds.
+   */
   openOther(
     file: FileRef,
     binaries: ProgramFileSet[],
@@ -47,7 +50,7 @@ export interface OpeningMethods {
   /** Gives the binaries to both captures, and the sources to the main one. */
   addProgramFiles(fileSet: ProgramFileSet): Promise<void>;
   /** Adds a binary or a tarball on a web server, or a folder if the URL ends with a slash. */
-  addHostedBinaries(url: string): Promise<void>;
+  addBinariesAtUrl(url: string): Promise<void>;
   setDebuginfodServers(urls: string[]): Promise<void>;
 }
 
@@ -104,7 +107,7 @@ export function openingMethods(
       await captures.other?.programFiles.addBinaries(searchPathOf(fileSet));
     },
 
-    async addHostedBinaries(url) {
+    async addBinariesAtUrl(url) {
       const capture = captures.main();
       const entry = url.endsWith("/") ? await openUrlFolder(url, /* control= */ {}) : await openUrlFile(url);
       // A file has a location, and a folder does not.

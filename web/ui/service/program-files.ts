@@ -1,5 +1,5 @@
-// The binaries and source files that a user gives the page, as plain data that can be sent to the engine's worker,
-// and how the worker turns them into a search path for the capture's images (its mapped binaries).
+// The binaries and source files that a user gives the page, as plain data that can be sent to the engine's
+// worker, and how the worker turns them into a search path for the capture's images (its mapped binaries).
 
 import { folderOfFiles } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";

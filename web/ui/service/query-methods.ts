@@ -56,7 +56,10 @@ export interface QueryMethods {
     onProgress: OnProgress,
     onPartial: (result: PackedSummaryResult) => void,
   ): Promise<PackedSummaryResult>;
-  /** Returns more functions of the channel's last summary. Batch 0 came with the summary, so the numbers start at 1. */
+  /**
+   * Returns more functions of the channel's last summary. Batch 0 came with the summary, so the numbers start
+   * at 1.
+   */
   functionBatch(channel: JobChannel, batchNumber: number): ColumnBatch;
   /** Runs a query of web/analyses on the channel of its name. */
   query(

@@ -24,8 +24,8 @@ import type { LazyHost } from "./lazy-host.ts";
 import { writeToBlob } from "./write-to-blob.ts";
 
 /**
- * A cache of results with more objects than this is left out of a kept bundle. The worker answers nothing while it
- * writes the cache, and the user has not asked for that work.
+ * A cache of results with more objects than this is left out of a kept bundle. The worker answers nothing
+ * while it writes the cache, and the user has not asked for that work.
  */
 const MAX_CACHED_OBJECTS = 10_000;
 
@@ -102,7 +102,10 @@ export class RecentCaptures {
     return opened;
   }
 
-  /** Stores a capture with its sender's note, unless it is too large. Returns whether it is among the recent ones. */
+  /**
+   * Stores a capture with its sender's note, unless it is too large. Returns whether it is among the recent
+   * ones.
+   */
   async keep(capture: Capture, note: string | undefined, control: Control): Promise<boolean> {
     const { fingerprint, name, traceName, size } = capture.info;
     if (size > MAX_KEPT_BUNDLE_BYTES) return false;

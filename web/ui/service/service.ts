@@ -6,7 +6,7 @@
 import type { EngineAssets } from "../../io/browser/host.ts";
 import { type BundleMethods, bundleMethods } from "./bundle-methods.ts";
 import { type QueryMethods, queryMethods } from "./query-methods.ts";
-import { type InputFileMethods, inputMethods } from "./input-file-methods.ts";
+import { type InputFileMethods, inputFileMethods } from "./input-file-methods.ts";
 import { LazyHost } from "./lazy-host.ts";
 import { OpenCaptures } from "./open-captures.ts";
 import { type OpeningMethods, openingMethods } from "./opening-methods.ts";
@@ -35,7 +35,7 @@ export function createService(): Service {
       await lazyHost.get();
     },
     cancel: (channel) => jobs.cancel(channel),
-    ...inputMethods(lazyHost, jobs),
+    ...inputFileMethods(lazyHost, jobs),
     ...openingMethods(lazyHost, jobs, captures, recents),
     ...queryMethods(jobs, captures),
     ...bundleMethods(lazyHost, jobs, captures, recents),

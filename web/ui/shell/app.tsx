@@ -1,5 +1,5 @@
-// The root component of the page. Below the header and any messages, it shows the first screen, the workspace of an
-// open capture, or a snapshot: a link that carries a few tables without their capture.
+// The root component of the page. Below the header and any messages, it shows the first screen, the workspace
+// of an open capture, or a snapshot: a link that carries a few tables without their capture.
 
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";

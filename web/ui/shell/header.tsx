@@ -18,7 +18,9 @@ import { view, viewOfTab } from "../state/view.ts";
 import { ExportButton } from "./share/export-dialog.tsx";
 import { ShareButton } from "./share/share-dialog.tsx";
 
-/** The logo is read from the page's icon, because a standalone HTML file has that inline and no file to load. */
+/**
+ * The logo is read from the page's icon, because a standalone HTML file has that inline and no file to load.
+ */
 const ICON_URL = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
 
 /** Shows the newest job. If none is running and decoding was stopped, it offers to decode the rest. */

@@ -34,7 +34,9 @@ const DUMP_FORMATS: Record<RawKind, DumpFormat> = {
   spe: { title: "SPE", registerHint: "for memory levels, such as 0x413fd0c1", showsRegisters: true },
 };
 
-/** These are for the `pattern` attribute: a 64-bit address, which may have underscores, and a 32-bit register. */
+/**
+ * These are for the `pattern` attribute: a 64-bit address, which may have underscores, and a 32-bit register.
+ */
 const ADDRESS_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F_]{1,19}\s*`;
 const REGISTER_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F]{1,8}\s*`;
 

@@ -60,7 +60,9 @@ function TabList({ tabs, current }: { tabs: TabDefinition[]; current: Tab }): JS
   );
 }
 
-/** Chooses between the capture's trace and each event of which it has ordinary samples, if there is a choice. */
+/**
+ * Chooses between the capture's trace and each event of which it has ordinary samples, if there is a choice.
+ */
 function EventPicker({ info }: { info: OpenCapture }): JSX.Element | null {
   const { sampled: events, decodable: hasTrace, traceName } = info;
   if (events.length + Number(hasTrace) < 2) return null;

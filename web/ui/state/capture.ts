@@ -45,7 +45,7 @@ export interface CaptureFiles {
   file: FileRef;
   binaries: ProgramFileSet[];
   /** If the file was converted to a perf.data from another format, the problems that the conversion found. */
-  notes?: Finding[];
+  findings?: Finding[];
 }
 
 /**
@@ -81,7 +81,10 @@ export const isSummarizing = computed(() =>
   jobs.value.some(({ channel }) => ["open", "whole", "selection"].includes(channel)),
 );
 
-/** This changes when a pass over the whole capture has finished. Other queries wait for it, and then use its cache. */
+/**
+ * This changes when a pass over the whole capture has finished. Other queries wait for it, and then use its
+ * cache.
+ */
 export const completeWholeResult = computed(() =>
   wholeResult.value?.isComplete ? wholeResult.value : undefined,
 );
@@ -185,7 +188,7 @@ sampledEvent.subscribe(() => {
 async function addBinariesToEngine(binaries: (ProgramFileSet | URL)[]): Promise<void> {
   for (const entry of binaries) {
     if (entry instanceof URL) {
-      await callEngine((engine) => engine.addHostedBinaries(entry.href)).catch(reportError);
+      await callEngine((engine) => engine.addBinariesAtUrl(entry.href)).catch(reportError);
     } else {
       await callEngine((engine) => engine.addProgramFiles(entry));
     }
@@ -193,15 +196,15 @@ async function addBinariesToEngine(binaries: (ProgramFileSet | URL)[]): Promise<
 }
 
 /**
- * Opens a capture and starts to decode it. If that fails, the capture that is open stays so. `onOpen` runs at the
- * moment when the new capture replaces the old one, and says where it came from.
+ * Opens a capture and starts to decode it. If that fails, the capture that is open stays so. `onOpen` runs at
+ * the moment when the new capture replaces the old one, and says where it came from.
  */
 export async function openCapture(
   job: JobHandle,
   file: FileRef,
   binaries: (ProgramFileSet | URL)[],
   onOpen: (info: OpenCapture) => CaptureOrigin,
-  notes: Finding[] = [],
+  findings: Finding[] = [],
 ): Promise<void> {
   const localBinaries = binaries.filter((entry): entry is ProgramFileSet => !(entry instanceof URL));
 
@@ -227,7 +230,7 @@ export async function openCapture(
 
   let info: OpenCapture;
   try {
-    info = await callEngine((engine) => engine.open(file, notes, job.onProgress));
+    info = await callEngine((engine) => engine.open(file, findings, job.onProgress));
   } catch (error) {
     // The engine has no capture behind a preview, so the preview cannot stay.
     if (previewResult && wholeResult.peek() === previewResult) {

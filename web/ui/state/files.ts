@@ -3,10 +3,10 @@
 // bytes brings up the import form, which asks for what a perf.data would have said.
 //
 // A capture is a perf.data, or a bundle that holds one with its binaries. A file is loose if it was given by
-// itself, and not within a folder. In `SortedFiles`, `programs` are the loose ELF files, and `binaries` are
-// all that can supply code, symbols or source. The engine runs in a worker, which `callEngine` calls.
-// `runJob(channel, label, work)` shows work in the header, where the user can stop it. `.peek()` reads a
-// signal without subscribing to it.
+// itself, and not within a folder. In `SortedFiles`, `looseElfFiles` are the ELF files among those, and
+// `programFiles` are all that can supply code, symbols or source. The engine runs in a worker, which
+// `callEngine` calls. `runJob(channel, label, work)` shows work in the header, where the user can stop it.
+// `.peek()` reads a signal without subscribing to it.
 
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -44,13 +44,13 @@ import { navigate, view } from "./view.ts";
 /** At most this many unrecognized files are examined to see whether they are raw dumps. */
 const MAX_GUESSED_DUMPS = 4;
 
-function openGivenCapture(job: JobHandle, { file, binaries, notes }: CaptureFiles): Promise<void> {
+function openGivenCapture(job: JobHandle, { file, binaries, findings }: CaptureFiles): Promise<void> {
   function onOpen(info: OpenCapture): CaptureOrigin {
     showInitialView(info);
     // A file from the user has no demo or URL as its origin.
     return {};
   }
-  return openCapture(job, file, [...binaries, ...givenBinaries.peek()], onOpen, notes);
+  return openCapture(job, file, [...binaries, ...givenBinaries.peek()], onOpen, findings);
 }
 
 /** A capture that was found inside a folder or an archive. */
@@ -78,29 +78,33 @@ async function findContainedCapture(fileSet: ProgramFileSet): Promise<ContainedC
 /** Returns whether one of the folders or archives holds a capture. */
 async function tryOpenContainedCapture(
   job: JobHandle,
-  { binaries, programs }: SortedFiles,
+  { programFiles, looseElfFiles }: SortedFiles,
 ): Promise<boolean> {
-  const found = await findContainedCapture(binaries);
+  const found = await findContainedCapture(programFiles);
   if (!found) return false;
   await openGivenCapture(job, found);
   if (found.isImported) {
     const request = { input: found.container, files: [] };
     rememberImport(request);
-    if (programs.length) showImportForm(request, programs);
+    if (looseElfFiles.length) showImportForm(request, looseElfFiles);
   }
   return true;
 }
 
 /**
- * A capture that is dropped on the Compare tab is the one to compare with, and the binaries that come with it are
- * its own. Returns whether the files were taken so.
+ * A capture that is dropped on the Compare tab is the one to compare with, and the binaries that come with it
+ * are its own. Returns whether the files were taken so.
  */
-async function tryOpenAsOtherCapture({ captures, unrecognized, binaries }: SortedFiles): Promise<boolean> {
+async function tryOpenAsOtherCapture({
+  captures,
+  unrecognized,
+  programFiles,
+}: SortedFiles): Promise<boolean> {
   if (view.peek().tab !== "compare" || !capture.peek() || captures.length > 1) return false;
-  const contained = captures.length ? undefined : await findContainedCapture(binaries);
-  const hasBinaries = binaries.files.length + binaries.folders.length > 0;
+  const contained = captures.length ? undefined : await findContainedCapture(programFiles);
+  const hasBinaries = programFiles.files.length + programFiles.folders.length > 0;
   const looseFile = captures.at(0) ?? (hasBinaries ? undefined : unrecognized.at(0));
-  const other = contained ?? (looseFile && { file: looseFile, binaries: [binaries] });
+  const other = contained ?? (looseFile && { file: looseFile, binaries: [programFiles] });
   if (!other) return false;
   await compareWith(other);
   return true;
@@ -114,27 +118,30 @@ async function programsGivenEarlier(): Promise<FileRef[]> {
 }
 
 /**
- * Shows the import form for a raw dump, or for more binaries of an imported trace, which has no mappings to say where
- * they were loaded. Returns whether the form is shown.
+ * Shows the import form for a raw dump, or for more binaries of an imported trace, which has no mappings to
+ * say where they were loaded. Returns whether the form is shown.
  */
-async function tryShowImportForm({ programs, unrecognized }: SortedFiles): Promise<boolean> {
+async function tryShowImportForm({ looseElfFiles, unrecognized }: SortedFiles): Promise<boolean> {
   for (const dump of unrecognized.slice(0, MAX_GUESSED_DUMPS)) {
     const guess = await callEngine((engine) => engine.guessRaw(dump));
     if (!guess) continue;
     const request = { input: dump, guess, files: await programsGivenEarlier() };
-    showImportForm(request, [...programs, ...unrecognized.filter((file) => file !== dump)]);
+    showImportForm(request, [...looseElfFiles, ...unrecognized.filter((file) => file !== dump)]);
     return true;
   }
   // The files go to the form that is on the screen, or else to the import that the open capture was made
   // from.
   const request = pendingImport.peek() ?? currentImport.peek();
-  const addedFiles = [...programs, ...unrecognized];
+  const addedFiles = [...looseElfFiles, ...unrecognized];
   if (!request || !addedFiles.length) return false;
   showImportForm(request, addedFiles);
   return true;
 }
 
-/** Opens what the import form describes. The form stays until that has worked, and `onProblem` tells it why not. */
+/**
+ * Opens what the import form describes. The form stays until that has worked, and `onProblem` tells it why
+ * not.
+ */
 export function openImport(
   request: ImportRequest,
   settings: RawSettings,
@@ -154,7 +161,7 @@ export function openImport(
         await openGivenCapture(job, {
           file: found.capture,
           binaries: [found.binaries],
-          notes: found.findings,
+          findings: found.findings,
         });
       }
       rememberImport(request);
@@ -210,13 +217,17 @@ async function addToOpenCapture(fileSet: ProgramFileSet): Promise<void> {
   void decodeWithAddedFiles(fileSet, statusKeyBefore);
 }
 
-/** Opens the first loose capture and compares it with the second, or else gives the binaries to the open capture. */
+/**
+ * Opens the first loose capture and compares it with the second, or else gives the binaries to the open
+ * capture.
+ */
 async function takeLooseFiles(
   job: JobHandle,
-  { captures, unrecognized, binaries }: SortedFiles,
+  { captures, unrecognized, programFiles }: SortedFiles,
 ): Promise<void> {
-  const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
-  if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
+  const hasBinaries =
+    programFiles.files.length + programFiles.sources.length + programFiles.folders.length > 0;
+  if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), programFiles];
 
   // An unrecognized file is opened too, because the error then tells why it is no capture.
   const isForOpenCapture = hasBinaries && capture.peek() !== undefined;
@@ -230,7 +241,7 @@ async function takeLooseFiles(
       reportError(error, first.name);
     }
   } else if (capture.peek()) {
-    await addToOpenCapture(binaries);
+    await addToOpenCapture(programFiles);
   }
 
   const unused = [...captures, ...unrecognized].filter((file) => file !== first && file !== second);

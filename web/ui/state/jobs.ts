@@ -24,7 +24,10 @@ export interface JobHandle {
   isCurrent: () => boolean;
   /** This can be passed to the engine's worker as it is. */
   onProgress: (share: number) => void;
-  /** Sets what to do if the user stops the job or it fails, such as to clear an earlier result that is still shown. */
+  /**
+   * Sets what to do if the user stops the job or it fails, such as to clear an earlier result that is still
+   * shown.
+   */
   onAbandoned: (callback: () => void) => void;
 }
 
@@ -39,7 +42,9 @@ export const retryCount = signal(0);
 
 const jobsExceptOn = (channel: JobChannel): Job[] => jobs.peek().filter((job) => job.channel !== channel);
 
-/** Runs `work`, and shows its progress and its error. `fileName` names the file that an error would be about. */
+/**
+ * Runs `work`, and shows its progress and its error. `fileName` names the file that an error would be about.
+ */
 export async function runJob(
   channel: JobChannel,
   label: string,

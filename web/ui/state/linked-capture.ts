@@ -51,8 +51,8 @@ function reportLinkToOtherCapture(link: View, { name, title }: OpenCapture): voi
 }
 
 /**
- * Chooses the view for a capture that has just been opened and has no source. That is the view of a link to it, if
- * there is one, and else the view in its bundle.
+ * Chooses the view for a capture that has just been opened and has no source. That is the view of a link to
+ * it, if there is one, and else the view in its bundle.
  */
 export function showInitialView(info: OpenCapture): void {
   const { fingerprint } = info;
@@ -112,7 +112,7 @@ async function openFromSource(job: JobHandle, source: CaptureSource): Promise<vo
   if ("url" in source) {
     const captureUrl = parseWebAddress(source.url);
     const symbolUrls = (source.symbols ?? []).map(parseWebAddress);
-    const file = await callEngine((engine) => engine.hostedFile(captureUrl.href, job.onProgress));
+    const file = await callEngine((engine) => engine.fileAtUrl(captureUrl.href, job.onProgress));
     await open(file, symbolUrls);
   } else {
     // `files` are the capture and then its binaries. `sources` are the source code of the program.

@@ -18,7 +18,9 @@ export function notify(next: Notice | undefined): void {
   notice.value = next;
 }
 
-/** Words an error for the user. `fileName` names the file that it is about. A cancellation gives no notice. */
+/**
+ * Words an error for the user. `fileName` names the file that it is about. A cancellation gives no notice.
+ */
 export function noticeOf(error: unknown, fileName?: string): Notice | undefined {
   if (isCancellation(error)) return undefined;
   if (error instanceof InputError) {

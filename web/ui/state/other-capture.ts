@@ -22,8 +22,8 @@ import { fetchRerun } from "./site.ts";
 import { navigate, view, viewOfTab } from "./view.ts";
 
 /**
- * The other capture that the engine has open, and the main capture that it was opened for. It stays open when the
- * view ceases to name it, so that Back need not read it again.
+ * The other capture that the engine has open, and the main capture that it was opened for. It stays open when
+ * the view ceases to name it, so that Back need not read it again.
  */
 const loaded = signal<{ info: CaptureInfo; key: string; mainCapture: OpenCapture }>();
 
@@ -36,12 +36,15 @@ export const otherCapture = computed(() => {
   return mainCapture === capture.value && key === keyInView.value ? info : undefined;
 });
 
-function openInEngine(job: JobHandle, { file, binaries, notes = [] }: CaptureFiles): Promise<CaptureInfo> {
+function openInEngine(job: JobHandle, { file, binaries, findings = [] }: CaptureFiles): Promise<CaptureInfo> {
   const allBinaries = [...givenBinaries.peek(), ...binaries];
-  return callEngine((engine) => engine.openOther(file, allBinaries, notes, job.onProgress));
+  return callEngine((engine) => engine.openOther(file, allBinaries, findings, job.onProgress));
 }
 
-/** Opens a capture and shows the comparison. With `isEarlier`, it is the run before, and the open one the run after. */
+/**
+ * Opens a capture and shows the comparison. With `isEarlier`, it is the run before, and the open one the run
+ * after.
+ */
 export function compareWith(files: CaptureFiles, isEarlier = false): Promise<void> {
   return runJob("other", "Reading", async (job) => {
     const mainCapture = capture.peek();
@@ -71,7 +74,10 @@ function openByKey(key: string, mainCapture: OpenCapture): Promise<void> {
   });
 }
 
-/** From now on, opens the capture that the view names, if the page can get it, once the main capture is decoded. */
+/**
+ * From now on, opens the capture that the view names, if the page can get it, once the main capture is
+ * decoded.
+ */
 export function followOtherCaptureInUrl(): void {
   effect(() => {
     const key = keyInView.value;

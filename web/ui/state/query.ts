@@ -12,7 +12,10 @@ import { capture, completeWholeResult, hasCapability, isSummarizing } from "./ca
 import { retryCount, runJob, stopJob } from "./jobs.ts";
 import { filter, sampledEvent, view } from "./view.ts";
 
-/** The last result of each query, with the inputs that it answers, so that coming back to a tab decodes nothing. */
+/**
+ * The last result of each query, with the inputs that it answers, so that coming back to a tab decodes
+ * nothing.
+ */
 const lastResults = new Map<QueryName, { inputs: unknown[]; result: unknown }>();
 
 function cachedResult<Name extends QueryName>(name: Name, inputs: unknown[]): QueryResult<Name> | undefined {
@@ -41,8 +44,8 @@ export function runQuery<Name extends QueryName>(
 }
 
 /**
- * Runs a query once the whole capture is decoded, and again when the selection or the options change. An earlier
- * result is returned only while the next one is worked out. Nothing is run while `isWanted` is false.
+ * Runs a query once the whole capture is decoded, and again when the selection or the options change. An
+ * earlier result is returned only while the next one is worked out. Nothing is run while `isWanted` is false.
  */
 export function useQuery<Name extends QueryName>(
   name: Name,
@@ -71,7 +74,9 @@ export function useQuery<Name extends QueryName>(
   return completeWhole || isSummarizing.value ? latest.value : undefined;
 }
 
-/** Returns the number of operations that one sample stands for if the view shows estimates, and otherwise 1. */
+/**
+ * Returns the number of operations that one sample stands for if the view shows estimates, and otherwise 1.
+ */
 export function countScale(): number {
   // SPE, the data with latencies, samples one operation in every `interval`.
   if (!view.value.estimate || !hasCapability("latency")) return 1;

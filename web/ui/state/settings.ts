@@ -1,5 +1,5 @@
-// The user's settings, such as the theme, which the page keeps in localStorage. A browser can forbid that storage,
-// and a setting then lasts until the page is closed.
+// The user's settings, such as the theme, which the page keeps in localStorage. A browser can forbid that
+// storage, and a setting then lasts until the page is closed.
 
 import { signal } from "@preact/signals";
 import { parseServerUrls } from "../../symbols/debuginfod.ts";

@@ -104,7 +104,9 @@ export async function fetchDemo(demoId: string): Promise<FetchedCapture> {
   return { title: demo.title, files, sources };
 }
 
-/** Lists the files that `sightline open` serves under the token of its link. Their bytes are read when needed. */
+/**
+ * Lists the files that `sightline open` serves under the token of its link. Their bytes are read when needed.
+ */
 export async function fetchLocal(token: string): Promise<FetchedCapture> {
   const serverIsGone = new InputError(
     "The `sightline open` that made this link is no longer running.",
@@ -132,7 +134,9 @@ async function listPublished(): Promise<void> {
   published.value = v.parse(PUBLISHED_INDEX_SCHEMA, await response.json()).bundles;
 }
 
-/** Fills `demos` and `published`. Errors are ignored, because a site without either list still opens captures. */
+/**
+ * Fills `demos` and `published`. Errors are ignored, because a site without either list still opens captures.
+ */
 export function loadSiteCaptures(): void {
   listDemos().catch(() => {});
   listPublished().catch(() => {});

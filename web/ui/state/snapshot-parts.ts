@@ -1,5 +1,6 @@
-// A snapshot is a link that holds the tables and the flame graph on the screen, so that it opens without the capture.
-// Each table and graph registers itself here while it is mounted, and the Share dialog collects them.
+// A snapshot is a link that holds the tables and the flame graph on the screen, so that it opens without the
+// capture. Each table and graph registers itself here while it is mounted, and the Share dialog collects
+// them.
 
 import { useEffect, useRef } from "preact/hooks";
 import type { ShownPart, ShownFlame, ShownTable } from "../../share/snapshot/tab-contents.ts";

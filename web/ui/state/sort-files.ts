@@ -18,13 +18,13 @@ export interface SortedFiles {
   /** The loose perf.data files and bundles. A perf.data.old comes last. */
   captures: FileRef[];
   /** The loose ELF files, which are among `binaries` too. */
-  programs: FileRef[];
+  looseElfFiles: FileRef[];
   /** The loose files of no known kind. They may be raw dumps of trace. */
   unrecognized: FileRef[];
   /**
    * All that can supply code, symbols or source: binaries, symbol lists, archives, source files and folders.
    */
-  binaries: ProgramFileSet;
+  programFiles: ProgramFileSet;
 }
 
 /** `perf record` renames an existing perf.data to perf.data.old. */
@@ -66,9 +66,9 @@ export async function sortFiles(files: FileRef[]): Promise<SortedFiles> {
     captures: looseOfKind("capture", "bundle").sort(
       (a, b) => Number(isOlderRecording(a)) - Number(isOlderRecording(b)),
     ),
-    programs: looseOfKind("binary"),
+    looseElfFiles: looseOfKind("binary"),
     unrecognized: looseOfKind("other").filter(({ name }) => !isSourceFilePath(name)),
-    binaries: {
+    programFiles: {
       files: [...looseBinaries, ...tarballs],
       sources: loose.filter((file) => kinds.get(file) !== "binary" && isSourceFilePath(file.name)),
       folders: groupByTopFolder(files),

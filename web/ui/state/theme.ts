@@ -1,5 +1,5 @@
-// The light or dark theme. The page follows the system's theme until the user chooses the other one. The theme's name
-// goes into `data-theme` on the root element, by which the style sheets choose their colours.
+// The light or dark theme. The page follows the system's theme until the user chooses the other one. The
+// theme's name goes into `data-theme` on the root element, by which the style sheets choose their colours.
 
 import { computed, effect, signal } from "@preact/signals";
 import { getOrAdd } from "../../base/collections.ts";
@@ -28,10 +28,14 @@ export function toggleTheme(): void {
   writeSetting("theme", chosenTheme.value);
 }
 
-/** Each colour is read once for each theme, because reading it makes the browser work out the page's styles. */
+/**
+ * Each colour is read once for each theme, because reading it makes the browser work out the page's styles.
+ */
 const colorCache = new Map<string, string>();
 
-/** Returns the colour of a CSS variable such as `--text`, for a canvas, which cannot use the variable itself. */
+/**
+ * Returns the colour of a CSS variable such as `--text`, for a canvas, which cannot use the variable itself.
+ */
 export function themeColor(variable: string): string {
   const root = document.documentElement;
   return getOrAdd(colorCache, `${root.dataset.theme} ${variable}`, () =>

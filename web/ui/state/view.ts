@@ -29,14 +29,19 @@ const encodedFilter = computed(() => encodeView({ filter: view.value.filter }));
  */
 export const filter = computed(() => decodeView(encodedFilter.value).view.filter);
 
-/** The event whose ordinary samples the user has chosen to see. Undefined means the trace, or else the first event. */
+/**
+ * The event whose ordinary samples the user has chosen to see. Undefined means the trace, or else the first
+ * event.
+ */
 export const sampledEvent = computed(() => view.value.sampled);
 
 export function hrefOf(target: View): string {
   return `#${encodeView(target)}`;
 }
 
-/** Shows another view. With `replace`, as for typing or a held key, it adds no entry to the browser's history. */
+/**
+ * Shows another view. With `replace`, as for typing or a held key, it adds no entry to the browser's history.
+ */
 export function navigate(target: View, { replace = false } = {}): void {
   const fragment = encodeView(target);
   if (fragment === encodeView(view.peek())) return;
@@ -57,7 +62,10 @@ export function viewWithFilter(changes: View["filter"]): View {
   return viewWith({ filter: { ...view.value.filter, ...changes } });
 }
 
-/** Returns the view of a tab. The capture, the filter and what is compared carry over, but a search or a zoom does not. */
+/**
+ * Returns the view of a tab. The capture, the filter and what is compared carry over, but a search or a zoom
+ * does not.
+ */
 export function viewOfTab(tab: Tab, settings: View = {}): View {
   const { source, fingerprint, sampled, filter, lanes, estimate, lineSize, axis } = view.value;
   const { against, before, swapped, normalize } = view.value;

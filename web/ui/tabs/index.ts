@@ -1,5 +1,5 @@
-// The list of the page's tabs. To add a tab, give it a folder here whose index.ts declares it, and a line in this
-// list. Its id also goes into `TABS` in web/share/view.ts, which checks the URL.
+// The list of the page's tabs. To add a tab, give it a folder here whose index.ts declares it, and a line in
+// this list. Its id also goes into `TABS` in web/share/view.ts, which checks the URL.
 
 import type { Source } from "../../engine/index.ts";
 import type { Tab } from "../../share/view.ts";

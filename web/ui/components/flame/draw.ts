@@ -27,7 +27,10 @@ export interface FlameScene {
   colors: Record<"text" | "faded" | "match" | "matchText" | "cursor", string>;
 }
 
-/** The hue of each image (a mapped binary), by its index. The first three are for code that lies in no mapping. */
+/**
+ * The hue of each image (a mapped binary), by its index. The first three are for code that lies in no
+ * mapping.
+ */
 const IMAGE_HUES = [340, 28, 310, 208, 150, 42, 268, 186, 88, 8, 236];
 /** A function's hue is at most this many degrees from that of its image. */
 const MAX_HUE_OFFSET = 22;
@@ -50,7 +53,10 @@ export function frameColor(imageIndex: number, name: string, dark: boolean): str
   return dark ? `hsl(${hue} 46% ${29 + lightening}%)` : `hsl(${hue} 68% ${76 + lightening}%)`;
 }
 
-/** Draws a name, cut short if it is wider than `maxWidth`, or not at all if fewer than two letters would be left. */
+/**
+ * Draws a name, cut short if it is wider than `maxWidth`, or not at all if fewer than two letters would be
+ * left.
+ */
 export function drawLabel(
   context: CanvasRenderingContext2D,
   name: string,

@@ -15,7 +15,9 @@ interface Props extends Pick<FlameScene, "layout" | "focus" | "cursor" | "matche
   onFocus: (node: number) => void;
 }
 
-/** Returns the node that an arrow key leads to, which at an edge is the same node. Other keys give undefined. */
+/**
+ * Returns the node that an arrow key leads to, which at an edge is the same node. Other keys give undefined.
+ */
 function nodeAfterKey(layout: FlameLayout, node: number, key: string): number | undefined {
   const { parent, total } = layout.tree;
   if (key === "ArrowUp") return parent[node];

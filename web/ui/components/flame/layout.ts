@@ -1,6 +1,6 @@
-// Works out where each node of a call tree lies in a flame graph, and finds nodes by their position or their names.
-// Nodes are numbered depth first from the root, node 0, so the descendants of a node follow it without a break.
-// Horizontal positions are in the tree's weight: instructions, samples, or the periods of samples.
+// Works out where each node of a call tree lies in a flame graph, and finds nodes by their position or their
+// names. Nodes are numbered depth first from the root, node 0, so the descendants of a node follow it without
+// a break. Horizontal positions are in the tree's weight: instructions, samples, or the periods of samples.
 
 import type { CallTree } from "../../../engine/index.ts";
 
@@ -51,8 +51,9 @@ export function childrenOf({ end }: FlameLayout, node: number): number[] {
 }
 
 /**
- * Follows a stack of function names from the root, as far as the tree has it, and returns the node that it reaches.
- * Names do not tell the functions of two programs apart, so it follows every node that fits, and returns the widest.
+ * Follows a stack of function names from the root, as far as the tree has it, and returns the node that it
+ * reaches. Names do not tell the functions of two programs apart, so it follows every node that fits, and
+ * returns the widest.
  */
 export function findStack(layout: FlameLayout, names: readonly string[]): number {
   const { total } = layout.tree;
@@ -86,8 +87,8 @@ export function nodeAt(
 }
 
 /**
- * Returns the weight of the frames whose function is `matched`, with their callees. A match below another match is not
- * counted again.
+ * Returns the weight of the frames whose function is `matched`, with their callees. A match below another
+ * match is not counted again.
  */
 export function matchedTotal({ tree, end }: FlameLayout, matched: readonly boolean[]): number {
   let total = 0;

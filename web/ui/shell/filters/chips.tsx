@@ -36,7 +36,10 @@ function SelectedCount({ showsShare }: { showsShare: boolean }): JSX.Element | n
   );
 }
 
-/** SPE samples one operation in each interval, so counts of samples can be scaled to estimates of all operations. */
+/**
+ * SPE samples one operation in each interval, so counts of samples can be scaled to estimates of all
+ * operations.
+ */
 function EstimateCheckbox(): JSX.Element | null {
   const interval = capture.value?.interval;
   if (!interval || !hasCapability("latency")) return null;

@@ -17,7 +17,10 @@ interface Field {
   label: string;
   /** What the data must be able to tell for the field to be offered. For example, SPE has "latency". */
   needs?: Capability;
-  /** What to type. A field with a hint is a text box that suggests the choices, and any other is a list of them. */
+  /**
+   * What to type. A field with a hint is a text box that suggests the choices, and any other is a list of
+   * them.
+   */
   hint?: string;
   choices?: readonly string[];
   /** Returns the value for the filter, or undefined if the text is not valid. */

@@ -37,7 +37,10 @@ function anonymizedRemark({ anonymizedMembers }: WrittenBundle): string {
     : "";
 }
 
-/** Saves a bundle of about `size` bytes. If the HTML of the standalone `page` is given, the bundle goes inside it. */
+/**
+ * Saves a bundle of about `size` bytes. If the HTML of the standalone `page` is given, the bundle goes inside
+ * it.
+ */
 export function saveBundle(options: BundleOptions, fileName: string, size: number, page?: string): TaskWork {
   return async (context) => {
     const handle =

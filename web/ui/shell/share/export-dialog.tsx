@@ -26,7 +26,10 @@ import { Modal } from "./modal.tsx";
 import { ShareOption, TaskOutcome } from "./share-option.tsx";
 import { type TaskRunner, type TaskWork, useTask } from "./use-task.ts";
 
-/** Returns the names of the binaries that have been found and whose code ran in the selection, the busiest first. */
+/**
+ * Returns the names of the binaries that have been found and whose code ran in the selection, the busiest
+ * first.
+ */
 function binariesInSelection(): string[] {
   if (!selectionResult.value) return [];
   const { summary, health } = selectionResult.value;

@@ -119,7 +119,8 @@ async function makeSnapshotLink(
       (text) => text !== undefined,
     ),
   };
-  // The limit is for the whole link, so what goes around the snapshot is measured with a snapshot of one character.
+  // The limit is for the whole link, so what goes around the snapshot is measured with a snapshot of one
+  // character.
   const linkOverhead = linkTo({ snapshot: "?" }).length - 1;
   const { text, snapshot } = await makeSnapshot(tabContents, MAX_SNAPSHOT_LENGTH - linkOverhead);
   return { link: linkTo({ snapshot: text }), snapshot };

@@ -1,5 +1,6 @@
-// The building blocks of the Share and Export dialogs. Each thing that they offer, such as a link or a file format, is an
-// option: a title, a description and a button, below which a link, progress or an error can appear.
+// The building blocks of the Share and Export dialogs. Each thing that they offer, such as a link or a file
+// format, is an option: a title, a description and a button, below which a link, progress or an error can
+// appear.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
@@ -52,7 +53,10 @@ interface LinkFieldProps {
   copiesWithoutClick?: boolean;
 }
 
-/** Shows a link with a button that copies it. If the browser refuses that, the link is selected for the user to copy. */
+/**
+ * Shows a link with a button that copies it. If the browser refuses that, the link is selected for the user
+ * to copy.
+ */
 export function LinkField({ label, link, copiesWithoutClick }: LinkFieldProps): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
   const [lastCopy, setLastCopy] = useState<{ link: string; buttonText: string }>();

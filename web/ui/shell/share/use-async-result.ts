@@ -10,7 +10,9 @@ interface AsyncResult<Result> {
   problem?: Notice;
 }
 
-/** Runs `work`, and again when the inputs change. Until that has finished, the earlier outcome is returned. */
+/**
+ * Runs `work`, and again when the inputs change. Until that has finished, the earlier outcome is returned.
+ */
 export function useAsyncResult<Result>(work: () => Promise<Result>, inputs: unknown[]): AsyncResult<Result> {
   const [outcome, setOutcome] = useState<AsyncResult<Result>>({});
   useEffect(() => {

@@ -18,7 +18,10 @@ export interface TimelineLane {
 /** The weight of a lane in each bin. */
 export interface LaneWeights {
   all: Float32Array;
-  /** The part that passes the filters by CPU, process and thread. Without such filters, this is the array `all`. */
+  /**
+   * The part that passes the filters by CPU, process and thread. Without such filters, this is the array
+   * `all`.
+   */
   selected: Float32Array;
 }
 
@@ -97,7 +100,9 @@ export function fullHeightWeight(lanes: LaneWeights[]): number {
   return weights[emptyCount + Math.floor(FULL_HEIGHT_QUANTILE * (weights.length - emptyCount))];
 }
 
-/** Draws one bar for each run of bins of equal height. Rectangles on whole pixels fill far faster than a path. */
+/**
+ * Draws one bar for each run of bins of equal height. Rectangles on whole pixels fill far faster than a path.
+ */
 function drawBars(
   context: CanvasRenderingContext2D,
   weights: Float32Array,

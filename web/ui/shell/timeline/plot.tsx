@@ -32,7 +32,9 @@ const KEY_EFFECTS: Record<string, { shift: number; scale: number } | undefined> 
   "-": { shift: -0.5, scale: 2 },
 };
 
-/** Returns the selection after a key, kept within the timeline, or undefined if the key does not change it. */
+/**
+ * Returns the selection after a key, kept within the timeline, or undefined if the key does not change it.
+ */
 function rangeAfterKey(
   key: string,
   { from, until }: Interval<number>,

@@ -105,7 +105,8 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
     [summary, timeline, kind, lanes, firstLane, laneFilterKey],
   );
 
-  // All lanes have one scale, wherever they are scrolled to. If there are many, it comes from an even sample of them.
+  // All lanes have one scale, wherever they are scrolled to. If there are many, it comes from an even sample
+  // of them.
   const fullWeight = useMemo(() => {
     if (lanes.length <= DRAWN_LANES) return fullHeightWeight(weights);
     const stride = Math.ceil(lanes.length / DRAWN_LANES);

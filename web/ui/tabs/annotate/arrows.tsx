@@ -1,5 +1,6 @@
-// The arrows in the margin of the Annotate tab's disassembly, which lead from each jump to its target within the
-// function. Arrows that would overlap are moved apart into columns, with the shortest nearest to the code.
+// The arrows in the margin of the Annotate tab's disassembly, which lead from each jump to its target within
+// the function. Arrows that would overlap are moved apart into columns, with the shortest nearest to the
+// code.
 
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";

@@ -1,6 +1,6 @@
 // The Annotate tab, which shows the function named in the URL as `perf annotate` does: its source beside its
-// disassembly, with counts. The URL's `at` is the address of the selected instruction. Without a function, the tab
-// lists the hottest code.
+// disassembly, with counts. The URL's `at` is the address of the selected instruction. Without a function,
+// the tab lists the hottest code.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -152,7 +152,9 @@ function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
   );
 }
 
-/** If several functions have this name, it shows the one that holds the selected address, or else the first. */
+/**
+ * If several functions have this name, it shows the one that holds the selected address, or else the first.
+ */
 function FunctionByName({ name }: { name: string }): JSX.Element {
   const annotations = useQuery("annotate", { name });
   if (!annotations) return <Pending />;

@@ -1,6 +1,6 @@
-// The Binaries tab, which lists the files that the recorded processes had mapped, and whether each has been found.
-// It offers three ways to supply the missing ones: a command that collects them, choosing files, and debuginfod
-// servers.
+// The Binaries tab, which lists the files that the recorded processes had mapped, and whether each has been
+// found. It offers three ways to supply the missing ones: a command that collects them, choosing files, and
+// debuginfod servers.
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";

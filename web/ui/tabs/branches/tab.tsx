@@ -1,5 +1,5 @@
-// The Branches tab. One table lists the branch instructions, with how often each was taken and mispredicted. Another
-// lists where the indirect jumps and calls went.
+// The Branches tab. One table lists the branch instructions, with how often each was taken and mispredicted.
+// Another lists where the indirect jumps and calls went.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

@@ -68,7 +68,9 @@ function selectedOrFirstCall(
   return firstRow < 0 ? undefined : { tid, rows, row: firstRow };
 }
 
-/** The tooltip follows the pointer, but stays within its call. The result is a fraction of the chart's width. */
+/**
+ * The tooltip follows the pointer, but stays within its call. The result is a fraction of the chart's width.
+ */
 function tooltipFraction({ rows, row }: ChartCall, zoom: Zoom, pointerFraction: number): number {
   const left = (rows.from[row] - zoom.from) / (zoom.until - zoom.from);
   const right = (rows.until[row] - zoom.from) / (zoom.until - zoom.from);
@@ -144,7 +146,9 @@ export function FlameChart({
     dark,
   ]);
 
-  /** Scrolls to a level of a thread's stack, unless `rowCount` rows from there downwards are in view already. */
+  /**
+   * Scrolls to a level of a thread's stack, unless `rowCount` rows from there downwards are in view already.
+   */
   function scrollToRows(tid: number, depth: number, rowCount: number): void {
     const element = scroller.current;
     if (!element) return;

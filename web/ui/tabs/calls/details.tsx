@@ -1,5 +1,5 @@
-// The panel that opens under the Calls tab's chart when the URL names a call or a function. Its left half lists
-// every call of the function, and its right half explains why the selected call was slow.
+// The panel that opens under the Calls tab's chart when the URL names a call or a function. Its left half
+// lists every call of the function, and its right half explains why the selected call was slow.
 
 import type { JSX } from "preact";
 import type { CallRef } from "../../../analyses/common/call.ts";

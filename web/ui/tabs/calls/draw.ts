@@ -79,7 +79,10 @@ interface Box {
   width: number;
 }
 
-/** The boxes in view, grouped by how they are drawn, because setting a pattern or a font costs more than using it. */
+/**
+ * The boxes in view, grouped by how they are drawn, because setting a pattern or a font costs more than using
+ * it.
+ */
 interface Layers {
   /** The solid boxes are written straight into lines of pixels. */
   solid: Strips;

@@ -1,6 +1,7 @@
-// Two plots of how long the calls of one function took, in the details of the Calls tab. A scatter has a dot for
-// each call, placed by when it began, and a click on a dot selects that call. A histogram stands on its side next to
-// it. Both have the call's length (time, cycles or instructions) on one logarithmic, vertical scale.
+// Two plots of how long the calls of one function took, in the details of the Calls tab. A scatter has a dot
+// for each call, placed by when it began, and a click on a dot selects that call. A histogram stands on its
+// side next to it. Both have the call's length (time, cycles or instructions) on one logarithmic, vertical
+// scale.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";

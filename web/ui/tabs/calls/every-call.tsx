@@ -53,7 +53,10 @@ function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
   ];
 }
 
-/** The percentiles of the calls' lengths, their caveats, and links to functions of that name in other binaries. */
+/**
+ * The percentiles of the calls' lengths, their caveats, and links to functions of that name in other
+ * binaries.
+ */
 function Statistics({ durations }: { durations: DurationHistogram }): JSX.Element {
   // `partial` counts the partial calls. The percentiles leave them out, unless all calls are partial.
   const { axis, function: name, count, partial, slowest, isSampled } = durations;

@@ -1,6 +1,7 @@
-// The geometry of the Calls tab's flame chart. Each thread has a track, in which a call is a box: its extent on the
-// axis (time, cycles or instructions) runs from left to right, and its depth in the stack runs downwards. These
-// functions lay out the tracks, zoom and pan, and find the call that the pointer or an arrow key leads to.
+// The geometry of the Calls tab's flame chart. Each thread has a track, in which a call is a box: its extent
+// on the axis (time, cycles or instructions) runs from left to right, and its depth in the stack runs
+// downwards. These functions lay out the tracks, zoom and pan, and find the call that the pointer or an arrow
+// key leads to.
 
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
 import type { Interval } from "../../../base/interval.ts";
@@ -73,7 +74,10 @@ export function clampZoom(extent: Zoom, { from, until }: Zoom): Zoom {
   return { from: start, until: start + length };
 }
 
-/** Multiplies the range's length by `factor`. The point at the fraction `pivot` of the width stays where it is. */
+/**
+ * Multiplies the range's length by `factor`. The point at the fraction `pivot` of the width stays where it
+ * is.
+ */
 export function zoomed({ from, until }: Zoom, factor: number, pivot: number): Zoom {
   const length = Math.max(MIN_ZOOM_LENGTH, (until - from) * factor);
   const start = from + pivot * (until - from - length);
@@ -138,7 +142,10 @@ function arrowKeyScore({ rows, row }: ChartCall, other: number, key: string): nu
   }
 }
 
-/** Returns where an arrow key leads: to the previous or next call at this depth, the caller, or the longest callee. */
+/**
+ * Returns where an arrow key leads: to the previous or next call at this depth, the caller, or the longest
+ * callee.
+ */
 export function neighbourOf(call: ChartCall, key: string): ChartCall | undefined {
   const { tid, rows } = call;
   let bestRow = -1;

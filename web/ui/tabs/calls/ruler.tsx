@@ -1,5 +1,5 @@
-// The ruler above the flame chart of the Calls tab. It puts ticks at round values of the range in view, and labels
-// them as times, or as counts of cycles or instructions.
+// The ruler above the flame chart of the Calls tab. It puts ticks at round values of the range in view, and
+// labels them as times, or as counts of cycles or instructions.
 
 import type { JSX } from "preact";
 import type { Axis } from "../../../core/enums.ts";
@@ -24,7 +24,10 @@ function tickStep({ from, until }: Zoom, width: number): number {
   return powerOfTen * factor;
 }
 
-/** A time has the unit that suits the largest value in view, and as many decimals as tell one tick from the next. */
+/**
+ * A time has the unit that suits the largest value in view, and as many decimals as tell one tick from the
+ * next.
+ */
 function tickLabel(axis: Axis, tick: number, step: number, largest: number): string {
   if (axis !== "time" || tick === 0) return tick.toLocaleString("en-US");
   // `unit` indexes TIME_UNITS. Times are in nanoseconds, and each three digits make one unit more.

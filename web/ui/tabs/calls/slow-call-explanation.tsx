@@ -22,7 +22,9 @@ import { TextWithCode } from "../../components/text.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 
-/** Until the user asks for all, the tree leaves out callees with less than this fraction of the longer call. */
+/**
+ * Until the user asks for all, the tree leaves out callees with less than this fraction of the longer call.
+ */
 const MIN_NOTABLE_FRACTION = 0.01;
 const MAX_ROWS = 2000;
 const CELL_PADDING_PX = 16;

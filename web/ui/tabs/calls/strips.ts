@@ -1,6 +1,6 @@
-// A fast way to paint the solid boxes of the Calls tab's flame chart. The chart can have a box for nearly every
-// pixel, and a canvas takes 40 ms to fill that many rectangles. So each row of boxes is kept as a strip, one line of
-// device pixels, which is stretched to the row's height when it is drawn.
+// A fast way to paint the solid boxes of the Calls tab's flame chart. The chart can have a box for nearly
+// every pixel, and a canvas takes 40 ms to fill that many rectangles. So each row of boxes is kept as a
+// strip, one line of device pixels, which is stretched to the row's height when it is drawn.
 
 import { getOrAdd } from "../../../base/collections.ts";
 

@@ -1,5 +1,5 @@
-// The tooltip of a call in the Calls tab's flame chart. It names the function, says how long the call took, and
-// warns if the trace does not show its start or end.
+// The tooltip of a call in the Calls tab's flame chart. It names the function, says how long the call took,
+// and warns if the trace does not show its start or end.
 
 import type { JSX } from "preact";
 import { unseenEnds } from "../../../analyses/calls/call.ts";
@@ -23,7 +23,9 @@ interface Props {
   chartWidth: number;
 }
 
-/** Describes a call's length, its work (the part in which the thread ran its own code), and its instructions. */
+/**
+ * Describes a call's length, its work (the part in which the thread ran its own code), and its instructions.
+ */
 function describeLength(axis: Axis, { rows, row }: ChartCall): string {
   const length = rows.end[row] - rows.start[row];
   // MISSING marks code whose instructions are not in the trace, or a time in which the thread did not run.

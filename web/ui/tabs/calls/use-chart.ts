@@ -13,7 +13,9 @@ import { panned, type Zoom } from "./geometry.ts";
 const RESOLUTION_PX = 2;
 /** This fraction of the width is also fetched on either side, so that a short drag has something to show. */
 const MARGIN = 0.25;
-/** A chart counts as nearby if its range is less than this many times longer or shorter than the wanted one. */
+/**
+ * A chart counts as nearby if its range is less than this many times longer or shorter than the wanted one.
+ */
 const MAX_LENGTH_RATIO = 4;
 
 /** A chart that was decoded for a range nearby is better to look at than a coarse one of the right range. */
@@ -25,7 +27,10 @@ function isDetailedAndNearby(chart: Chart, zoom: Zoom, wantedLength: number): bo
   return !chart.isCoarse && overlaps && hasSimilarLength;
 }
 
-/** Returns the best chart so far, which can be of an earlier range. `isFinal` says that no better one will follow. */
+/**
+ * Returns the best chart so far, which can be of an earlier range. `isFinal` says that no better one will
+ * follow.
+ */
 export function useChart(
   plan: ChartPlan,
   tids: number[],

@@ -1,5 +1,5 @@
-// Keeps the range of the axis that the Calls tab's chart shows. During a gesture the range is local state. It is
-// written to the URL when the gesture rests, because browsers limit how often the URL may change.
+// Keeps the range of the axis that the Calls tab's chart shows. During a gesture the range is local state. It
+// is written to the URL when the gesture rests, because browsers limit how often the URL may change.
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChartPlan } from "../../../analyses/calls/chart.ts";

@@ -25,7 +25,9 @@ import { viewWith, navigate, view } from "../../state/view.ts";
 const GROWN_HUE = 12;
 const SHRUNK_HUE = 212;
 
-/** The larger the part of a frame that has come or gone, the stronger its colour. An unchanged frame has none. */
+/**
+ * The larger the part of a frame that has come or gone, the stronger its colour. An unchanged frame has none.
+ */
 function colorOfChange(change: Change, dark: boolean): string | undefined {
   if (!isChanged(change)) return undefined;
   const strength = Math.sqrt(Math.abs(difference(change)) / Math.max(change.before, change.after));

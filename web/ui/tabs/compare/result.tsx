@@ -1,5 +1,5 @@
-// The result in the Compare tab: how the totals changed from Before to After, and under them a table of the changes
-// by function, source line, memory level or binary, or else a flame graph of them.
+// The result in the Compare tab: how the totals changed from Before to After, and under them a table of the
+// changes by function, source line, memory level or binary, or else a flame graph of them.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

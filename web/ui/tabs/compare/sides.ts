@@ -1,5 +1,5 @@
-// Works out from the URL what the Compare tab compares. The two sides, Before and After, are either two captures
-// under the same filter, or two ranges of the open capture.
+// Works out from the URL what the Compare tab compares. The two sides, Before and After, are either two
+// captures under the same filter, or two ranges of the open capture.
 
 import type { Filter } from "../../../engine/index.ts";
 import { RERUN } from "../../../share/view.ts";
@@ -13,7 +13,9 @@ import { filter, view } from "../../state/view.ts";
 export type Side = CaptureSelection & { name: string };
 export type Sides = [before: Side, after: Side];
 
-/** Describes the range of time or instructions that a filter selects. The text is empty if it selects none. */
+/**
+ * Describes the range of time or instructions that a filter selects. The text is empty if it selects none.
+ */
 function describeRange({ times, instructions }: Filter): string {
   return describeFilter({ times, instructions })
     .map(({ label }) => label)

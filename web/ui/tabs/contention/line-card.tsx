@@ -23,7 +23,10 @@ const ADVICE = {
 };
 
 const BYTES_PER_LABEL = 8;
-/** Matches the variable at the start of a field's name, such as `stats.` in `stats.hits` or `slots` in `slots[3]`. */
+/**
+ * Matches the variable at the start of a field's name, such as `stats.` in `stats.hits` or `slots` in
+ * `slots[3]`.
+ */
 const VARIABLE_PREFIX = /^[^.[]+(?=[.[])\.?/;
 
 function gridSpan(offset: number, size: number): { gridColumn: string } {

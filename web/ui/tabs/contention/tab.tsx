@@ -1,5 +1,5 @@
-// The tab titled "Sharing", which finds what `perf c2c` does: cache lines that several threads use while at least
-// one writes. It shows a card for each, the costliest first.
+// The tab titled "Sharing", which finds what `perf c2c` does: cache lines that several threads use while at
+// least one writes. It shows a card for each, the costliest first.
 
 import type { JSX } from "preact";
 import { droppedRowsNotes } from "../../../analyses/memory/columns.ts";

@@ -1,5 +1,5 @@
-// The panel under the Functions tab's table that lists the callers and callees of one function, with the calls,
-// instructions and time of each.
+// The panel under the Functions tab's table that lists the callers and callees of one function, with the
+// calls, instructions and time of each.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

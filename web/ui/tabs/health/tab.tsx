@@ -1,5 +1,6 @@
-// The Health tab, which says how far a capture can be trusted. It shows the capture's findings (problems, each with
-// its fix), what became of the trace's bytes, the gaps that could not be decoded, and how each CPU was set up.
+// The Health tab, which says how far a capture can be trusted. It shows the capture's findings (problems,
+// each with its fix), what became of the trace's bytes, the gaps that could not be decoded, and how each CPU
+// was set up.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

@@ -23,7 +23,9 @@ export const STEPS: { kind: StepKind; title: string; name: string; key: string }
   { kind: "out", title: "Out", name: "out of the call", key: "U" },
 ];
 
-/** The list of threads is limited, because the browser lays out every option even while the list is closed. */
+/**
+ * The list of threads is limited, because the browser lays out every option even while the list is closed.
+ */
 const MAX_THREADS = 500;
 
 function ThreadChoice({ thread, threads }: Pick<Listing, "thread" | "threads">): JSX.Element {

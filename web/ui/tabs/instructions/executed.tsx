@@ -31,7 +31,9 @@ function tableHeight(rows: ExecutedInstruction[]): number {
   return ROW_PX * (1 + rows.length + pauseCount);
 }
 
-/** Returns the rows that fit, with the current one in the middle unless the thread begins or ends too near. */
+/**
+ * Returns the rows that fit, with the current one in the middle unless the thread begins or ends too near.
+ */
 function rowsThatFit({ rows, position }: Listing, height: number): ExecutedInstruction[] {
   const fits = (from: number, until: number): boolean =>
     from >= 0 && until <= rows.length && tableHeight(rows.slice(from, until)) <= height;
@@ -47,7 +49,10 @@ function rowsThatFit({ rows, position }: Listing, height: number): ExecutedInstr
   return rows.slice(first, end);
 }
 
-/** Shortens a target such as `0x400a10 <name>` to the name if it is another function, and otherwise to the address. */
+/**
+ * Shortens a target such as `0x400a10 <name>` to the name if it is another function, and otherwise to the
+ * address.
+ */
 function shortAssembly({ asm, callee }: ExecutedInstruction): string | undefined {
   return callee ? asm?.replace(/0x\w+ <(.*)>$/, "$1") : asm?.replace(/ <.*>$/, "");
 }

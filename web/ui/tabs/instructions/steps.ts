@@ -1,6 +1,6 @@
-// Moves the Instructions tab along a thread's trace, as a debugger steps but in either direction. The URL holds the
-// thread and the position, which is the number of instructions that the thread ran before the current one. Each step
-// starts where the one before ended, so steps wait for each other in a queue.
+// Moves the Instructions tab along a thread's trace, as a debugger steps but in either direction. The URL
+// holds the thread and the position, which is the number of instructions that the thread ran before the
+// current one. Each step starts where the one before ended, so steps wait for each other in a queue.
 
 import { signal } from "@preact/signals";
 import type { StepRequest } from "../../../analyses/calls/steps.ts";

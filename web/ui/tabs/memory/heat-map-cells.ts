@@ -1,6 +1,6 @@
-// The grid of the Memory tab's heat map, in which a row is a range of data addresses and a column is an interval of
-// time. Addresses that nothing touched are left out, so the rows form bands of adjacent addresses. These functions
-// paint the grid, choose the rows to label, and turn selected cells into a filter.
+// The grid of the Memory tab's heat map, in which a row is a range of data addresses and a column is an
+// interval of time. Addresses that nothing touched are left out, so the rows form bands of adjacent
+// addresses. These functions paint the grid, choose the rows to label, and turn selected cells into a filter.
 
 import type { HeatMap } from "../../../analyses/memory/heat-map.ts";
 import type { Filter } from "../../../engine/index.ts";
@@ -58,7 +58,9 @@ export function drawCells(
   });
 }
 
-/** Returns the rows whose address is shown: first the rows that begin a band, then others where there is room. */
+/**
+ * Returns the rows whose address is shown: first the rows that begin a band, then others where there is room.
+ */
 export function labelledRows({ rows }: HeatMap): number[] {
   const rowsPerLabel = (LABEL_HEIGHT_PX * rows.length) / HEIGHT_PX;
   const labelled: number[] = [];

@@ -1,5 +1,5 @@
-// The "Operations and events" tab. One table groups the samples by type of operation (load, store, branch and so
-// on), and the other by the events that they caused, such as cache misses. Each row links to its samples.
+// The "Operations and events" tab. One table groups the samples by type of operation (load, store, branch and
+// so on), and the other by the events that they caused, such as cache misses. Each row links to its samples.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

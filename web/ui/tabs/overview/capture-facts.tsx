@@ -1,5 +1,5 @@
-// The "Capture" card of the Overview tab, which lists facts about the perf.data: its size, its trace, the machine
-// that recorded it, its records, and the binaries that have been found for it.
+// The "Capture" card of the Overview tab, which lists facts about the perf.data: its size, its trace, the
+// machine that recorded it, its records, and the binaries that have been found for it.
 
 import type { JSX } from "preact";
 import { formatBytes, formatCount, formatDuration } from "../../../base/format.ts";

@@ -1,5 +1,5 @@
-// The card of insights at the top of the Overview tab. An insight is a piece of advice about the recorded program: a
-// figure, a sentence, and a link to the tab that shows the evidence.
+// The card of insights at the top of the Overview tab. An insight is a piece of advice about the recorded
+// program: a figure, a sentence, and a link to the tab that shows the evidence.
 
 import type { JSX } from "preact";
 import { chooseInsights, type Evidence, type Insight } from "../../../analyses/common/insight.ts";

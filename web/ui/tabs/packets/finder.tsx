@@ -1,5 +1,5 @@
-// The search controls of the Packets tab. They go to a file offset, or to the next or previous packet of some kind
-// or with some address, by marking that packet in the URL.
+// The search controls of the Packets tab. They go to a file offset, or to the next or previous packet of some
+// kind or with some address, by marking that packet in the URL.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";

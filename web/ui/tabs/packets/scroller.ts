@@ -1,6 +1,6 @@
-// Scrolls the list of the Packets tab. A file's packets are never counted, so the list has no row numbers. This
-// class holds a window of a few hundred rows around a file offset, and fetches another when the viewport nears
-// either end of it.
+// Scrolls the list of the Packets tab. A file's packets are never counted, so the list has no row numbers.
+// This class holds a window of a few hundred rows around a file offset, and fetches another when the viewport
+// nears either end of it.
 
 import { signal } from "@preact/signals";
 import type { PacketWindow } from "../../../analyses/packets/browse.ts";

@@ -1,4 +1,5 @@
-// The Packets tab, which lists the records and trace packets of the perf.data in file order, much as `perf report
+// The Packets tab, which lists the records and trace packets of the perf.data in file order, much as `perf
+// report
 // -D` does. A slider moves through the file, and the URL's `offset` marks one packet, whose details are shown below.
 
 import type { JSX } from "preact";

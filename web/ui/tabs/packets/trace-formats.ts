@@ -1,5 +1,5 @@
-// What the Packets tab has to know about each format of AUX trace (CoreSight or SPE): which kinds of packet can be
-// searched for, and which columns apply.
+// What the Packets tab has to know about each format of AUX trace (CoreSight or SPE): which kinds of packet
+// can be searched for, and which columns apply.
 
 import { PACKET_KINDS } from "../../../core/enums.ts";
 import type { CaptureInfo } from "../../../engine/index.ts";
