@@ -7,7 +7,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildNativeProgram } from "../../scripts/setup/builds.js";
-import { unpackFromDebianSid } from "../../scripts/setup/debian.js";
+import { ensurePerf } from "../../scripts/setup/oracles.js";
 import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
 import { writeManyProcesses, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/stress.ts";
 import { SYMFS } from "../../tools/simulator/paths.ts";
@@ -103,8 +103,7 @@ async function scaling(write?: Writer): Promise<void> {
  * its fastest mode: it ignores timestamps and keeps one instruction in a thousand.
  */
 async function peers(): Promise<void> {
-  const perf = process.env.SIGHTLINE_PERF ?? unpackFromDebianSid("linux-perf", "perf");
-  if (!perf) throw new Error("There is no perf that is built with OpenCSD. Name one in SIGHTLINE_PERF.");
+  const perf = ensurePerf();
   const native = await buildNativeProgram("core_bench");
   const workloads = [
     ["ETE", "Zi1000i", etm(128)],

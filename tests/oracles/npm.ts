@@ -1,3 +1,5 @@
+// Helps the tests that install Sightline as a package, by running npm in a project outside the checkout.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
