@@ -46,7 +46,7 @@ class StackPrinter {
     std::vector<std::string> stacks(1);
     std::multiset<std::string> lines;
     for (const CallTreeNode& node : std::span(tree).subspan(1)) {
-      stacks.push_back(push_frame(stacks[node.parent], node.function) + (node.seen != 0 ? "" : "?"));
+      stacks.push_back(stack_of(node, stacks) + (node.seen != 0 ? "" : "?"));
       if (node.instructions > 0) lines.insert(stacks.back() + " " + whole_number(node.instructions) + "\n");
     }
     std::string text;
@@ -76,7 +76,7 @@ class StackPrinter {
       std::ranges::copy(output.detail, std::back_inserter(calls));
       std::vector<std::string> stacks(1);
       for (const TimedNode& node : std::span(output.tree.nodes()).subspan(1)) {
-        stacks.push_back(push_frame(stacks[node.parent], node.function));
+        stacks.push_back(stack_of(node, stacks));
         if (node.instructions > 0) instructions_by_stack[stacks.back()] += node.instructions;
       }
     }
@@ -91,8 +91,9 @@ class StackPrinter {
  private:
   static std::string whole_number(double number) { return std::to_string(static_cast<int64_t>(number)); }
 
-  std::string push_frame(const std::string& stack, FunctionId function) const {
-    return stack + (stack.empty() ? "" : ";") + function_name_(function);
+  /// `stacks` has the stacks of the nodes before this one. A function's name can be empty.
+  std::string stack_of(const auto& node, const std::vector<std::string>& stacks) const {
+    return stacks[node.parent] + (node.parent == 0 ? "" : ";") + function_name_(node.function);
   }
 
   std::string print_calls(std::vector<CallRow> calls, const std::vector<ReplaySegmentRow>& segments) const {
