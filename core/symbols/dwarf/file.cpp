@@ -36,9 +36,8 @@ uint64_t stated_size(const Elf& elf, const ElfSection& section, ByteView bytes) 
     return __builtin_bswap64(load<uint64_t>(&bytes[kMagicBytes]));
   }
   if (!section.compressed) return 0;
-  // Only the low 32 bits of a 64-bit size are read.
-  return load<uint32_t>(
-      &bytes[elf.is_64_bit() ? offsetof(Elf64_Chdr, ch_size) : offsetof(Elf32_Chdr, ch_size)]);
+  if (!elf.is_64_bit()) return load<Elf32_Chdr>(bytes.data()).ch_size;
+  return bytes.size() < sizeof(Elf64_Chdr) ? 0 : load<Elf64_Chdr>(bytes.data()).ch_size;
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { SourceFiles } from "../../../web/symbols/source-files.ts";
-import { countsByFunction, host, open, fileOrFolderAt } from "../support/engine.ts";
+import { countsByFunction, platform, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf, readBinary, save, scratch } from "../support/files.ts";
 import { extendWithHole, GIB, MIB } from "../support/large-inputs.ts";
 import { PID, perfSampleFile } from "../support/perf-samples.ts";
@@ -147,16 +147,19 @@ describe("a binary", () => {
     });
   });
 
-  test("has no lines from a DWARF section that would unpack to more than 1 GiB", async () => {
-    const SHF_COMPRESSED = 0x800;
-    const ELFCOMPRESS_ZLIB = 1;
-    const contents = concat(u64(ELFCOMPRESS_ZLIB, GIB + 1, 1), deflateSync(Buffer.alloc(MIB)));
-    const elf = withSection(readBinary(orders.path), ".debug_line", contents, SHF_COMPRESSED);
-    expect(await annotationWith(saveOrders(elf))).toMatchObject({
-      sources: [],
-      problem: expect.stringMatching(/\.debug_line .*larger than 1 GiB/),
-    });
-  });
+  test.each([GIB + 1, 4 * GIB + 1])(
+    "has no lines from a DWARF section that would unpack to %d bytes",
+    async (size) => {
+      const SHF_COMPRESSED = 0x800;
+      const ELFCOMPRESS_ZLIB = 1;
+      const contents = concat(u64(ELFCOMPRESS_ZLIB, size, 1), deflateSync(Buffer.alloc(MIB)));
+      const elf = withSection(readBinary(orders.path), ".debug_line", contents, SHF_COMPRESSED);
+      expect(await annotationWith(saveOrders(elf))).toMatchObject({
+        sources: [],
+        problem: expect.stringMatching(/\.debug_line .*larger than 1 GiB/),
+      });
+    },
+  );
 
   /** `main` is the first scope, and each of the others is a call that is inlined into the one before. */
   function withScopes(count) {
@@ -201,7 +204,7 @@ test.each([
   const folder = folderOf({ "login.c": "int login(void);\n" });
   extendWithHole(join(folder, "login.c"), size);
   const code = { allSourceFiles: async () => ["login.c"], checksumsOf: async () => [] };
-  const sources = new SourceFiles(host, code);
+  const sources = new SourceFiles(platform, code);
   sources.add([fileOrFolderAt(folder)]);
   expect((await sources.readLines("/login.c"))?.[0]).toBe(line);
 });
