@@ -10,7 +10,7 @@ import { QUERIES } from "../../web/analyses/index.ts";
 import { InputError } from "../../web/base/input-error.ts";
 import { openCaptureOrBundle } from "../../web/share/bundle/read.ts";
 import { sightline } from "../web/support/cli.ts";
-import { countsByFunction, host, open, fileOrFolderAt } from "../web/support/engine.ts";
+import { countsByFunction, platform, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
 const ROUNDS = Number(process.env.SIGHTLINE_DAMAGE_ROUNDS ?? 60);
@@ -138,7 +138,7 @@ test("a damaged bundle is refused, or gives the right result", async () => {
     let capture;
     try {
       ({ capture } = await openCaptureOrBundle(
-        host,
+        platform,
         fileOrFolderAt(save(damaged(readFileSync(path), seed), `${path}.damaged`)),
       ));
       for (const stacks of [true, false]) {

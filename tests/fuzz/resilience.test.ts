@@ -11,7 +11,7 @@ import { QUERIES } from "../../web/analyses/index.ts";
 import { shellQuote } from "../../web/base/shell.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
-import { callsOf, host, open, fileOrFolderAt } from "../web/support/engine.ts";
+import { callsOf, platform, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { save } from "../web/support/files.ts";
 import { captureWithTrace, ORIGIN } from "../web/support/flawed-traces.ts";
 
@@ -40,7 +40,7 @@ const BREAKDOWNS = {
 async function openFragile(bytes, offset, breakDown, times = Infinity) {
   const counts = { started: 0, stopped: 0, bytes: 0 };
   function startWorker(createHere, isOnlyOne) {
-    const { worker } = host.startWorker(createHere, isOnlyOne);
+    const { worker } = platform.startWorker(createHere, isOnlyOne);
     let die;
     const failure = new Promise((_, reject) => {
       die = reject;
@@ -58,7 +58,7 @@ async function openFragile(bytes, offset, breakDown, times = Infinity) {
     counts.started++;
     return { worker, failure, stop: () => counts.stopped++ };
   }
-  const capture = await Capture.open({ ...host, startWorker }, fileOrFolderAt(save(bytes)), {
+  const capture = await Capture.open({ ...platform, startWorker }, fileOrFolderAt(save(bytes)), {
     pieceBytes: 16384,
     jobs: 2,
   });

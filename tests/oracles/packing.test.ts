@@ -8,7 +8,7 @@ import { describe, expect, test } from "vitest";
 import { buildEtmCase, functionCounts, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
-import { countsByFunction, host, fileOrFolderAt } from "../web/support/engine.ts";
+import { countsByFunction, platform, fileOrFolderAt } from "../web/support/engine.ts";
 import { folderOf, readBinary, save, scratch } from "../web/support/files.ts";
 import { perfSampleFile } from "../web/support/perf-samples.ts";
 import { mapOf, reportedCounts } from "../web/support/reports.ts";
@@ -116,10 +116,10 @@ describe("little is read", () => {
       size: file.size,
       readInto(offset, target) {
         read.set(file.name, (read.get(file.name) ?? 0) + target.length);
-        return host.open(file).readInto(offset, target);
+        return platform.open(file).readInto(offset, target);
       },
     });
-    const capture = await Capture.open({ ...host, open }, fileOrFolderAt(save(orders.bytes)));
+    const capture = await Capture.open({ ...platform, open }, fileOrFolderAt(save(orders.bytes)));
     await capture.programFiles.addBinaries([fileOrFolderAt(path)]);
     expect(countsByFunction(await capture.summary())).toEqual(truth);
     capture.close();

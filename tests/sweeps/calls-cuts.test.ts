@@ -13,7 +13,7 @@ test("no answer about calls depends on where the trace is cut, or on the decoder
   const answers = async (options) => {
     const capture = await open(percpu.bytes, options);
     const { calls } = await capture.query(QUERIES.listCalls, {}, { name: "handle_request" });
-    const slow = calls.reduce((a, b) => (b.length > a.length ? b : a));
+    const slow = calls.reduce((a, b) => (b.axisLength > a.axisLength ? b : a));
     const all = [
       calls,
       await callsOf(capture, "discount"),

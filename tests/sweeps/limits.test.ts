@@ -9,7 +9,7 @@ import { PacketWriter } from "../../tools/simulator/etm/packets.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { folderAt } from "../../web/io/node/files.ts";
 import { encodeCache } from "../../web/share/bundle/cache.ts";
-import { allPackets, countsByFunction, host, open, fileOrFolderAt } from "../web/support/engine.ts";
+import { allPackets, countsByFunction, platform, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { folderOf, save, scratch } from "../web/support/files.ts";
 import { captureWithTrace, traceStartingAt } from "../web/support/flawed-traces.ts";
 import { extendWithHole, GIB, MIB } from "../web/support/large-inputs.ts";
@@ -59,7 +59,7 @@ test("only the first GiB of the kernel's text is taken from kcore", async () => 
   // The first chunk has the tables of the file that is made. The code after it is zeros, so a hole can stand
   // for it.
   const codeSizes = [];
-  async function spoolWithHole(name, chunks) {
+  async function writeWithHole(name, chunks) {
     let tables;
     let codeSize = 0;
     for await (const chunk of chunks) {
@@ -70,7 +70,11 @@ test("only the first GiB of the kernel's text is taken from kcore", async () => 
     return { ...fileOrFolderAt(extendWithHole(save(tables), tables.length + codeSize)), name };
   }
   const bytes = perfSampleFile((file) => file.mapKernel({ start: TEXT, length: 2 * GIB }), [TEXT]).toBuffer();
-  const capture = await Capture.open({ ...host, spool: spoolWithHole }, fileOrFolderAt(save(bytes)), {});
+  const capture = await Capture.open(
+    { ...platform, writeTemporaryFile: writeWithHole },
+    fileOrFolderAt(save(bytes)),
+    {},
+  );
   onTestFinished(() => capture.close());
   await capture.programFiles.addBinaries([fileOrFolderAt(folder)]);
   await capture.summary();

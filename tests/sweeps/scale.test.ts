@@ -15,7 +15,7 @@ import { Pool } from "../../web/engine/decode/pool.ts";
 import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { computeFingerprint } from "../../web/perf/fingerprint.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
-import { host, open, fileOrFolderAt } from "../web/support/engine.ts";
+import { platform, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { scratch } from "../web/support/files.ts";
 
 test.each([
@@ -29,7 +29,7 @@ test.each([
   const path = join(folder, "perf.data");
   const { count } = write(path, folder);
   const pieceBytes = Math.ceil(statSync(path).size / 8);
-  const capture = await Capture.open(host, fileOrFolderAt(path), { pieceBytes });
+  const capture = await Capture.open(platform, fileOrFolderAt(path), { pieceBytes });
   onTestFinished(() => capture.close());
   await capture.programFiles.addBinaries([SYMFS, folder].map(fileOrFolderAt));
   let pieces = 0;
@@ -110,7 +110,9 @@ test("a partial summary of very many functions names the most counted, and count
   const folder = scratch();
   const path = join(folder, "perf.data");
   writeManySymbols(60_000, path, folder);
-  const capture = await Capture.open(host, fileOrFolderAt(path), { pieceBytes: statSync(path).size >> 3 });
+  const capture = await Capture.open(platform, fileOrFolderAt(path), {
+    pieceBytes: statSync(path).size >> 3,
+  });
   onTestFinished(() => capture.close());
   await capture.programFiles.addBinaries([fileOrFolderAt(folder)]);
   const whole = await capture.summary();

@@ -1,11 +1,8 @@
 // Finds and opens what a command's arguments name: the capture, in whichever form, and its binaries and
-// source files.
-// Besides a perf.data, the capture can be a bundle (our zip of a capture with its binaries), a trace snapshot
-// (Arm's folder of .ini files and trace buffers) or a raw dump (the bare contents of a trace buffer). The
-// last two are converted to a perf.data.
-// A `Host` is our layer over the files and threads of Node or a browser. The core is our C++ code, compiled
-// to WebAssembly. A file (`FileRef`) is told from a `Folder` by its keys: the one has `location`, and the
-// other `list`.
+// source files. Besides a perf.data, the capture can be a bundle (our zip of a capture with its binaries), a
+// trace snapshot (Arm's folder of .ini files and trace buffers) or a raw dump (the bare contents of a trace
+// buffer). The last two are converted to a perf.data. A file (`FileRef`) is told from a `Folder` by its keys:
+// the one has `location`, and the other `list`.
 
 import { resolve } from "node:path";
 import { InputError } from "../base/input-error.ts";
@@ -16,7 +13,7 @@ import type { FoundCapture } from "../importers/found-capture.ts";
 import type { BinaryPlacement } from "../importers/memory-map.ts";
 import { guessRawFormat, importRawDump } from "../importers/raw-dump.ts";
 import { decompress } from "../io/archives/archives.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import { fileAt, folderAt, openFileOrFolder, statOrExplain } from "../io/node/files.ts";
 import { openCaptureOrBundle, type OpenedCapture } from "../share/bundle/read.ts";
 import { parseServerUrls } from "../symbols/debuginfod.ts";
@@ -24,11 +21,11 @@ import { BINARY_KINDS, detectInputKind } from "../symbols/file-kinds.ts";
 import type { RawOptions } from "./raw-options.ts";
 
 /** `-` is standard input, which is copied to a temporary file because a capture must be seekable. */
-function openPath(host: Host, path: string): Promise<FileRef | Folder> {
-  if (path !== "-") return openFileOrFolder(host, path);
+function openPath(platform: Platform, path: string): Promise<FileRef | Folder> {
+  if (path !== "-") return openFileOrFolder(platform, path);
   if (process.stdin.isTTY)
     throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
-  return host.spool("standard input", process.stdin);
+  return platform.writeTemporaryFile("standard input", process.stdin);
 }
 
 function fileNamed(path: string): FileRef {
@@ -38,16 +35,16 @@ function fileNamed(path: string): FileRef {
 
 /** `placements` are the binaries and load addresses that `--map` gave. */
 async function findPerfOrTraceSnapshot(
-  host: Host,
+  platform: Platform,
   path: string,
   placements: BinaryPlacement[],
 ): Promise<FoundCapture> {
-  const given = await openPath(host, path);
-  const core = await loadWasmCore(host.module);
+  const given = await openPath(platform, path);
+  const core = await loadWasmCore(platform.module);
   // The snapshot.ini of a trace snapshot stands for the folder that it lies in.
-  const isSnapshotIni = "location" in given && (await detectInputKind(host, given)) === "snapshot";
+  const isSnapshotIni = "location" in given && (await detectInputKind(platform, given)) === "snapshot";
   const found = await findCapture(
-    host,
+    platform,
     core,
     isSnapshotIni ? folderAt(resolve(path, "..")) : given,
     placements,
@@ -59,7 +56,9 @@ async function findPerfOrTraceSnapshot(
       "Name the perf.data, the folder that `perf record` wrote, or that of a snapshot.ini.",
     );
   const guess =
-    (await detectInputKind(host, given)) === "other" ? await guessRawFormat(host.open(given)) : undefined;
+    (await detectInputKind(platform, given)) === "other"
+      ? await guessRawFormat(platform.open(given))
+      : undefined;
   if (guess)
     throw new InputError(
       `${path} is not a perf.data capture, and looks like a raw dump.`,
@@ -71,13 +70,13 @@ async function findPerfOrTraceSnapshot(
 
 /** Finds the perf.data at a path, or makes one of a trace snapshot or a raw dump. */
 export async function findInput(
-  host: Host,
+  platform: Platform,
   path: string,
   { raw, map = [], traceId, register }: RawOptions,
 ): Promise<FoundCapture> {
   const placements = map.map(({ path, address }) => ({ file: fileNamed(path), address }));
   if (!raw) {
-    const found = await findPerfOrTraceSnapshot(host, path, placements);
+    const found = await findPerfOrTraceSnapshot(platform, path, placements);
     // `--trace-id` and `--register` apply only to a raw dump. `--map` also applies to an imported trace
     // snapshot.
     if (!traceId && !register && (found.isImported || !map.length)) return found;
@@ -86,17 +85,22 @@ export async function findInput(
       "Add --raw, or leave out --map, --trace-id and --register. --symbols names a capture's binaries.",
     );
   }
-  const given = await openPath(host, path);
-  const core = await loadWasmCore(host.module);
-  const { file } = await decompress(host, core, "list" in given ? fileNamed(path) : given);
-  if ((await detectInputKind(host, file)) === "capture")
+  const given = await openPath(platform, path);
+  const core = await loadWasmCore(platform.module);
+  const { file } = await decompress(platform, core, "list" in given ? fileNamed(path) : given);
+  if ((await detectInputKind(platform, file)) === "capture")
     throw new InputError(`${path} is a perf.data capture, and no raw dump.`, "Leave out --raw.");
-  return importRawDump(host, core, file, { kind: raw, traceIds: traceId, registers: register, placements });
+  return importRawDump(platform, core, file, {
+    kind: raw,
+    traceIds: traceId,
+    registers: register,
+    placements,
+  });
 }
 
-async function openSymbolsPath(host: Host, path: string): Promise<FileRef | Folder> {
-  const given = await openPath(host, path);
-  if ("list" in given || BINARY_KINDS.includes(await detectInputKind(host, given))) return given;
+async function openSymbolsPath(platform: Platform, path: string): Promise<FileRef | Folder> {
+  const given = await openPath(platform, path);
+  if ("list" in given || BINARY_KINDS.includes(await detectInputKind(platform, given))) return given;
   throw new InputError(
     `${path} is neither an ELF binary, an archive nor a list of symbols.`,
     "Give --symbols a binary, a folder, kallsyms, a perf-PID.map, or what `perf archive` made.",
@@ -111,14 +115,14 @@ export function openSourcePaths(paths: string[] = []): (FileRef | Folder)[] {
 
 /** Opens what `findInput` found, and tells it where to look for binaries and source files. */
 export async function openCapture(
-  host: Host,
+  platform: Platform,
   { capture: file, searchEntries: besideCapture, findings }: FoundCapture,
   options: OpenOptions & { symbols?: string[]; sources?: string[] },
 ): Promise<OpenedCapture> {
   const symbols: (FileRef | Folder)[] = [];
-  for (const path of options.symbols ?? []) symbols.push(await openSymbolsPath(host, path));
+  for (const path of options.symbols ?? []) symbols.push(await openSymbolsPath(platform, path));
   const sources = openSourcePaths(options.sources);
-  const opened = await openCaptureOrBundle(host, file, { ...options, notes: findings }).catch(
+  const opened = await openCaptureOrBundle(platform, file, { ...options, notes: findings }).catch(
     (error: unknown) => {
       const lacksFileName = error instanceof InputError && !error.message.includes(file.name);
       throw lacksFileName ? error.withFileName(file.name) : error;

@@ -1,8 +1,8 @@
 // Finds the files that the build puts beside the command line's script.
 
 import { fileURLToPath } from "node:url";
-import type { Host } from "../io/host.ts";
-import { nodeHost } from "../io/node/host.ts";
+import type { Platform } from "../io/platform.ts";
+import { nodePlatform } from "../io/node/platform.ts";
 
 function besideThisScript(path: string): URL {
   return new URL(path, import.meta.url);
@@ -12,9 +12,9 @@ function besideThisScript(path: string): URL {
 export const SITE_FOLDER = fileURLToPath(besideThisScript("../web"));
 
 /**
- * Creates the host, our layer over Node's files and threads. That compiles the WebAssembly decoder, so only a
- * command which needs it calls this.
+ * Creates Node's `Platform`. That compiles the WebAssembly decoder, so only a command which needs it calls
+ * this.
  */
-export function createHost(): Host {
-  return nodeHost(besideThisScript("sightline.wasm"), besideThisScript("worker.js"));
+export function createPlatform(): Platform {
+  return nodePlatform(besideThisScript("sightline.wasm"), besideThisScript("worker.js"));
 }

@@ -8,7 +8,7 @@ import { InputError } from "../base/input-error.ts";
 import { loadWasmCore } from "../core/module.ts";
 import { printable } from "../export/text-tables.ts";
 import { ExitStatus } from "./exit-status.ts";
-import { createHost } from "./installation.ts";
+import { createPlatform } from "./installation.ts";
 import { OutputClosed } from "./output.ts";
 import { program } from "./program.ts";
 
@@ -37,7 +37,7 @@ for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
 try {
   if (["-V", "--version"].includes(process.argv[2])) {
     // OpenCSD is linked into the core, our C++ code compiled to WebAssembly.
-    const core = await loadWasmCore(createHost().module);
+    const core = await loadWasmCore(createPlatform().module);
     console.log(`sightline ${version}\nOpenCSD ${core.openCsdVersion()}`);
   } else {
     await program.parseAsync();

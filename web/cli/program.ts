@@ -1,8 +1,7 @@
 // Defines the commands and options of `sightline`, and with them its help. What each command does is in
 // commands/. The commands that need large libraries are imported only when they run, which keeps the others
-// quick to start.
-// A bundle is our zip of a capture with its binaries, and a trace snapshot is Arm's folder of .ini files and
-// trace buffers. `createHost` makes the host, our layer over Node's files and threads.
+// quick to start. A bundle is our zip of a capture with its binaries, and a trace snapshot is Arm's folder of
+// .ini files and trace buffers.
 
 import { Command, Option } from "commander";
 import { COMPARISON_KEYS } from "../analyses/compare/change.ts";
@@ -24,7 +23,7 @@ import { binaries, ranges, samples } from "./commands/lists.ts";
 import { report } from "./commands/report.ts";
 import { why } from "./commands/why.ts";
 import { ExitStatus } from "./exit-status.ts";
-import { createHost, SITE_FOLDER } from "./installation.ts";
+import { createPlatform, SITE_FOLDER } from "./installation.ts";
 import {
   acceptAnyCase,
   fileOffset,
@@ -91,7 +90,7 @@ function captureCommand<Options>(
       command.error("error: name one function with --function");
     }
     const options = subject ? { ...given, function: undefined, subject: given.function?.[0] } : given;
-    return runOnCapture(createHost(), file, { ...options, quiet: showsFindings }, (context) =>
+    return runOnCapture(createPlatform(), file, { ...options, quiet: showsFindings }, (context) =>
       action(context, options),
     );
   });
@@ -201,7 +200,7 @@ addCommonOptions(
   EXPORT_FORMATS,
 ).action(async (files: string[], options: ExportCommandOptions) => {
   const { exportCaptures } = await import("./commands/export.ts");
-  await exportCaptures(createHost(), files, options);
+  await exportCaptures(createPlatform(), files, options);
 });
 
 addCommonOptions(
@@ -226,7 +225,7 @@ addCommonOptions(
   if (b === undefined && !(options.timeA && options.timeB))
     command.error("error: name two captures, or two times of one with --time-a and --time-b");
   const { diff } = await import("./commands/diff.ts");
-  const { regressions, doubts } = await diff(createHost(), a, b, options);
+  const { regressions, doubts } = await diff(createPlatform(), a, b, options);
   if (regressions.length) process.exitCode = ExitStatus.REGRESSION;
   else if (doubts.length) process.exitCode = ExitStatus.UNDECIDED;
 });
@@ -257,7 +256,7 @@ addSharingOptions(
     .argument("<file>", FILE_HELP),
 ).action(async (file: string, options: SharingOptions) => {
   const { bundle } = await import("./commands/bundle.ts");
-  await bundle(createHost(), SITE_FOLDER, file, options);
+  await bundle(createPlatform(), SITE_FOLDER, file, options);
 });
 
 addSharingOptions(
@@ -268,7 +267,7 @@ addSharingOptions(
 ).action(async (files: string[], options: SharingOptions, command: Command) => {
   const folder = options.output ?? command.error("error: name the site's folder with -o");
   const { publish } = await import("./commands/publish.ts");
-  await publish(createHost(), SITE_FOLDER, files, folder, options);
+  await publish(createPlatform(), SITE_FOLDER, files, folder, options);
 });
 
 addCommonOptions(
@@ -280,7 +279,7 @@ addCommonOptions(
     .option("--no-browser", "only print the address"),
 ).action(async (file: string | undefined, options: CommonOptions & { browser: boolean }) => {
   const { open } = await import("./commands/open.ts");
-  await open(createHost(), SITE_FOLDER, file, options);
+  await open(createPlatform(), SITE_FOLDER, file, options);
 });
 
 for (const command of program.commands) command.options.forEach(acceptAnyCase);

@@ -8,7 +8,7 @@ import { relative } from "node:path";
 import { InputError } from "../base/input-error.ts";
 import type { Capture } from "../engine/index.ts";
 import { isSourceFilePath } from "../io/folders.ts";
-import type { Host } from "../io/host.ts";
+import type { Platform } from "../io/platform.ts";
 import { fileAt, ignoringErrors } from "../io/node/files.ts";
 import { type InputKind, detectInputKind } from "../symbols/file-kinds.ts";
 
@@ -53,7 +53,7 @@ function isInFolder(path: string, folder: string): boolean {
  * its name, because the command may pick it up when it searches the folder.
  */
 export async function refuseToOverwrite(
-  host: Host,
+  platform: Platform,
   output: string,
   inputs: readonly string[],
 ): Promise<void> {
@@ -61,7 +61,7 @@ export async function refuseToOverwrite(
   const target = tryStat(output);
   if (!target?.isFile()) return;
   if (!inputs.some((input) => isInFolder(output, input))) return;
-  const kind = await detectInputKind(host, fileAt(output, target.size)).catch((): InputKind => "other");
+  const kind = await detectInputKind(platform, fileAt(output, target.size)).catch((): InputKind => "other");
   if (INPUT_ONLY_KINDS.includes(kind) || INPUT_NAME.test(output) || isSourceFilePath(output))
     throw wouldBeLost(output);
 }

@@ -1,6 +1,5 @@
 // The web server of `sightline open`. It listens on loopback, and serves the page and, if one was named, a
 // capture with its binaries and source files.
-// The `host` that `serve` takes is our layer over Node's files, and is unrelated to HTTP's Host header.
 
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
@@ -9,7 +8,7 @@ import { pipeline } from "node:stream/promises";
 import sirv from "sirv";
 import { InputError } from "../base/input-error.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 
 /**
  * A file that the page may fetch. `isSource` marks source code. For a binary or debug file, `serves`
@@ -86,14 +85,19 @@ async function listen(server: Server, port?: number): Promise<void> {
 }
 
 /** Starts the server, and returns the page's URL. */
-export async function serve(host: Host, siteFolder: string, port?: number, offer?: Offer): Promise<string> {
+export async function serve(
+  platform: Platform,
+  siteFolder: string,
+  port?: number,
+  offer?: Offer,
+): Promise<string> {
   // In this mode, sirv looks each file up when it is asked for, so the site can be rebuilt while it is
   // served.
   const serveSite = sirv(siteFolder, { dev: true });
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeader("X-Content-Type-Options", "nosniff").setHeader("Cache-Control", "no-store");
-    // This stops DNS rebinding: a web site can point its own name at loopback, but cannot forge the Host
+    // This stops DNS rebinding: a web site can point its own name at loopback, but cannot forge the Platform
     // header.
     if (!LOOPBACK_HOST.test(request.headers.host ?? ""))
       return refuse(response, 403, "Sightline answers only on loopback.");
@@ -105,7 +109,7 @@ export async function serve(host: Host, siteFolder: string, port?: number, offer
       const files = await offer.files;
       if (name === "index.json") return sendFileList(files, response);
       const file = /^\d+$/.test(name) ? files.at(Number(name)) : undefined;
-      if (file) return sendOfferedFile(host.open(file), request, response);
+      if (file) return sendOfferedFile(platform.open(file), request, response);
     }
     serveSite(request, response, () => refuse(response, 404, "Not found."));
   }

@@ -6,7 +6,7 @@ import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Capture, Filter } from "../engine/index.ts";
 import { type TableFormat, printable } from "../export/text-tables.ts";
-import type { Host } from "../io/host.ts";
+import type { Platform } from "../io/platform.ts";
 import type { Finding } from "../perf/finding.ts";
 import type { OpenedCapture } from "../share/bundle/read.ts";
 import { filterFromOptions } from "./filter-from-options.ts";
@@ -19,7 +19,7 @@ import { refuseToOverwrite, refuseToOverwriteBinaries, statInput } from "./prote
 /** What a command is given to work with: an open capture, the filter from its options, and where to write. */
 export interface CommandContext extends OpenedCapture {
   /** Our layer over Node's files and threads. */
-  host: Host;
+  platform: Platform;
   filter: Filter;
   /** A query is given this to report its progress, which draws the bar. */
   control: Control;
@@ -55,7 +55,7 @@ class Session {
   private readonly findings: Finding[] = [];
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly output: Output,
     private readonly hasSeveralCaptures: boolean,
   ) {}
@@ -66,16 +66,19 @@ class Session {
   };
 
   async open(path: string, options: CommonOptions): Promise<CommandContext> {
-    const { host, output, progressBar, write } = this;
-    const found = await findInput(host, path, options);
-    const opened = await openCapture(host, found, { ...options, onProgress: progressBar.phase("Indexing") });
+    const { platform, output, progressBar, write } = this;
+    const found = await findInput(platform, path, options);
+    const opened = await openCapture(platform, found, {
+      ...options,
+      onProgress: progressBar.phase("Indexing"),
+    });
     const { capture } = opened;
     this.openCaptures.add(capture);
     if (output.path !== undefined) await refuseToOverwriteBinaries(output.path, capture);
     output.limitPermissionsTo(statInput(path, capture));
     const control = { onProgress: progressBar.phase("Decoding") };
     const filter = await filterFromOptions(capture, options, control);
-    return { ...opened, host, filter, control, format: options.format, write };
+    return { ...opened, platform, filter, control, format: options.format, write };
   }
 
   close(capture: Capture): void {
@@ -97,7 +100,7 @@ class Session {
 
 /** Runs a command on the captures at these paths. Its output file appears only if it succeeds. */
 export async function withSession<Result>(
-  host: Host,
+  platform: Platform,
   paths: string[],
   options: SessionOptions,
   command: (session: Session) => Promise<Result>,
@@ -105,7 +108,7 @@ export async function withSession<Result>(
   const { map = [], symbols = [], sources = [] } = options;
   const outputPath = options.output === "-" ? undefined : options.output;
   if (outputPath !== undefined) {
-    await refuseToOverwrite(host, outputPath, [
+    await refuseToOverwrite(platform, outputPath, [
       ...paths,
       ...map.map(({ path }) => path),
       ...symbols,
@@ -113,7 +116,7 @@ export async function withSession<Result>(
     ]);
   }
   const output = new Output(outputPath);
-  const session = new Session(host, output, new Set(paths).size > 1);
+  const session = new Session(platform, output, new Set(paths).size > 1);
   try {
     const result = await command(session);
     await output.commit();
@@ -132,10 +135,12 @@ export async function withSession<Result>(
 }
 
 export function runOnCapture(
-  host: Host,
+  platform: Platform,
   path: string,
   options: SessionOptions,
   command: (context: CommandContext) => Promise<void>,
 ): Promise<void> {
-  return withSession(host, [path], options, async (session) => command(await session.open(path, options)));
+  return withSession(platform, [path], options, async (session) =>
+    command(await session.open(path, options)),
+  );
 }

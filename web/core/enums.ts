@@ -2,8 +2,7 @@
 // from the C++ (see wasm/constants), and this file gives them types. None of it needs the WebAssembly module
 // to be loaded. The core passes an enumerator as a number, which is its index in the list of names.
 //
-// The core is our C++, compiled to WebAssembly. An image is a binary or anonymous region that the capture
-// mapped.
+// An image is a binary or anonymous region that the capture mapped.
 
 import {
   AXES,

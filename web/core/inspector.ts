@@ -8,19 +8,23 @@ import { instantiate } from "./module.ts";
 export type { DebugInfo, PacketLister };
 export type Inspector = MainModule;
 
-/** The source location of an instruction, or of a call at which a function was inlined. */
+/** One frame of an instruction's inline stack: the instruction's own source line, or an inlined call site. */
 export type SourceFrame = ReturnType<DebugInfo["framesAt"]>[number];
 
 /**
- * Trace packets, with one array for each field of the C++ struct `PacketRow`. `bytes` has `SHOWN_BYTES`
- * values for each row, and each of the `meanings` ends with a tab.
+ * A table of trace packets, with an array for each field of the C++ struct `PacketRow`. Two fields differ.
+ * `bytes` is one flat array with the first `SHOWN_BYTES` (see enums.ts) bytes of each packet, padded if the
+ * packet is shorter. `meanings` is one string with the decoded text of every packet, each followed by a tab.
  */
 export type PacketRows = ReturnType<PacketLister["feed"]>;
 
-/** `host` is our interface to Node or the browser. It fetches and compiles the module. */
-export async function loadInspector(host: {
+/**
+ * Makes a new instance of the inspector, which the caller keeps. The platform fetches and compiles the
+ * module.
+ */
+export async function loadInspector(platform: {
   inspectorModule(): Promise<WebAssembly.Module>;
 }): Promise<Inspector> {
-  const [loader, module] = await Promise.all([import("#wasm/inspector.js"), host.inspectorModule()]);
+  const [loader, module] = await Promise.all([import("#wasm/inspector.js"), platform.inspectorModule()]);
   return instantiate(loader.default, module);
 }

@@ -1,8 +1,6 @@
-// The sums and latency histograms that the core keeps for a group of SPE samples, such as those of one
+// The sums and latency histograms that the C++ core keeps for a group of SPE samples, such as those of one
 // function. The core lays the sums out as one array of numbers (core/aggregates/sample_sums.h), and this file
 // turns that into an object with names, adds such objects up, and reads percentiles off histograms.
-//
-// The core is our C++, compiled to WebAssembly.
 
 import { FIRST_LEVEL_EXECUTION, FIRST_LEVEL_LOADS, SUM_COUNT, SumIndex, SUMS } from "#wasm/constants.ts";
 import { type MemoryLevel, MEMORY_LEVELS } from "./enums.ts";

@@ -4,13 +4,12 @@
 //
 // A summary has the counts by function, thread and CPU. A query is any other question about the capture.
 // Workers decode the trace in pieces of a few megabytes, each with an instance of the core, our C++ compiled
-// to WebAssembly. The host is our interface to Node or the browser, which opens files. The recording is our
-// index of the perf.data. A bundle is our zip of a capture with its binaries and source files. A `Control`
-// has a job's abort signal and its progress callback.
+// to WebAssembly. The recording is our index of the perf.data. A bundle is our zip of a capture with its
+// binaries and source files. A `Control` has a job's abort signal and its progress callback.
 
 import type { Control } from "../base/control.ts";
 import { type Core, loadWasmCore } from "../core/module.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import type { Finding } from "../perf/finding.ts";
 import { computeFingerprint } from "../perf/fingerprint.ts";
 import type { Recording } from "../perf/recording.ts";
@@ -85,19 +84,19 @@ export class Capture {
   private untilBinariesChange = new AbortController();
 
   /** Throws an InputError if the file is no capture. */
-  static async open(host: Host, file: FileRef, options: OpenOptions = {}): Promise<Capture> {
-    const pool = new Pool(host, options.jobs ?? Math.min(host.cores, MAX_DEFAULT_JOBS));
+  static async open(platform: Platform, file: FileRef, options: OpenOptions = {}): Promise<Capture> {
+    const pool = new Pool(platform, options.jobs ?? Math.min(platform.cores, MAX_DEFAULT_JOBS));
     try {
       const earlyWorkers = Math.floor(file.size / FILE_BYTES_PER_EARLY_WORKER);
       if (earlyWorkers >= 2) pool.warm(earlyWorkers);
-      const core = await loadWasmCore(host.module);
+      const core = await loadWasmCore(platform.module);
       // A bundle can carry the index and the first results, which saves reading the records again.
       const saved = options.bundled?.saved;
       const indexed = saved
         ? { recording: saved.recording, traceFile: file }
-        : await indexFile(host, core, file, options);
-      const fingerprint = options.bundled?.fingerprint ?? (await computeFingerprint(host.open(file)));
-      return new Capture(host, core, pool, file, fingerprint, indexed, options);
+        : await indexFile(platform, core, file, options);
+      const fingerprint = options.bundled?.fingerprint ?? (await computeFingerprint(platform.open(file)));
+      return new Capture(platform, core, pool, file, fingerprint, indexed, options);
     } catch (error) {
       pool.close();
       throw error;
@@ -105,7 +104,7 @@ export class Capture {
   }
 
   private constructor(
-    host: Host,
+    platform: Platform,
     core: Core,
     private readonly pool: Pool,
     readonly file: FileRef,
@@ -127,22 +126,26 @@ export class Capture {
     pool.size = Math.max(1, Math.min(pool.size, pieces.length));
 
     // A bundle must give the same results on every machine, so it is not served by this machine's files.
-    const resolver = new BinaryResolver(bundled ? { ...host, localFiles: [] } : host, core, recording);
+    const resolver = new BinaryResolver(
+      bundled ? { ...platform, localFiles: [] } : platform,
+      core,
+      recording,
+    );
     const finder = new BinaryFinder(resolver);
     const symbols = new Symbols(recording.images, finder, saved?.functionIds);
-    const code = new CodeReader(host, symbols);
+    const code = new CodeReader(platform, symbols);
     this.context = {
       core,
       info: this.info,
       recording,
-      fileBytes: host.open(file),
+      fileBytes: platform.open(file),
       // Offsets in decompressed trace are shown as if that trace followed the file, so they count from
       // `base`.
-      trace: { source: host.open(traceFile), base: traceFile === file ? 0 : file.size },
+      trace: { source: platform.open(traceFile), base: traceFile === file ? 0 : file.size },
       scanner: new Scanner(recording, source, pieces, pool, forceOpenCsd, saved?.pieceNotes),
       symbols,
       code,
-      sourceFiles: new SourceFiles(host, code),
+      sourceFiles: new SourceFiles(platform, code),
       memo: new Memo(),
       answers: new Memo(),
       seen: { sampledImages: new Set() },
@@ -152,7 +155,7 @@ export class Capture {
         return healthOf(this.context, earlierFindings, this.context.saved);
       },
     };
-    this.programFiles = new ProgramFiles(host, this.context, finder, () => this.lookForBinariesAgain());
+    this.programFiles = new ProgramFiles(platform, this.context, finder, () => this.lookForBinariesAgain());
     if (bundled) this.programFiles.addBundled(bundled);
 
     const { kind, needsCode } = source;

@@ -1,10 +1,9 @@
 // A filter says which part of a capture a summary or a query counts: which CPUs, threads, times, functions
-// and kinds of sample. This file has its type, and turns it into the selection that the decoders in the core
-// apply.
+// and kinds of sample. This file has its type, and turns it into the selection that the decoders in the C++
+// core apply.
 //
-// The core is our C++, compiled to WebAssembly. A piece is the few megabytes of trace that one worker decodes
-// on its own. An image is a mapped binary or anonymous region, and its ID is its index in the capture's list
-// of images.
+// A piece is the few megabytes of trace that one worker decodes on its own. An image is a mapped binary or
+// anonymous region, and its ID is its index in the capture's list of images.
 
 import type { Interval } from "../base/interval.ts";
 import { toColumns } from "../core/columns.ts";

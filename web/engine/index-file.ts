@@ -1,15 +1,14 @@
 // The first step of opening a capture: one pass over the records of the perf.data, which seeks over the trace
 // and decodes none of it.
 //
-// The recording is our index of the perf.data. The host is our interface to Node or the browser, which opens
-// files. The core is our C++, compiled to WebAssembly, which has the decompressors.
+// The recording is our index of the perf.data.
 
 import type { Control } from "../base/control.ts";
 import { createInflater } from "../core/inflater.ts";
 import type { Core } from "../core/module.ts";
 import { Unpacking } from "../io/archives/archives.ts";
 import { inflate } from "../io/archives/compression.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import { readRecording, type Recording } from "../perf/recording.ts";
 import type { TraceBuffer } from "../perf/segments.ts";
 
@@ -23,13 +22,18 @@ export interface IndexedFile {
  * With `-z`, simpleperf makes each buffer of trace a zstd frame. This decompresses them all into one
  * temporary file, and changes the offset and size of each buffer to those in that file.
  */
-function decompressTrace(host: Host, core: Core, file: FileRef, buffers: TraceBuffer[]): Promise<FileRef> {
+function decompressTrace(
+  platform: Platform,
+  core: Core,
+  file: FileRef,
+  buffers: TraceBuffer[],
+): Promise<FileRef> {
   // This limits how much the file may decompress to.
   const unpacking = new Unpacking(file);
   async function* chunks(): AsyncGenerator<Uint8Array> {
     let offset = 0;
     for (const buffer of buffers) {
-      const compressed = host.open({ ...file, start: file.start + buffer.offset, size: buffer.size });
+      const compressed = platform.open({ ...file, start: file.start + buffer.offset, size: buffer.size });
       buffer.offset = offset;
       buffer.size = 0;
       for await (const chunk of unpacking.withinLimit(inflate(core, compressed, "zstd"))) {
@@ -39,23 +43,23 @@ function decompressTrace(host: Host, core: Core, file: FileRef, buffers: TraceBu
       offset += buffer.size;
     }
   }
-  return host.spool(file.name, chunks());
+  return platform.writeTemporaryFile(file.name, chunks());
 }
 
 /** With `firstBytes`, the file is taken to end there. Throws an InputError if the file is no capture. */
 export async function indexFile(
-  host: Host,
+  platform: Platform,
   core: Core,
   file: FileRef,
   options: Control & { firstBytes?: number },
 ): Promise<IndexedFile> {
   let traceFile = file;
-  const recording = await readRecording(host.open(file), {
+  const recording = await readRecording(platform.open(file), {
     firstBytes: options.firstBytes,
     zstd: () => createInflater(core, "zstd"),
     // `readRecording` calls this only if the trace buffers are compressed.
     async unpackTrace(buffers) {
-      traceFile = await decompressTrace(host, core, file, buffers);
+      traceFile = await decompressTrace(platform, core, file, buffers);
     },
     onProgress(share) {
       options.signal?.throwIfAborted();

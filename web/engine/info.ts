@@ -60,8 +60,8 @@ function traceNameOf(recording: Recording): string | undefined {
 /**
  * Leaves out the methods of a source that is decoded in pieces, which could not be sent to another thread.
  */
-function asPlainData({ has, unit, name, holds, listCommand, recordingGoal }: Source): Source {
-  return { has, unit, name, holds, listCommand, recordingGoal };
+function asPlainData({ has, unit, name, description, listCommand, recordingGoal }: Source): Source {
+  return { has, unit, name, description, listCommand, recordingGoal };
 }
 
 export function describeCapture(
@@ -70,7 +70,7 @@ export function describeCapture(
   recording: Recording,
   findings: Finding[],
 ): CaptureInfo {
-  const { size, form, trace, traceBytes, auxSegments, machine, records } = recording;
+  const { size, form, trace, traceBytes, auxSegments, machine, recordCounts } = recording;
   const traceSource = traceSourceOf(recording);
   return {
     name,
@@ -85,7 +85,7 @@ export function describeCapture(
     sampled: recording.sampled.map(({ name, samples }) => ({ name, samples })),
     interval: recording.sampling.interval,
     machine,
-    records,
+    records: recordCounts,
     findings,
   };
 }

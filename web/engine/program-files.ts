@@ -2,9 +2,9 @@
 // Users can add them at any time, as files, folders, archives or debuginfod servers.
 //
 // A bundle is our zip of a capture with its binaries and source files. An image is a binary or anonymous
-// region that the capture mapped. The host is our interface to Node or the browser, which opens files.
+// region that the capture mapped.
 
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import type { Finding } from "../perf/finding.ts";
 import { imageKey } from "../perf/tasks.ts";
 import type { BinaryFolder } from "../symbols/binary-folder.ts";
@@ -26,7 +26,7 @@ export class ProgramFiles {
 
   /** `onBinariesAdded` looks for all binaries again, and forgets the results that they change. */
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly context: QueryContext,
     private readonly finder: BinaryFinder,
     private readonly onBinariesAdded: () => Promise<void>,
@@ -91,6 +91,6 @@ export class ProgramFiles {
   }
 
   private asFolders(given: readonly (FileRef | Folder)[]): Promise<Folder[]> {
-    return asFolders(this.host, this.context.core, given, this.findings);
+    return asFolders(this.platform, this.context.core, given, this.findings);
   }
 }

@@ -1,11 +1,11 @@
 // A source is a kind of data that perf can record: CoreSight trace, SPE samples or ordinary samples. Each one
-// declares its capabilities, which are what its data can tell. Queries, tabs, commands, filters and exports
-// ask for a capability, and never for the kind of source, so a new source gets every feature that its data
-// allows.
+// declares its capabilities, which are the kinds of information that its data contains. Queries, tabs,
+// commands, filters and exports ask for a capability, and never for the kind of source, so a new source gets
+// every feature that its data allows.
 
 import type { Goal } from "../perf/advice/recipes.ts";
 
-/** What the data of a source can tell. */
+/** The kinds of information that the data of a source can contain. */
 export interface Capabilities {
   /** Every executed instruction is known, in order. Counts are exact, and calls and steps can be followed. */
   exactCounts: boolean;
@@ -43,7 +43,7 @@ export interface Source {
   /** The source's name in a message, as in "That needs SPE". */
   name: string;
   /** Its data in a message, as in "This capture holds SPE samples". */
-  holds: string;
+  description: string;
   /** The command that lists its data, one row for each thing that happened. */
   listCommand?: string;
   /** The goal of `sightline doctor` that records it. */

@@ -25,7 +25,7 @@ export interface CallEvent {
  */
 function endsBefore(open: Call, next: Call): boolean {
   if (open.depth >= next.depth || open.endPosition < next.position) return true;
-  return open.endPosition === next.position && open.from + open.length <= next.from;
+  return open.endPosition === next.position && open.axisStart + open.axisLength <= next.axisStart;
 }
 
 /**
@@ -45,10 +45,10 @@ class ThreadStack {
     this.endWhile((open) => endsBefore(open, call), events);
     // A pause in which no instruction was traced only explains the length of the call that it lies in. It is
     // of no use outside a call, or without a length.
-    const isBarePause = isPause(call.id) && call.position === call.endPosition;
-    if (isBarePause && (this.openCalls.length === 0 || !call.length)) return;
+    const isBarePause = isPause(call.functionId) && call.position === call.endPosition;
+    if (isBarePause && (this.openCalls.length === 0 || !call.axisLength)) return;
     this.openCalls.push(call);
-    events.push({ call, isEnd: false, time: this.advanceTo(call.from) });
+    events.push({ call, isEnd: false, time: this.advanceTo(call.axisStart) });
   }
 
   endAll(events: CallEvent[]): void {
@@ -58,7 +58,11 @@ class ThreadStack {
   private endWhile(isOver: (open: Call) => boolean, events: CallEvent[]): void {
     let innermost = this.openCalls.at(-1);
     while (innermost && isOver(innermost)) {
-      events.push({ call: innermost, isEnd: true, time: this.advanceTo(innermost.from + innermost.length) });
+      events.push({
+        call: innermost,
+        isEnd: true,
+        time: this.advanceTo(innermost.axisStart + innermost.axisLength),
+      });
       this.openCalls.pop();
       innermost = this.openCalls.at(-1);
     }

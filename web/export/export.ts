@@ -47,7 +47,7 @@ function checkCapture(format: ExportFormat, { capture, filter }: Selected): Capt
   const refusal = exportRefusal(format, name, source);
   if (refusal) throw refusal;
   const event = sampledEventOf(capture.recording, filter.sampled);
-  const countedData = event ? `samples of ${event.name}` : source.holds;
+  const countedData = event ? `samples of ${event.name}` : source.description;
   return { captureName: name, countedData, samplingInterval: interval };
 }
 
@@ -66,7 +66,7 @@ export async function exportTo(
   captures: AsyncIterable<Selected> | Iterable<Selected>,
   options: ExportOptions = {},
 ): Promise<string[]> {
-  const { title, recordsSamplingInterval } = exportFormatSpec(format);
+  const { title, includesSamplingInterval: recordsSamplingInterval } = exportFormatSpec(format);
   const notes = new Set<string>();
   // Each capture has its own abort signal. Writes check that of the capture which was added last.
   let latestSignal: AbortSignal | undefined;

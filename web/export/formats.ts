@@ -1,10 +1,10 @@
 // The table of the formats that a capture can be exported in, and what each needs of a capture. The command
 // line, the page and the library take their lists and texts from it. A new format is one row here, and one
 // exporter that export.ts lists. The keys of the table are what users give to `--format`, so they must keep
-// their spelling.
-// A source is a capture's kind of data: CoreSight trace, SPE samples or ordinary samples. A capability is
-// something that a source can tell. Only trace has `exactCounts`, and both trace and SPE have `branches` and
-// `instructionCounts`.
+// their spelling. A `Source` is a capture's kind of data: CoreSight trace, SPE samples or ordinary samples. A
+// capability is a kind of information that it contains. Only trace has `exactCounts`: every executed
+// instruction, in order. Trace and SPE both have `branches`, and `instructionCounts`: exact or sampled counts
+// by instruction.
 
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
@@ -17,17 +17,17 @@ interface FormatSpec {
   about: string;
   /** The usual end of the file's name, without the leading dot. */
   suffix: string;
-  /** The capability that a capture's data must have. If it is absent, every capture can give the format. */
+  /** The capability that a capture's data must have. A format that suits every capture omits it. */
   needs?: Capability;
-  /** The words for that data in a refusal, as in "Perfetto needs every call". */
+  /** The words for that data in the error message, as in "Perfetto needs every call". */
   neededData: string;
   /** Whether a file describes only one binary, which the user may have to choose. */
-  isOfOneBinary?: boolean;
+  coversOneBinary?: boolean;
   /**
-   * Whether each sample is written with its sampling interval, so that captures with different ones can be
-   * mixed.
+   * Whether each sample is written with its sampling interval, so that one export can combine captures whose
+   * intervals differ.
    */
-  recordsSamplingInterval?: boolean;
+  includesSamplingInterval?: boolean;
   isText: boolean;
 }
 
@@ -46,7 +46,7 @@ const FORMAT_SPECS = {
     suffix: "profgen.txt",
     needs: "exactCounts",
     neededData: "every range of instructions that ran",
-    isOfOneBinary: true,
+    coversOneBinary: true,
     isText: true,
   },
   bolt: {
@@ -55,7 +55,7 @@ const FORMAT_SPECS = {
     suffix: "bolt.txt",
     needs: "branches",
     neededData: "branches and their targets",
-    isOfOneBinary: true,
+    coversOneBinary: true,
     isText: true,
   },
   lcov: {
@@ -94,7 +94,7 @@ const FORMAT_SPECS = {
     suffix: "parquet",
     needs: "instructionCounts",
     neededData: "SPE samples or executed ranges",
-    recordsSamplingInterval: true,
+    includesSamplingInterval: true,
     isText: false,
   },
 } satisfies Record<string, FormatSpec>;
@@ -106,27 +106,23 @@ export function exportFormatSpec(format: ExportFormat): FormatSpec {
   return FORMAT_SPECS[format];
 }
 
-function canGive(source: Source, format: ExportFormat): boolean {
+function canExportAs(source: Source, format: ExportFormat): boolean {
   const { needs } = exportFormatSpec(format);
   return !needs || source.has[needs];
 }
 
-/**
- * Returns the error to show if a capture's source (its kind of data) cannot give the format, or else
- * undefined.
- */
+/** Returns the error to show if a capture cannot be exported in the format, or else undefined. */
 export function exportRefusal(
   format: ExportFormat,
   captureName: string,
   source: Source,
 ): InputError | undefined {
-  if (canGive(source, format)) return undefined;
+  if (canExportAs(source, format)) return undefined;
   const { title, neededData } = exportFormatSpec(format);
-  const possibleFormats = EXPORT_FORMATS.filter((other) => canGive(source, other));
-  // `holds` is the source's data in words, such as "SPE samples".
-  const isPlural = source.holds.endsWith("s");
+  const possibleFormats = EXPORT_FORMATS.filter((other) => canExportAs(source, other));
+  const isPlural = source.description.endsWith("s");
   return new InputError(
-    `${title} needs ${neededData}, which the ${source.holds} of ${captureName} ${isPlural ? "do" : "does"} not show.`,
-    `Record with \`${typicalRecordCommand("trace")}\`. This capture gives ${formatList(possibleFormats, EXPORT_FORMATS.length)}.`,
+    `${title} needs ${neededData}, which the ${source.description} of ${captureName} ${isPlural ? "do" : "does"} not show.`,
+    `Record with \`${typicalRecordCommand("trace")}\`. This capture gives ${formatList(possibleFormats, /* maxEntries */ Infinity)}.`,
   );
 }

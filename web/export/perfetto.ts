@@ -70,7 +70,7 @@ function createEventFormatter({ axis, origin, threads }: CallSlices): (event: Ca
     const micros = Math.floor(nanos / 1000);
     const fraction = String(nanos - 1000 * micros).padStart(3, "0");
     // speedscope pairs events by their names, so an end has a name too.
-    const label = getOrAdd(labelsByFunctionId, call.id, () =>
+    const label = getOrAdd(labelsByFunctionId, call.functionId, () =>
       jsonMembers({ name: call.function, cat: call.binary || "pause" }),
     );
     const phase = isEnd ? "E" : "B";

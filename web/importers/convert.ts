@@ -2,11 +2,10 @@
 // one container. Two importers end here: that of trace snapshots (the folders of .ini files that Arm's
 // debuggers save), and that of raw dumps (the bare contents of a trace buffer). The result has a single
 // process, in which each trace unit becomes a CPU and a thread.
-// The host is Sightline's abstraction of Node or the browser, and its `spool` writes a temporary file.
 
 import { readChunks } from "../io/byte-source.ts";
 import { folderOfFiles } from "../io/folders.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import { HEADER_ARCH, HEADER_CPUID, HEADER_IMPORTED_FROM } from "../perf/features.ts";
 import type { Finding } from "../perf/finding.ts";
 import { AuxFlag } from "../perf/record-types.ts";
@@ -134,31 +133,33 @@ function* headerRecords({
 }
 
 /** Yields each buffer as the AUX data of the first CPU that wrote to it. */
-async function* traceRecords(host: Host, buffers: TraceBuffer[]): AsyncGenerator<Uint8Array> {
+async function* traceRecords(platform: Platform, buffers: TraceBuffer[]): AsyncGenerator<Uint8Array> {
   let cpu = 0;
   for (const { file, framing, units } of buffers) {
     // Trace from a port or a probe is first stripped to the frames that a sink would have written to memory.
     const isAsInMemory = framing === "none" || framing === "frames";
-    const trace = isAsInMemory ? file : await host.spool(file.name, readFrames(host.open(file), framing));
+    const trace = isAsInMemory
+      ? file
+      : await platform.writeTemporaryFile(file.name, readFrames(platform.open(file), framing));
     const isSpe = units.length === 0;
     yield records.auxRecord(cpu, trace.size, framing === "none" ? AuxFlag.RAW : /* no flags */ 0);
     // For instruction trace, ANY_THREAD makes each CPU count as one thread, whose ID is the CPU's number plus
     // 1.
     yield records.auxtraceRecord(cpu, isSpe ? PID : ANY_THREAD, trace.size);
-    yield* readChunks(host.open(trace));
+    yield* readChunks(platform.open(trace));
     cpu += units.length;
   }
 }
 
-/** Writes the perf.data to the host's temporary storage, and offers the mapped files as its binaries. */
-export async function convertToPerfData(host: Host, trace: ImportedTrace): Promise<FoundCapture> {
+/** Writes the perf.data to the platform's temporary storage, and offers the mapped files as its binaries. */
+export async function convertToPerfData(platform: Platform, trace: ImportedTrace): Promise<FoundCapture> {
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield* headerRecords(trace);
-    yield* traceRecords(host, trace.buffers);
+    yield* traceRecords(platform, trace.buffers);
   }
   const binariesByName = new Map(trace.mappings.map(({ file }) => [file.name, file]));
   return {
-    capture: await host.spool(trace.name, chunks()),
+    capture: await platform.writeTemporaryFile(trace.name, chunks()),
     searchEntries: [folderOfFiles(trace.name, [...binariesByName.values()])],
     findings: trace.findings,
     isImported: true,

@@ -2,14 +2,12 @@
 // be a perf.data, a bundle (Sightline's zip of a capture with its binaries), or a trace snapshot (the folder
 // that Arm's debuggers save, with snapshot.ini as its index). The folders and archives around it are passed
 // on as `searchEntries`, to be searched for binaries.
-// The host is Sightline's abstraction of Node or the browser, and the core is its C++ compiled to
-// WebAssembly.
 
 import { compare } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
 import { isNestedTooDeep, openArchive } from "../io/archives/archives.ts";
 import { baseName } from "../io/folders.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import { type InputKind, detectInputKind } from "../symbols/file-kinds.ts";
 import { damagedArchive, pathDepth } from "../symbols/user-files.ts";
 import type { FoundCapture } from "./found-capture.ts";
@@ -46,16 +44,16 @@ function byLikelihood(a: FileRef, b: FileRef): number {
 
 class CaptureSearch {
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly core: Core,
     private readonly placements?: BinaryPlacement[],
   ) {}
 
   async inFile(file: FileRef): Promise<FoundCapture | undefined> {
-    const kind = await detectInputKind(this.host, file);
+    const kind = await detectInputKind(this.platform, file);
     if (isCaptureKind(kind)) return { capture: file, searchEntries: [], findings: [] };
     if (kind !== "archive") return undefined;
-    const { folder, isWhole } = await openArchive(this.host, this.core, file);
+    const { folder, isWhole } = await openArchive(this.platform, this.core, file);
     const found = await this.inFolder(folder, /* maxLevels */ Infinity);
     if (found && !isWhole) found.findings.push(damagedArchive(file.name, (await folder.list()).length));
     return found;
@@ -89,7 +87,13 @@ class CaptureSearch {
       ({ file, kind }) => kind === "snapshot" || SNAPSHOT_INDEX_NAME.test(file.name),
     );
     if (snapshotIndex) {
-      const found = await importSnapshot(this.host, this.core, folder, snapshotIndex.file, this.placements);
+      const found = await importSnapshot(
+        this.platform,
+        this.core,
+        folder,
+        snapshotIndex.file,
+        this.placements,
+      );
       return { ...found, searchEntries: [...found.searchEntries, folder] };
     }
 
@@ -117,7 +121,7 @@ class CaptureSearch {
     return Promise.all(
       likeliest.map(async (file) => ({
         file,
-        kind: await detectInputKind(this.host, file).catch(() => "other" as const),
+        kind: await detectInputKind(this.platform, file).catch(() => "other" as const),
       })),
     );
   }
@@ -131,7 +135,7 @@ class CaptureSearch {
     const threadFiles = files
       .filter(({ name }) => name.startsWith(capture.name) && /^\.\d+$/.test(name.slice(capture.name.length)))
       .sort((a, b) => compare(a.name, b.name));
-    const whole = threadFiles.length ? await joinThreadFiles(this.host, capture, threadFiles) : capture;
+    const whole = threadFiles.length ? await joinThreadFiles(this.platform, capture, threadFiles) : capture;
     return { ...whole, name: capture.name.split("/").at(-2) ?? baseName(folder.name) };
   }
 }
@@ -142,12 +146,12 @@ class CaptureSearch {
  * capture.
  */
 export function findCapture(
-  host: Host,
+  platform: Platform,
   core: Core,
   input: FileRef | Folder,
   placements?: BinaryPlacement[],
 ): Promise<FoundCapture | undefined> {
-  const search = new CaptureSearch(host, core, placements);
+  const search = new CaptureSearch(platform, core, placements);
   const isFolder = "list" in input;
   return isFolder ? search.inFolder(input, /* maxLevels */ 1) : search.inFile(input);
 }

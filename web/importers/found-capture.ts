@@ -1,6 +1,6 @@
 // What the search for a capture, or the import of trace in another format, hands to the code that opens it.
 
-import type { FileRef, Folder } from "../io/host.ts";
+import type { FileRef, Folder } from "../io/platform.ts";
 import type { Finding } from "../perf/finding.ts";
 
 export interface FoundCapture {

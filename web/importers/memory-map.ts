@@ -1,14 +1,12 @@
 // Builds the memory map for imported trace. Decoding needs the code that ran, and trace from a debugger has
 // none of perf's MMAP records to say where that lay. So the map is put together from memory dumps, and from
-// the binaries and addresses that the user gives.
-// The host is Sightline's abstraction of Node or the browser, and the core is its C++ compiled to
-// WebAssembly, which parses ELF files. A segment here is an ELF segment.
+// the binaries and addresses that the user gives. A segment here is an ELF segment.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
 import { baseName, normalizePath } from "../io/folders.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import { ElfFiles } from "../symbols/elf-files.ts";
 import { ELFMAG, isArmMachine, Machine } from "../symbols/elf-format.ts";
 import { makeElf } from "../symbols/made-elf.ts";
@@ -39,11 +37,11 @@ export class MemoryMap {
   private readonly elfFiles: ElfFiles;
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     core: Core,
     private readonly isAarch64: boolean,
   ) {
-    this.elfFiles = new ElfFiles(host, core);
+    this.elfFiles = new ElfFiles(platform, core);
   }
 
   /**
@@ -57,7 +55,7 @@ export class MemoryMap {
       this.mappings.push({ file: withAbsoluteName(file), start, size, offset });
       return;
     }
-    const elf = await makeElf(this.host, `/0x${start.toString(16)}/${baseName(file.name)}`, {
+    const elf = await makeElf(this.platform, `/0x${start.toString(16)}/${baseName(file.name)}`, {
       machine: this.isAarch64 ? Machine.AARCH64 : Machine.ARM,
       address: start,
       size,
@@ -73,7 +71,7 @@ export class MemoryMap {
       await this.addCodeSegments(file, address);
       return;
     }
-    if (startsWith(await readRange(this.host.open(file), 0, ELFMAG.length), ELFMAG)) {
+    if (startsWith(await readRange(this.platform.open(file), 0, ELFMAG.length), ELFMAG)) {
       throw new InputError(
         `${file.name} has no linked Arm code.`,
         "Give the program or library that ran, not its object or debug file.",

@@ -1,9 +1,7 @@
 // Imports a raw dump: the bare contents of a CoreSight sink or of an SPE buffer, with nothing that describes
 // them. What the user does not say is guessed: the kind of dump, its framing, its trace IDs and the trace
-// unit's registers. The dump is then wrapped in a perf.data.
-// Its framing says whether the trace of several units is interleaved in CoreSight's 16-byte frames, and what
-// a trace port has added. The host is Sightline's abstraction of Node or the browser, and the core is its C++
-// compiled to WebAssembly.
+// unit's registers. The dump is then wrapped in a perf.data. Its framing says whether the trace of several
+// units is interleaved in CoreSight's 16-byte frames, and what a trace port has added.
 
 import { sum } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
@@ -11,7 +9,7 @@ import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
 import { Capture } from "../engine/index.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import { extent, type Finding, note } from "../perf/finding.ts";
 import { convertToPerfData, type TraceBuffer } from "./convert.ts";
 import type { FoundCapture } from "./found-capture.ts";
@@ -60,11 +58,11 @@ export async function guessRawFormat(dump: ByteSource): Promise<RawFormat | unde
  * Finds the framing of the dump and the trace IDs to decode, and refuses a dump that does not fit the
  * settings.
  */
-async function examineDump(host: Host, file: FileRef, settings: RawSettings): Promise<RawFormat> {
+async function examineDump(platform: Platform, file: FileRef, settings: RawSettings): Promise<RawFormat> {
   const { kind, traceIds: wantedIds = [] } = settings;
   if (kind === "spe") return { kind, framing: "none", traceIds: [] };
 
-  const guess = await guessRawFormat(host.open(file));
+  const guess = await guessRawFormat(platform.open(file));
   if (!guess || guess.kind === "spe") {
     throw new InputError(
       `${file.name} has no sync of ETMv4 or ETE, with or without frames${guess ? ", and looks like SPE" : ""}.`,
@@ -103,13 +101,13 @@ function asTraceBuffer(
 
 /** Decodes the start of the dump, and counts how often its packets make no sense. That needs no binaries. */
 async function countDecodeErrors(
-  host: Host,
+  platform: Platform,
   file: FileRef,
   format: RawFormat,
   registers: Registers,
 ): Promise<number> {
   const excerpt = { ...file, size: Math.min(file.size, TRIAL_DECODE_BYTES) };
-  const trial = await convertToPerfData(host, {
+  const trial = await convertToPerfData(platform, {
     ...RAW_DUMP,
     name: "",
     kind: "etm",
@@ -117,7 +115,7 @@ async function countDecodeErrors(
     mappings: [],
     findings: [],
   });
-  const capture = await Capture.open(host, trial.capture, { jobs: 1 });
+  const capture = await Capture.open(platform, trial.capture, { jobs: 1 });
   try {
     // Asking for the summary decodes the trace. `health` then lists the gaps, where decoding failed, by kind.
     await capture.summary();
@@ -134,16 +132,16 @@ async function countDecodeErrors(
  * errors is also tried as ETMv4.0, and the values with fewer errors win.
  */
 async function chooseDefaults(
-  host: Host,
+  platform: Platform,
   file: FileRef,
   format: RawFormat,
   given: Registers,
 ): Promise<Registers> {
   const defaults = DEFAULT_REGISTERS[format.kind];
   if (format.kind !== "etm4" || given.TRCIDR2) return defaults;
-  const errors = await countDecodeErrors(host, file, format, { ...defaults, ...given });
+  const errors = await countDecodeErrors(platform, file, format, { ...defaults, ...given });
   if (errors === 0) return defaults;
-  const errorsAsEtm40 = await countDecodeErrors(host, file, format, { ...ETM4_0_REGISTERS, ...given });
+  const errorsAsEtm40 = await countDecodeErrors(platform, file, format, { ...ETM4_0_REGISTERS, ...given });
   return errorsAsEtm40 < errors ? ETM4_0_REGISTERS : defaults;
 }
 
@@ -173,20 +171,20 @@ function assumedRegistersNote(defaults: Registers, given: Registers): Finding[] 
 }
 
 export async function importRawDump(
-  host: Host,
+  platform: Platform,
   core: Core,
   file: FileRef,
   settings: RawSettings,
 ): Promise<FoundCapture> {
   const { kind, registers: given = {}, placements = [] } = settings;
   refuseUnknownRegisters(kind, given);
-  const format = await examineDump(host, file, settings);
-  const defaults = await chooseDefaults(host, file, format, given);
+  const format = await examineDump(platform, file, settings);
+  const defaults = await chooseDefaults(platform, file, format, given);
 
-  const memory = new MemoryMap(host, core, RAW_DUMP.isAarch64);
+  const memory = new MemoryMap(platform, core, RAW_DUMP.isAarch64);
   for (const placement of placements) await memory.addBinary(placement);
 
-  return convertToPerfData(host, {
+  return convertToPerfData(platform, {
     ...RAW_DUMP,
     name: file.name,
     kind: kind === "spe" ? "spe" : "etm",

@@ -77,9 +77,8 @@ export class SnapshotBufferReader {
     const sections = sectionList?.split(",").map((section) => section.trim()) ?? [];
     const buffers = sections.flatMap((section) => this.readBuffer(section) ?? []);
     this.reportUnsupportedDevices(buffers.length > 0);
+    this.reportUndescribedBuffers(sections, buffers.length > 0);
     if (buffers.length) return buffers;
-    // There is no usable buffer. This throws a more exact error than the one below, if it finds the cause.
-    this.refuseUndescribedBuffers(sections);
     throw new InputError(
       "The snapshot lists no buffer of instruction trace.",
       "Check `metadata` in its [trace] section, and capture trace before you save it.",
@@ -149,16 +148,19 @@ export class SnapshotBufferReader {
     );
   }
 
-  /** Throws if a unit writes to a buffer whose name none of the listed sections has. */
-  private refuseUndescribedBuffers(sections: string[]): void {
+  /** Reports the buffers that a unit writes to but no listed section describes. */
+  private reportUndescribedBuffers(sections: string[], hasOtherTrace: boolean): void {
     const described = sections.map((section) => iniValue(this.metadata, section, "name") ?? "");
-    for (const { value: buffer } of iniEntries(this.metadata, "source_buffers")) {
-      if (described.some((name) => isSameName(name, buffer))) continue;
-      throw new InputError(
-        `The snapshot's [source_buffers] names the buffer "${buffer}", which its [trace_buffers] does not list.`,
-        "Check that `buffers` in [trace_buffers] names a section with that `name`.",
-      );
-    }
+    const units = iniEntries(this.metadata, "source_buffers").filter(
+      ({ value }) => !described.some((name) => isSameName(name, value)),
+    );
+    if (!units.length) return;
+    const message = `The snapshot's [source_buffers] names the buffer "${units[0].value}", which its [trace_buffers] does not list.`;
+    const fix = "Check that `buffers` in [trace_buffers] names a section with that `name`.";
+    if (!hasOtherTrace) throw new InputError(message, fix);
+    this.snapshot.findings.push(
+      note("missing-device", { message, fix, extent: extent(units.length, "source") }),
+    );
   }
 
   private reportUnsupportedDevices(hasOtherTrace: boolean): void {

@@ -3,24 +3,26 @@
 
 import { InputError } from "../base/input-error.ts";
 import { normalizePath } from "../io/folders.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import type { Finding } from "../perf/finding.ts";
-import { isGarbled, readText, SAVE_AS_UTF8 } from "../io/text-files.ts";
+import { isGarbled, readText, ENCODING_ADVICE } from "../io/text-files.ts";
 import { type Ini, parseIni } from "./ini.ts";
 
 const MAX_INI_BYTES = 16 << 20;
 
-export const GIVE_WHOLE_FOLDER = "Give the snapshot's whole folder, as the debugger wrote it.";
+export const WHOLE_FOLDER_ADVICE = "Give the snapshot's whole folder, as the debugger wrote it.";
 
 export class SnapshotFolder {
-  /** The problems that do not stop the import, to be shown to the user. */
+  /** The snapshot's readers add the problems here that do not stop the import. The user is shown them. */
   readonly findings: Finding[] = [];
-  /** The paths are in lower case, because debuggers on Windows do not keep to one case. */
+  /**
+   * The keys are in lower case, because debuggers on Windows write paths with inconsistent capitalization.
+   */
   private readonly filesByPath: Map<string, FileRef>;
 
   /** `indexFile` is the snapshot.ini, to which all paths are relative. */
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly indexFile: FileRef,
     files: FileRef[],
   ) {
@@ -36,7 +38,7 @@ export class SnapshotFolder {
   requireFile(path: string): FileRef {
     const file = this.findFile(path);
     if (file) return file;
-    throw new InputError(`The snapshot names ${path}, which is not in its folder.`, GIVE_WHOLE_FOLDER);
+    throw new InputError(`The snapshot names ${path}, which is not in its folder.`, WHOLE_FOLDER_ADVICE);
   }
 
   async readIni(file: FileRef): Promise<Ini> {
@@ -46,9 +48,9 @@ export class SnapshotFolder {
         "Check that it is the right file.",
       );
     }
-    const text = await readText(this.host, file);
+    const text = await readText(this.platform, file);
     if (!text.trim()) throw new InputError(`${file.name} is empty.`, "Save or copy the snapshot again.");
-    if (isGarbled(text)) throw new InputError(`${file.name} is not UTF-8 text.`, SAVE_AS_UTF8);
+    if (isGarbled(text)) throw new InputError(`${file.name} is not UTF-8 text.`, ENCODING_ADVICE);
     return parseIni(text);
   }
 }
@@ -57,9 +59,9 @@ export class SnapshotFolder {
  * Parses a value from an .ini file. `description` names the value in the error, as in "the address of a.bin".
  */
 export function requireNumber(text: string | undefined, description: string): bigint {
-  if (text && /^(0x[\da-f]{1,16}|\d{1,19})$/i.test(text)) return BigInt(text);
+  if (text && /^(0x[\da-f]+|\d+)$/i.test(text) && BigInt(text) < 1n << 64n) return BigInt(text);
   const message = text
-    ? `The snapshot gives "${text}" as ${description}, which is no number.`
+    ? `The snapshot gives "${text}" as ${description}, which is not a 64-bit number.`
     : `The snapshot lacks ${description}.`;
   throw new InputError(message, "Write it in decimal, or in hexadecimal after 0x.");
 }

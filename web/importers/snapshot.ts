@@ -2,21 +2,19 @@
 // reads. It has nothing to do with `perf record --snapshot`. It is a folder whose snapshot.ini lists devices
 // (CPUs with dumps of their memory, and trace units with their registers) and buffers of trace. The snapshot
 // is converted to a perf.data.
-// The host is Sightline's abstraction of Node or the browser, and the core is its C++ compiled to
-// WebAssembly.
 
 import { compare } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
 import type { Core } from "../core/module.ts";
 import { baseName, normalizePath } from "../io/folders.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import { extent, warning } from "../perf/finding.ts";
 import { convertToPerfData } from "./convert.ts";
 import type { FoundCapture } from "./found-capture.ts";
 import { type Ini, iniEntries, type IniSection, iniValue } from "./ini.ts";
 import { MemoryMap, type BinaryPlacement } from "./memory-map.ts";
 import { SnapshotBufferReader } from "./snapshot-buffers.ts";
-import { GIVE_WHOLE_FOLDER, requireNumber, SnapshotFolder } from "./snapshot-folder.ts";
+import { WHOLE_FOLDER_ADVICE, requireNumber, SnapshotFolder } from "./snapshot-folder.ts";
 
 /** Returns the `[dump…]` sections of all devices. CPUs often list the same dump, which is returned once. */
 function distinctDumps(devices: Ini[]): IniSection[] {
@@ -49,7 +47,7 @@ async function mapDumps(snapshot: SnapshotFolder, devices: Ini[], memory: Memory
   snapshot.findings.push(
     warning("missing-dump", {
       message: `The snapshot's folder lacks ${formatList([...missingPaths].sort(compare))}, so what ran there cannot be followed.`,
-      fix: GIVE_WHOLE_FOLDER,
+      fix: WHOLE_FOLDER_ADVICE,
       extent: extent(missingPaths.size, "file"),
     }),
   );
@@ -60,13 +58,13 @@ async function mapDumps(snapshot: SnapshotFolder, devices: Ini[], memory: Memory
  * addresses. They are mapped over the dumps, because dumps have no symbols.
  */
 export async function importSnapshot(
-  host: Host,
+  platform: Platform,
   core: Core,
   folder: Folder,
   indexFile: FileRef,
   placements: BinaryPlacement[] = [],
 ): Promise<FoundCapture> {
-  const snapshot = new SnapshotFolder(host, indexFile, await folder.list());
+  const snapshot = new SnapshotFolder(platform, indexFile, await folder.list());
   const readIniAt = async (path: string): Promise<Ini> => snapshot.readIni(snapshot.requireFile(path));
 
   const index = await snapshot.readIni(indexFile);
@@ -77,11 +75,11 @@ export async function importSnapshot(
 
   // ETMv3 and PTM trace only 32-bit CPUs. With any newer unit, bare code is taken to be AArch64.
   const isAarch64 = buffers.some(({ units }) => units.some(({ protocol }) => protocol !== "ETM3"));
-  const memory = new MemoryMap(host, core, isAarch64);
+  const memory = new MemoryMap(platform, core, isAarch64);
   await mapDumps(snapshot, devices, memory);
   for (const placement of placements) await memory.addBinary(placement);
 
-  return convertToPerfData(host, {
+  return convertToPerfData(platform, {
     name: normalizePath(indexFile.name).split("/").at(-2) ?? baseName(folder.name),
     origin: "trace snapshot",
     kind: "etm",

@@ -4,7 +4,7 @@
 
 import { sum } from "../base/collections.ts";
 import { readChunks, readRange } from "../io/byte-source.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import { EventTable } from "../perf/events.ts";
 import { readHeader } from "../perf/header.ts";
 
@@ -20,11 +20,15 @@ function addToU64(bytes: Uint8Array, offset: number, amount: number): void {
 }
 
 /**
- * Inserts the threads' records after those of `data`, in a temporary file that `host` (the abstraction of
- * Node or the browser) writes. If `data` is in pipe format or is cut short, it is returned as it is.
+ * Inserts the threads' records after those of `data`, in a temporary file. If `data` is in pipe format or is
+ * cut short, it is returned as it is.
  */
-export async function joinThreadFiles(host: Host, data: FileRef, threadFiles: FileRef[]): Promise<FileRef> {
-  const dataBytes = host.open(data);
+export async function joinThreadFiles(
+  platform: Platform,
+  data: FileRef,
+  threadFiles: FileRef[],
+): Promise<FileRef> {
+  const dataBytes = platform.open(data);
   const { form, dataStart, dataEnd, features } = await readHeader(dataBytes, new EventTable());
   if (form === "pipe" || dataEnd > data.size) return data;
   const insertedSize = sum(threadFiles.map(({ size }) => size));
@@ -45,9 +49,9 @@ export async function joinThreadFiles(host: Host, data: FileRef, threadFiles: Fi
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield header;
     yield* readChunks(dataBytes, dataStart, dataEnd);
-    for (const file of threadFiles) yield* readChunks(host.open(file));
+    for (const file of threadFiles) yield* readChunks(platform.open(file));
     yield featureTable;
     yield* readChunks(dataBytes, dataEnd + featureTable.length);
   }
-  return host.spool(data.name, chunks());
+  return platform.writeTemporaryFile(data.name, chunks());
 }

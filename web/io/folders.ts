@@ -5,7 +5,7 @@
 // describes one file, without holding its contents.
 
 import { getOrAdd } from "../base/collections.ts";
-import type { FileRef, Folder } from "./host.ts";
+import type { FileRef, Folder } from "./platform.ts";
 
 /** This limit ends a cycle of symbolic links. */
 const MAX_FOLLOWED_LINKS = 32;

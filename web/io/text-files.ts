@@ -4,10 +4,10 @@
 
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { readRange } from "./byte-source.ts";
-import type { FileRef, Host } from "./host.ts";
+import type { FileRef, Platform } from "./platform.ts";
 
 /** The advice that an error gives for a file whose text is garbled. */
-export const SAVE_AS_UTF8 = "Save it as UTF-8 in an editor, or convert it with `iconv`.";
+export const ENCODING_ADVICE = "Save it as UTF-8 in an editor, or convert it with `iconv`.";
 
 /**
  * Decodes UTF-8, or UTF-16 if a byte order mark says so. This is the "decode" algorithm of the WHATWG
@@ -17,11 +17,11 @@ export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes)
 
 /** Reads a whole file, or its first `maxBytes`. */
 export async function readText(
-  host: Pick<Host, "open">,
+  platform: Pick<Platform, "open">,
   file: FileRef,
   maxBytes = file.size,
 ): Promise<string> {
-  return decodeText(await readRange(host.open(file), 0, maxBytes));
+  return decodeText(await readRange(platform.open(file), 0, maxBytes));
 }
 
 /**

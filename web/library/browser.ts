@@ -2,26 +2,23 @@
 // user's bundler needs no settings for them.
 
 import { blobFile } from "../io/browser/files.ts";
-import { browserHost } from "../io/browser/host.ts";
+import { browserPlatform } from "../io/browser/platform.ts";
 import { openUrlFile, openUrlFolder } from "../io/browser/http.ts";
-import type { Host } from "../io/host.ts";
+import type { Platform } from "../io/platform.ts";
 import { installErrorTransfer } from "../io/transfer-errors.ts";
 import { OpenCapture } from "./capture.ts";
 import { inlineParts } from "./inline-parts.ts";
-import { openOn, type Platform } from "./open.ts";
+import { openOn, type Environment } from "./open.ts";
 import type * as Api from "./api.ts";
 
-/**
- * The host is our layer over the browser's files and workers. All captures share one, so that the WebAssembly
- * modules are compiled once.
- */
-let sharedHost: Promise<Host> | undefined;
+/** All captures share one platform, so that the WebAssembly modules are compiled once. */
+let sharedPlatform: Promise<Platform> | undefined;
 
-const BROWSER: Platform = {
-  host() {
+const BROWSER: Environment = {
+  platform() {
     installErrorTransfer();
-    sharedHost ??= inlineParts().then(browserHost);
-    return sharedHost;
+    sharedPlatform ??= inlineParts().then(browserPlatform);
+    return sharedPlatform;
   },
   openLocation(url, control) {
     const { href } = new URL(url, location.href);

@@ -3,7 +3,7 @@
 // The core is the WebAssembly module that decodes trace. The inspector is the one that disassembles and reads
 // DWARF.
 
-import type { EngineAssets } from "../io/browser/host.ts";
+import type { EngineAssets } from "../io/browser/platform.ts";
 import { fromBase64 } from "../share/base64.ts";
 
 function blobOf({ default: base64 }: { default: string }): Blob {

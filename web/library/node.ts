@@ -2,31 +2,28 @@
 
 import { fileURLToPath } from "node:url";
 import { InputError } from "../base/input-error.ts";
-import type { Host } from "../io/host.ts";
+import type { Platform } from "../io/platform.ts";
 import { openFileOrFolder } from "../io/node/files.ts";
-import { nodeHost } from "../io/node/host.ts";
+import { nodePlatform } from "../io/node/platform.ts";
 import { OpenCapture } from "./capture.ts";
-import { openOn, type Platform } from "./open.ts";
+import { openOn, type Environment } from "./open.ts";
 import type * as Api from "./api.ts";
 
-/**
- * The host is our layer over Node's files and threads. All captures share one, so that the WebAssembly
- * modules are compiled once.
- */
-let sharedHost: Host | undefined;
+/** All captures share one platform, so that the WebAssembly modules are compiled once. */
+let sharedPlatform: Platform | undefined;
 
 /** The build puts the WebAssembly module and the worker's script beside the library's script. */
 function besideThisScript(name: string): URL {
   return new URL(name, import.meta.url);
 }
 
-function host(): Host {
-  sharedHost ??= nodeHost(besideThisScript("sightline.wasm"), besideThisScript("worker.js"));
-  return sharedHost;
+function platform(): Platform {
+  sharedPlatform ??= nodePlatform(besideThisScript("sightline.wasm"), besideThisScript("worker.js"));
+  return sharedPlatform;
 }
 
-const NODE: Platform = {
-  host: () => Promise.resolve(host()),
+const NODE: Environment = {
+  platform: () => Promise.resolve(platform()),
   openLocation(location) {
     if (/^https?:\/\//.test(String(location))) {
       throw new InputError(
@@ -34,10 +31,9 @@ const NODE: Platform = {
         "Fetch it, and pass its Blob or its path.",
       );
     }
-    return openFileOrFolder(host(), typeof location === "string" ? location : fileURLToPath(location));
+    return openFileOrFolder(platform(), typeof location === "string" ? location : fileURLToPath(location));
   },
-  // `spool` copies the bytes to a temporary file.
-  openBlob: (name, blob) => host().spool(name, blob.stream()),
+  openBlob: (name, blob) => platform().writeTemporaryFile(name, blob.stream()),
 };
 
 export const open: typeof Api.open = (input, options) => openOn(NODE, input, options);

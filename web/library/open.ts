@@ -1,13 +1,11 @@
 // The library's `open`, for both Node and browsers: it finds the capture and the binaries in what the caller
-// passed.
-// A `Host` is our layer over the files and threads of Node or a browser. A file (`FileRef`) is told from a
-// `Folder` by having a `location`.
+// passed. A file (`FileRef`) is told from a `Folder` by having a `location`.
 
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
 import { loadWasmCore } from "../core/module.ts";
 import { findCapture } from "../importers/find-capture.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import { openCaptureOrBundle } from "../share/bundle/read.ts";
 import { BINARY_KINDS, detectInputKind } from "../symbols/file-kinds.ts";
 import { OpenCapture } from "./capture.ts";
@@ -15,8 +13,8 @@ import { checkedJobs } from "./checks.ts";
 import type * as Api from "./api.ts";
 
 /** What Node and a browser do differently. */
-export interface Platform {
-  host(): Promise<Host>;
+export interface Environment {
+  platform(): Promise<Platform>;
   /** The location is a path in Node, and a URL in a browser. */
   openLocation(location: string | URL, control: Control): Promise<FileRef | Folder>;
   openBlob(name: string, blob: Blob): Promise<FileRef>;
@@ -24,30 +22,30 @@ export interface Platform {
 
 /** `defaultName` is what messages call an input that has no name of its own. */
 function openInput(
-  platform: Platform,
+  environment: Environment,
   input: Api.Input,
   defaultName: string,
   control: Control,
 ): Promise<FileRef | Folder> {
-  if (typeof input === "string" || input instanceof URL) return platform.openLocation(input, control);
+  if (typeof input === "string" || input instanceof URL) return environment.openLocation(input, control);
   if (input instanceof Blob)
-    return platform.openBlob("name" in input ? String(input.name) : defaultName, input);
+    return environment.openBlob("name" in input ? String(input.name) : defaultName, input);
   if (input instanceof ArrayBuffer || ArrayBuffer.isView(input)) {
-    return platform.openBlob(defaultName, new Blob([input as BufferSource]));
+    return environment.openBlob(defaultName, new Blob([input as BufferSource]));
   }
   throw new TypeError("A file is given as a string, a URL, a Blob or bytes.");
 }
 
 async function openSymbols(
-  platform: Platform,
+  environment: Environment,
   inputs: readonly Api.Input[],
   control: Control,
 ): Promise<(FileRef | Folder)[]> {
   const opened: (FileRef | Folder)[] = [];
   for (const [index, input] of inputs.entries()) {
-    const given = await openInput(platform, input, `symbols[${index}]`, control);
+    const given = await openInput(environment, input, `symbols[${index}]`, control);
     const isFile = "location" in given;
-    if (isFile && !BINARY_KINDS.includes(await detectInputKind(await platform.host(), given))) {
+    if (isFile && !BINARY_KINDS.includes(await detectInputKind(await environment.platform(), given))) {
       throw new InputError(
         `${given.name} is neither an ELF binary, an archive nor a list of symbols.`,
         "Give `symbols` binaries, folders, or what `perf archive` made.",
@@ -59,20 +57,20 @@ async function openSymbols(
 }
 
 export async function openOn(
-  platform: Platform,
+  environment: Environment,
   input: Api.Input,
   { symbols = [], jobs, signal, onProgress }: Api.OpenOptions = {},
 ): Promise<Api.Capture> {
   signal?.throwIfAborted();
-  const host = await platform.host();
-  const given = await openInput(platform, input, /* defaultName= */ "perf.data", { signal });
-  const binaries = await openSymbols(platform, [symbols].flat(), { signal });
-  const found = await findCapture(host, await loadWasmCore(host.module), given);
+  const platform = await environment.platform();
+  const given = await openInput(environment, input, /* defaultName= */ "perf.data", { signal });
+  const binaries = await openSymbols(environment, [symbols].flat(), { signal });
+  const found = await findCapture(platform, await loadWasmCore(platform.module), given);
   // A file in which no capture was found is opened all the same, because that fails with the exact reason.
   const file = found?.capture ?? ("location" in given ? given : undefined);
   if (!file)
     throw new InputError(`The folder ${given.name} has no capture at its top.`, "Name the perf.data itself.");
-  const { capture } = await openCaptureOrBundle(host, file, {
+  const { capture } = await openCaptureOrBundle(platform, file, {
     jobs: checkedJobs(jobs),
     signal,
     onProgress,

@@ -42,7 +42,7 @@ const HEADER_FEAT_BITS = 256;
 const MAX_SECTION_BYTES = 256 << 20;
 
 const ARCHIVE_SIGNATURES = [Signature.BZIP2, Signature.GZIP, Signature.XZ, Signature.ZSTD, Signature.ZIP];
-const COPY_OR_RECORD_AGAIN = "Copy the file again, or record again.";
+const COPY_OR_RECORD_AGAIN_ADVICE = "Copy the file again, or record again.";
 
 /**
  * Tells from its first bytes whether a file is a perf.data, even one in a form that Sightline cannot read.
@@ -88,14 +88,14 @@ function wrongMagicError(start: Uint8Array): InputError {
 function cutShortError({ size }: ByteSource): InputError {
   return new InputError(
     `The capture is cut short: it ends in its header, after ${size} bytes.`,
-    COPY_OR_RECORD_AGAIN,
+    COPY_OR_RECORD_AGAIN_ADVICE,
   );
 }
 
 function damagedError(): InputError {
   return new InputError(
     "The capture's header is damaged: its sections lie outside the file.",
-    COPY_OR_RECORD_AGAIN,
+    COPY_OR_RECORD_AGAIN_ADVICE,
   );
 }
 

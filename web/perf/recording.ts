@@ -74,7 +74,7 @@ export interface Recording extends Tasks {
   /** The interval and the filters with which SPE sampled. */
   sampling: SpeSampling;
   /** The number of records of each type, by the name of the type. */
-  records: Record<string, number>;
+  recordCounts: Record<string, number>;
   /** Whether times are nanoseconds. Otherwise they only number the records. */
   timed: boolean;
   /** Converts the counter ticks in the trace to perf's time. */
@@ -162,7 +162,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     privateExtents: [...collected.privateExtents, ...(await findPrivateExtents(source, header))],
     topology: features.topology,
     sampling: describeSpeSampling(trace, events.attributes, machine.kernel),
-    records: countsByName(countsByType),
+    recordCounts: countsByName(countsByType),
     timed: events.hasTimes,
     clock: collected.clock,
     usesClockId,

@@ -3,12 +3,11 @@
 // perf records the path of the APK and an offset in it.
 //
 // An image is a binary or anonymous region that the capture mapped. The resolver holds what all steps of the
-// search for binaries share, such as the folders to search. The host is our interface to Node or the browser,
-// which opens files.
+// search for binaries share, such as the folders to search.
 
 import { listZip, findZipDataOffset } from "../io/archives/zip.ts";
 import { baseName, countSharedTrailingParts } from "../io/folders.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 
@@ -16,8 +15,8 @@ import type { BinaryResolver } from "./binary-resolver.ts";
 const ZIP_METHOD_STORED = 0;
 
 /** Returns each uncompressed library as a range of the APK's own file. */
-async function listLibraries(host: Host, apk: FileRef): Promise<FileRef[]> {
-  const zip = host.open(apk);
+async function listLibraries(platform: Platform, apk: FileRef): Promise<FileRef[]> {
+  const zip = platform.open(apk);
   const libraries: FileRef[] = [];
   for (const [name, entry] of (await listZip(zip)) ?? []) {
     if (!name.endsWith(".so") || entry.compressionMethod !== ZIP_METHOD_STORED) continue;
@@ -56,7 +55,7 @@ export async function findApkLibraries(resolver: BinaryResolver, image: Image): 
 
   const found: FileRef[] = [];
   for (const apk of apks) {
-    const libraries = await resolver.memoize(apk, ["libraries"], () => listLibraries(resolver.host, apk));
+    const libraries = await resolver.memoize(apk, ["libraries"], () => listLibraries(resolver.platform, apk));
     found.push(...libraries.filter((library) => isMapped(library, apk)));
   }
   return found;

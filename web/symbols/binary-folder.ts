@@ -2,7 +2,7 @@
 // capture). Bundles, our zips of a capture with its binaries, are such folders, because they store the
 // outcome of the search for each image's files.
 
-import type { FileRef, Folder } from "../io/host.ts";
+import type { FileRef, Folder } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { RefusedFile } from "./refusals.ts";
 

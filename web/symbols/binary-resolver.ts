@@ -2,15 +2,13 @@
 // (the problems to report to the user), and a memo of the files that have been unpacked or made. The search
 // itself is in finder.ts.
 //
-// The host is our interface to Node or the browser, which opens files. The core is our C++, compiled to
-// WebAssembly. The recording is our index of the perf.data. A "made" file is an ELF file that we wrote
-// ourselves, from kcore or a list of symbols. An image is a binary or anonymous region that the capture
-// mapped.
+// The recording is our index of the perf.data. A "made" file is an ELF file that we wrote ourselves, from
+// kcore or a list of symbols. An image is a binary or anonymous region that the capture mapped.
 
 import { getOrAdd } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
 import { decompress } from "../io/archives/archives.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import { extent, type Finding, warning } from "../perf/finding.ts";
 import type { Recording } from "../perf/recording.ts";
 import { type ElfFile, ElfFiles } from "./elf-files.ts";
@@ -18,7 +16,7 @@ import { isArmMachine, Machine } from "./elf-format.ts";
 import { InnerArchives } from "./inner-archives.ts";
 import { type ElfContents, makeElf, MAPPING_START_SYMBOL } from "./made-elf.ts";
 import { SearchPath } from "./search-path.ts";
-import { isGarbled, readText, SAVE_AS_UTF8 } from "../io/text-files.ts";
+import { isGarbled, readText, ENCODING_ADVICE } from "../io/text-files.ts";
 
 const MAX_SYMBOL_LIST_BYTES = 256 << 20;
 /** A compressed module has a name such as `ext4.ko.xz`, or is called `elf` in perf's build ID cache. */
@@ -47,13 +45,13 @@ export class BinaryResolver {
   private readonly memo = new Map<unknown, MemoEntry[]>();
 
   constructor(
-    readonly host: Host,
+    readonly platform: Platform,
     readonly core: Core,
     readonly recording: Recording,
   ) {
-    this.elfFiles = new ElfFiles(host, core);
-    this.searchPath = new SearchPath(host.localFiles ?? []);
-    this.innerArchives = new InnerArchives(host, core, this.searchPath, this.findings);
+    this.elfFiles = new ElfFiles(platform, core);
+    this.searchPath = new SearchPath(platform.localFiles ?? []);
+    this.innerArchives = new InnerArchives(platform, core, this.searchPath, this.findings);
   }
 
   /**
@@ -74,7 +72,9 @@ export class BinaryResolver {
   async identifyModule(file: FileRef): Promise<ElfFile | undefined> {
     const elf = await this.elfFiles.identify(file);
     if (elf || !COMPRESSED_MODULE_NAME.test(file.name)) return elf;
-    const unpacked = await this.memoize(file, ["decompressed"], () => decompress(this.host, this.core, file));
+    const unpacked = await this.memoize(file, ["decompressed"], () =>
+      decompress(this.platform, this.core, file),
+    );
     return unpacked.isWhole ? this.elfFiles.identify(unpacked.file) : undefined;
   }
 
@@ -106,7 +106,7 @@ export class BinaryResolver {
       );
       return "";
     }
-    const text = await readText(this.host, file);
+    const text = await readText(this.platform, file);
     if (!text.trim()) {
       this.reportBadList(
         `${file.name} is empty.`,
@@ -115,7 +115,7 @@ export class BinaryResolver {
     } else if (isGarbled(text)) {
       this.reportBadList(
         `${file.name} is not UTF-8 text, so its symbols may be missing or misspelled.`,
-        SAVE_AS_UTF8,
+        ENCODING_ADVICE,
       );
     }
     return text;
@@ -135,7 +135,7 @@ export class BinaryResolver {
       mappingStart === undefined
         ? contents.symbols
         : [{ name: MAPPING_START_SYMBOL, address: mappingStart, size: 0 }, ...contents.symbols];
-    const file = await makeElf(this.host, name, { ...contents, machine, symbols });
+    const file = await makeElf(this.platform, name, { ...contents, machine, symbols });
     return this.elfFiles.identify(file);
   }
 

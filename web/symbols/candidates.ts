@@ -7,7 +7,7 @@
 // has given, `local` is this machine's own files, and `servers` are debuginfod servers.
 
 import { baseName, countSharedTrailingParts } from "../io/folders.ts";
-import type { FileRef } from "../io/host.ts";
+import type { FileRef } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import { findApkLibraries } from "./apk-libraries.ts";
 import type { BinaryFolder } from "./binary-folder.ts";

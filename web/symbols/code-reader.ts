@@ -4,14 +4,14 @@
 // it is first needed.
 //
 // A parameter called `image` is the index of an image in the capture, and `offset` is an offset in that
-// image's file. The host is our interface to Node or the browser, which opens files.
+// image's file.
 
 import { compare, getOrAdd } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
 import { type Exit, EXITS } from "../core/enums.ts";
 import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "../core/inspector.ts";
 import { normalizeWindowsOrPosixPath } from "../io/folders.ts";
-import type { Host } from "../io/host.ts";
+import type { Platform } from "../io/platform.ts";
 import { runParser } from "./elf-files.ts";
 import type { Variable } from "./image-symbols.ts";
 import { INSTRUCTION_BYTES, OpcodeReader } from "./opcode-reader.ts";
@@ -25,7 +25,7 @@ export interface InstructionInfo {
   address: bigint;
   asm?: string;
   /** The kind of branch, if the instruction is one. */
-  exit?: Exit;
+  branchKind?: Exit;
   conditional?: boolean;
   /** The link-time address that a direct branch goes to. */
   target?: bigint;
@@ -93,13 +93,13 @@ export class CodeReader {
   private readonly binaries = new Map<number, Promise<OpenBinary>>();
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly symbols: Symbols,
   ) {}
 
   /** Returns the inspector module, which is loaded on the first call. */
   getInspector(): Promise<Inspector> {
-    this.inspector ??= loadInspector(this.host);
+    this.inspector ??= loadInspector(this.platform);
     return this.inspector;
   }
 
@@ -134,15 +134,23 @@ export class CodeReader {
       exit: exitIndex,
     } = disassembler.inspector.disassemble(opcode, address);
     // An exit is how the instruction ends a basic block, or "none" if it does not.
-    const exit = EXITS[exitIndex];
-    const isDirectBranch = exit === "jump" || exit === "call";
-    if (!isDirectBranch) return { ...info, asm: text, exit: exit === "none" ? undefined : exit };
+    const branchKind = EXITS[exitIndex];
+    const isDirectBranch = branchKind === "jump" || branchKind === "call";
+    if (!isDirectBranch)
+      return { ...info, asm: text, branchKind: branchKind === "none" ? undefined : branchKind };
 
     const destination = this.functionAtAddress(image, target);
     const label = destination ? ` ${targetLabel(destination, target)}` : "";
     const asm = text.replace(BRANCH_OPERAND, formatHex(target)) + label;
-    const isLocalJump = exit === "jump" && destination?.name === owner.name;
-    return { ...info, asm, exit, conditional, target, callee: isLocalJump ? undefined : destination?.name };
+    const isLocalJump = branchKind === "jump" && destination?.name === owner.name;
+    return {
+      ...info,
+      asm,
+      branchKind,
+      conditional,
+      target,
+      callee: isLocalJump ? undefined : destination?.name,
+    };
   }
 
   /**
@@ -286,12 +294,12 @@ export class CodeReader {
     const inspector = await this.getInspector();
     const opened: OpenBinary = {};
     if (binary.isAarch64)
-      opened.disassembler = { opcodes: new OpcodeReader(this.host, binary.file), inspector };
+      opened.disassembler = { opcodes: new OpcodeReader(this.platform, binary.file), inspector };
     else opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
 
     const dwarf =
       dwarfFile &&
-      (await runParser(this.host, inspector, [dwarfFile], ([elf]) => inspector.readDebugInfo(elf)));
+      (await runParser(this.platform, inspector, [dwarfFile], ([elf]) => inspector.readDebugInfo(elf)));
     if (dwarf) {
       opened.dwarf = dwarf;
     } else {

@@ -2,13 +2,12 @@
 // `.gnu_debugdata` section. The latter is known as MiniDebugInfo.
 //
 // An image is a binary or anonymous region that the capture mapped. The resolver holds what all steps of the
-// search for binaries share, such as the folders to search. The host is our interface to Node or the browser,
-// which opens files.
+// search for binaries share, such as the folders to search.
 
 import { decompress } from "../io/archives/archives.ts";
 import { readChunks, readRange } from "../io/byte-source.ts";
 import { FieldReader } from "../io/fields.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 import type { ElfFile } from "./elf-files.ts";
@@ -26,10 +25,10 @@ function crc32TableEntry(byte: number): number {
   return remainder;
 }
 
-async function crc32(host: Host, file: FileRef): Promise<number> {
+async function crc32(platform: Platform, file: FileRef): Promise<number> {
   const table = Int32Array.from({ length: 256 }, (_, byte) => crc32TableEntry(byte));
   let crc = -1;
-  for await (const chunk of readChunks(host.open(file))) {
+  for await (const chunk of readChunks(platform.open(file))) {
     for (const byte of chunk) crc = table[(crc ^ byte) & 0xff] ^ (crc >>> 8);
   }
   return ~crc >>> 0;
@@ -37,12 +36,12 @@ async function crc32(host: Host, file: FileRef): Promise<number> {
 
 /** Reads the name and the checksum of the debug file from a binary's `.gnu_debuglink`. */
 async function readDebugLink(
-  host: Host,
+  platform: Platform,
   { file, debugLink }: ElfFile,
 ): Promise<{ name: string; crc: number } | undefined> {
   if (!debugLink || debugLink.size < MIN_DEBUG_LINK_BYTES) return undefined;
   const bytes = await readRange(
-    host.open(file),
+    platform.open(file),
     debugLink.offset,
     Math.min(debugLink.size, MAX_DEBUG_LINK_BYTES),
   );
@@ -56,7 +55,7 @@ async function findLinkedFile(
   image: Image,
   binary: ElfFile,
 ): Promise<ElfFile | undefined> {
-  const link = await readDebugLink(resolver.host, binary);
+  const link = await readDebugLink(resolver.platform, binary);
   if (!link) return undefined;
   // A bundle, our zip of a capture with its binaries, lists each image's files, so those are tried whatever
   // their names.
@@ -69,7 +68,7 @@ async function findLinkedFile(
     if (!elf?.hasSymtab || elf.isTruncated || file === binary.file) continue;
     const isMatch = binary.buildId
       ? elf.buildId === binary.buildId
-      : link.crc === (await resolver.memoize(file, ["crc32"], () => crc32(resolver.host, file)));
+      : link.crc === (await resolver.memoize(file, ["crc32"], () => crc32(resolver.platform, file)));
     if (isMatch) return elf;
   }
   return undefined;
@@ -83,7 +82,7 @@ async function unpackMiniDebugInfo(
   if (!debugData || debugData.offset + debugData.size > file.size) return undefined;
   const section = { ...file, start: file.start + debugData.offset, size: debugData.size };
   const unpacked = await resolver.memoize(file, ["MiniDebugInfo"], () =>
-    decompress(resolver.host, resolver.core, section),
+    decompress(resolver.platform, resolver.core, section),
   );
   return unpacked.isWhole ? resolver.elfFiles.identify(unpacked.file) : undefined;
 }

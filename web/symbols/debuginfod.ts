@@ -3,11 +3,11 @@
 // are sent nothing but build IDs.
 //
 // The resolver holds what all steps of the search for binaries share, such as the folders to search. Its
-// host, our interface to Node or the browser, keeps the downloads between runs.
+// platform keeps the downloads between runs.
 
 import { getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
-import type { FileRef, Folder } from "../io/host.ts";
+import type { FileRef, Folder } from "../io/platform.ts";
 import { isSameBuildId } from "../perf/features.ts";
 import { extent, warning } from "../perf/finding.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
@@ -36,7 +36,7 @@ class DebuginfodClient {
   ) {}
 
   /**
-   * Returns the file for a path such as `.build-id/ab/cdef/elf`, from the host's cache or else from the
+   * Returns the file for a path such as `.build-id/ab/cdef/elf`, from the platform's cache or else from the
    * server.
    */
   find(cachePath: string): Promise<FileRef | undefined> {
@@ -50,8 +50,9 @@ class DebuginfodClient {
 
   private async download(path: string, buildId: string): Promise<FileRef | undefined> {
     try {
-      const file = await this.resolver.host.cached(path, {
-        // The host calls `request` if it has no such file yet, and caches only a file that passes `check`.
+      const file = await this.resolver.platform.cached(path, {
+        // The platform calls `request` if it has no such file yet, and caches only a file that passes
+        // `check`.
         request: () => this.request(path),
         check: (received) => this.check(received, buildId),
       });

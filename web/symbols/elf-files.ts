@@ -2,14 +2,13 @@
 // that it needs next, and this module fetches them and calls it again. So only the needed parts of a large
 // binary are read.
 //
-// The core is our C++, compiled to WebAssembly. A `SparseFile` is the core's copy of those parts of a file
-// that have been read so far. The host is our interface to Node or the browser, which opens files.
+// A `SparseFile` is the core's copy of those parts of a file that have been read so far.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core, ElfIdentity, ElfSymbols, BytesNeeded, SparseFile } from "../core/module.ts";
 import { readRange } from "../io/byte-source.ts";
 import { toHex } from "../io/fields.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 
 /** A file, and what its ELF headers say about it. */
 export interface ElfFile extends Omit<ElfIdentity, "buildId"> {
@@ -34,7 +33,7 @@ const MIN_READ_BYTES = 16 << 10;
  * binary, and perhaps its debug file. The result is null if the parser rejects them.
  */
 export async function runParser<Result extends object>(
-  host: Host,
+  platform: Platform,
   module: Pick<Core, "SparseFile">,
   files: FileRef[],
   parse: (sparseFiles: SparseFile[]) => Result | BytesNeeded | null,
@@ -47,7 +46,7 @@ export async function runParser<Result extends object>(
       const { offset, size, debug } = answer.need;
       // `debug` says that the bytes are wanted from the debug file, and not from the binary.
       const index = debug ? 1 : 0;
-      const bytes = await readRange(host.open(files[index]), offset, Math.max(size, MIN_READ_BYTES));
+      const bytes = await readRange(platform.open(files[index]), offset, Math.max(size, MIN_READ_BYTES));
       sparseFiles[index].supply(offset, bytes);
     }
   } finally {
@@ -70,7 +69,7 @@ export class ElfFiles {
   private readonly readErrors = new WeakMap<FileRef, InputError>();
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly core: Core,
   ) {}
 
@@ -95,7 +94,7 @@ export class ElfFiles {
    */
   readSymbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {
     const files = debug ? [binary, debug] : [binary];
-    return runParser(this.host, this.core, files, ([sparseBinary, sparseDebug]) =>
+    return runParser(this.platform, this.core, files, ([sparseBinary, sparseDebug]) =>
       this.core.readSymbols(sparseBinary, sparseDebug ?? null, anchor),
     );
   }
@@ -118,7 +117,7 @@ export class ElfFiles {
 
   private async readIdentity(file: FileRef): Promise<ElfFile | undefined> {
     try {
-      const identity = await runParser(this.host, this.core, [file], ([elf]) => this.core.identify(elf));
+      const identity = await runParser(this.platform, this.core, [file], ([elf]) => this.core.identify(elf));
       return identity ? { ...identity, file, buildId: toHex(identity.buildId) || undefined } : undefined;
     } catch (error) {
       if (error instanceof InputError) this.readErrors.set(file, error);

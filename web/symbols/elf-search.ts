@@ -8,7 +8,7 @@
 // wrote ourselves, from kcore or a list of symbols.
 
 import { baseName } from "../io/folders.ts";
-import type { FileRef } from "../io/host.ts";
+import type { FileRef } from "../io/platform.ts";
 import { isSameBuildId } from "../perf/features.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";

@@ -5,7 +5,7 @@ import { isArchive, isZip } from "../io/archives/archives.ts";
 import { TAR_BLOCK_BYTES } from "../io/archives/tar-header.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
 import { baseName } from "../io/folders.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import { isCapture } from "../perf/header.ts";
 import { ELFMAG } from "./elf-format.ts";
 import { symbolListKind } from "./symbol-lists.ts";
@@ -42,8 +42,8 @@ function kindByUsualName(name: string): InputKind {
   return "other";
 }
 
-export async function detectInputKind(host: Pick<Host, "open">, file: FileRef): Promise<InputKind> {
-  const firstBytes = await readRange(host.open(file), 0, TAR_BLOCK_BYTES);
+export async function detectInputKind(platform: Pick<Platform, "open">, file: FileRef): Promise<InputKind> {
+  const firstBytes = await readRange(platform.open(file), 0, TAR_BLOCK_BYTES);
   if (isCapture(firstBytes)) return "capture";
   if (isBundle(firstBytes)) return "bundle";
   if (startsWith(firstBytes, ELFMAG)) return "binary";

@@ -5,7 +5,7 @@
 // The resolver holds what all steps of the search for binaries share, such as the folders to search.
 // `isNeeded` says whether any of the image's code ran.
 
-import type { FileRef } from "../io/host.ts";
+import type { FileRef } from "../io/platform.ts";
 import { isSameBuildId } from "../perf/features.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";

@@ -2,8 +2,8 @@
 // in the image's file. This class converts between such offsets, link-time addresses and function IDs, and
 // finds variables.
 //
-// The core is our C++, compiled to WebAssembly. It has parsed the ELF file. A segment here is a `PT_LOAD`
-// segment, and `image` is the image's index in the capture.
+// It has parsed the ELF file. A segment here is a `PT_LOAD` segment, and `image` is the image's index in the
+// capture.
 
 import { earlier, lastIndexAtOrBefore, later } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
@@ -25,7 +25,7 @@ export interface Variable {
 }
 
 const PAGE_BYTES = 4096;
-/** The core keeps offsets in 32 bits, so the last function ends here at the latest. */
+/** The C++ core keeps offsets in 32 bits, so the last function ends here at the latest. */
 const OFFSET_LIMIT = 2 ** 32;
 
 /**

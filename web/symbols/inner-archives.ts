@@ -1,14 +1,13 @@
 // Adds the archives that lie inside the user's folders to the search path for binaries. Unpacking is slow, so
 // the search asks for this only once a binary has turned out to be missing.
 //
-// The host is our interface to Node or the browser, which opens files. The core, our C++ compiled to
-// WebAssembly, has the decompressors. A finding is a problem of a capture, with its fix, as the user is shown
-// it.
+// The core, our C++ compiled to WebAssembly, has the decompressors. A finding is a problem of a capture, with
+// its fix, as the user is shown it.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
 import { isNestedTooDeep } from "../io/archives/archives.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import type { Finding } from "../perf/finding.ts";
 import { detectInputKind } from "./file-kinds.ts";
 import { archiveAsFolder, damagedArchive, pathDepth } from "./user-files.ts";
@@ -25,7 +24,7 @@ export class InnerArchives {
   private latestCall = Promise.resolve();
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly core: Core,
     private readonly searchPath: SearchPath,
     private readonly findings: Finding[],
@@ -70,8 +69,9 @@ export class InnerArchives {
   /** The user has not named this archive, so a failure is only reported, and does not stop the search. */
   private async tryToOpen(file: FileRef): Promise<Folder | undefined> {
     try {
-      if ((await detectInputKind(this.host, file)) !== "archive" || isNestedTooDeep(file)) return undefined;
-      return await archiveAsFolder(this.host, this.core, file, this.findings);
+      if ((await detectInputKind(this.platform, file)) !== "archive" || isNestedTooDeep(file))
+        return undefined;
+      return await archiveAsFolder(this.platform, this.core, file, this.findings);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       this.findings.push({

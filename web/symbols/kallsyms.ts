@@ -6,7 +6,7 @@
 // perf.data. The resolver holds what all steps of the search for binaries share, such as the folders to
 // search.
 
-import type { FileRef } from "../io/host.ts";
+import type { FileRef } from "../io/platform.ts";
 import type { Recording } from "../perf/recording.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";

@@ -9,7 +9,7 @@
 
 import { earlier, later } from "../base/collections.ts";
 import { readRange } from "../io/byte-source.ts";
-import type { FileRef } from "../io/host.ts";
+import type { FileRef } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 import { type ElfFile, runParser } from "./elf-files.ts";
@@ -98,8 +98,8 @@ async function makeFromModuleFile(
   kallsyms: Kallsyms | undefined,
   vmlinux: ElfFile | undefined,
 ): Promise<ElfFile | undefined> {
-  const { host, core, recording } = resolver;
-  const tables = await runParser(host, core, [file], ([elf]) => core.readModule(elf));
+  const { platform, core, recording } = resolver;
+  const tables = await runParser(platform, core, [file], ([elf]) => core.readModule(elf));
   if (!tables) return undefined;
 
   // simpleperf embeds a description of each mapped file in the capture.
@@ -112,7 +112,7 @@ async function makeFromModuleFile(
       ? Number(simpleperfEntry.offset - simpleperfEntry.address)
       : undefined,
   };
-  const moduleBytes = host.open(file);
+  const moduleBytes = platform.open(file);
   const linked = await linkModule(tables, inMemory, (offset, size) => readRange(moduleBytes, offset, size));
   return linked && resolver.makeElf(file.name, { ...linked, buildId }, image.start);
 }

@@ -1,13 +1,12 @@
 // Makes an ELF file out of code or symbols that come in another form, such as kcore, kallsyms, a JIT map or a
-// memory dump, so that the core and bundles need to know only one format. Such a "made" file has, in this
+// memory dump, so that the C++ core and bundles need to know only one format. Such a "made" file has, in this
 // order: the file header, one program header, the section headers, the symbols, the build ID note, the
 // strings and then, from a page boundary on, the code.
 //
-// The core is our C++, compiled to WebAssembly. A bundle is our zip of a capture with its binaries and source
-// files. The host is our interface to Node or the browser.
+// A bundle is our zip of a capture with its binaries and source files.
 
 import { readChunks } from "../io/byte-source.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 import * as elf from "./elf-format.ts";
 
 export interface MadeSymbol {
@@ -188,9 +187,11 @@ export function encodeElfTables(contents: ElfContents): Uint8Array {
   return bytes;
 }
 
-/** Writes the ELF file to the host's temporary storage. `codeOffset` is the file offset of the code in it. */
+/**
+ * Writes the ELF file to the platform's temporary storage. `codeOffset` is the file offset of the code in it.
+ */
 export async function makeElf(
-  host: Host,
+  platform: Platform,
   name: string,
   contents: ElfContents,
 ): Promise<FileRef & { codeOffset: number }> {
@@ -199,8 +200,8 @@ export async function makeElf(
   async function* chunks(): AsyncGenerator<Uint8Array, void> {
     yield tables;
     if (code instanceof Uint8Array) yield code;
-    else if (code) yield* readChunks(host.open(code));
+    else if (code) yield* readChunks(platform.open(code));
   }
-  const file = await host.spool(name, chunks());
+  const file = await platform.writeTemporaryFile(name, chunks());
   return { ...file, codeOffset: tables.length };
 }

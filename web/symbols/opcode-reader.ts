@@ -3,7 +3,7 @@
 
 import { getOrAdd } from "../base/collections.ts";
 import { readRange } from "../io/byte-source.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import type { FileRef, Platform } from "../io/platform.ts";
 
 export const INSTRUCTION_BYTES = 4;
 const CHUNK_BYTES = 64 << 10;
@@ -14,7 +14,7 @@ export class OpcodeReader {
   private readonly chunks = new Map<number, Promise<DataView>>();
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly file: FileRef,
   ) {}
 
@@ -28,7 +28,7 @@ export class OpcodeReader {
   }
 
   private async readChunk(start: number): Promise<DataView> {
-    const bytes = await readRange(this.host.open(this.file), start, CHUNK_BYTES);
+    const bytes = await readRange(this.platform.open(this.file), start, CHUNK_BYTES);
     return new DataView(bytes.buffer);
   }
 }

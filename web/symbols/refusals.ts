@@ -2,7 +2,7 @@
 // shown.
 
 import type { InputError } from "../base/input-error.ts";
-import type { FileRef, Folder } from "../io/host.ts";
+import type { FileRef, Folder } from "../io/platform.ts";
 import type { Recording } from "../perf/recording.ts";
 import type { ElfFile } from "./elf-files.ts";
 import { Machine } from "./elf-format.ts";

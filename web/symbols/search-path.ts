@@ -2,7 +2,7 @@
 // and the look-ups by path, by name and by build ID that the search makes in them.
 
 import { FilesByName } from "../io/folders.ts";
-import type { FileRef } from "../io/host.ts";
+import type { FileRef } from "../io/platform.ts";
 import type { BinaryFolder } from "./binary-folder.ts";
 
 /**

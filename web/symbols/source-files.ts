@@ -11,7 +11,7 @@ import {
   countSharedTrailingParts,
   normalizeWindowsOrPosixPath,
 } from "../io/folders.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import type { CodeReader } from "./code-reader.ts";
 import { isGarbled, readText, splitLines, decodeText } from "../io/text-files.ts";
 
@@ -64,7 +64,7 @@ export class SourceFiles {
   private readonly problemsByPath = new Map<string, SourceFileProblem>();
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly code: Pick<CodeReader, "allSourceFiles" | "checksumsOf">,
   ) {}
 
@@ -87,7 +87,7 @@ export class SourceFiles {
   async readLines(dwarfPath: string): Promise<string[] | undefined> {
     const file = await this.findFile(dwarfPath);
     if (!file) return undefined;
-    const text = await readText(this.host, file);
+    const text = await readText(this.platform, file);
     if (!text) this.problemsByPath.set(normalizeWindowsOrPosixPath(dwarfPath), "empty");
     else if (isGarbled(text)) this.problemsByPath.set(normalizeWindowsOrPosixPath(dwarfPath), "not UTF-8");
     return splitLines(text);
@@ -175,7 +175,7 @@ export class SourceFiles {
   ): Promise<FileRef | undefined> {
     const isCompiled = (content: Uint8Array): boolean => checksums.includes(toHex(md5(content)));
     for (const { file } of candidates) {
-      const bytes = await readRange(this.host.open(file), 0, file.size);
+      const bytes = await readRange(this.platform.open(file), 0, file.size);
       if (isCompiled(bytes)) return file;
       // A checkout on another system can have other line endings, or a byte order mark.
       const lines = splitLines(decodeText(bytes));
@@ -190,7 +190,7 @@ export class SourceFiles {
    * lets through a file in Latin-1, which starts with plain ASCII and is mostly readable.
    */
   private async isUnreadable(file: FileRef): Promise<boolean> {
-    const start = await readText(this.host, file, FILE_START_BYTES);
+    const start = await readText(this.platform, file, FILE_START_BYTES);
     return isGarbled(start.slice(0, 2));
   }
 }

@@ -12,7 +12,7 @@ import { getOrAdd, lastIndexAtOrBefore } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../core/enums.ts";
 import type { ImageDescription } from "../core/module.ts";
-import type { FileRef } from "../io/host.ts";
+import type { FileRef } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { ImageFiles } from "./binary-folder.ts";
 import {

@@ -1,14 +1,13 @@
 // Turns the files, folders and archives that the user supplies as binaries or source code into folders that
 // can be searched.
 //
-// The host is our interface to Node or the browser, which opens files. The core, our C++ compiled to
-// WebAssembly, has the decompressors. A finding is a problem of a capture, with its fix, as the user is shown
-// it.
+// The core, our C++ compiled to WebAssembly, has the decompressors. A finding is a problem of a capture, with
+// its fix, as the user is shown it.
 
 import type { Core } from "../core/module.ts";
 import { openArchive } from "../io/archives/archives.ts";
 import { baseName, folderOfFiles } from "../io/folders.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { FileRef, Folder, Platform } from "../io/platform.ts";
 import { extent, type Finding, warning } from "../perf/finding.ts";
 import { detectInputKind } from "./file-kinds.ts";
 
@@ -27,12 +26,12 @@ export function damagedArchive(name: string, readableFileCount: number): Finding
  * Opens an archive. If it is damaged, the folder has the files that could be read, and a finding is added.
  */
 export async function archiveAsFolder(
-  host: Host,
+  platform: Platform,
   core: Core,
   file: FileRef,
   findings: Finding[],
 ): Promise<Folder> {
-  const { folder, isWhole } = await openArchive(host, core, file);
+  const { folder, isWhole } = await openArchive(platform, core, file);
   if (!isWhole) findings.push(damagedArchive(file.name, (await folder.list()).length));
   return folder;
 }
@@ -41,7 +40,7 @@ export async function archiveAsFolder(
  * The first of the returned folders holds all single files. Problems with archives are added to `findings`.
  */
 export async function asFolders(
-  host: Host,
+  platform: Platform,
   core: Core,
   entries: readonly (FileRef | Folder)[],
   findings: Finding[],
@@ -50,10 +49,10 @@ export async function asFolders(
   const folders = entries.filter((entry) => "list" in entry);
   const singleFiles: FileRef[] = [];
   for (const file of entries.filter((entry) => "location" in entry)) {
-    const kind = await detectInputKind(host, file);
+    const kind = await detectInputKind(platform, file);
     // An APK stays whole, because a capture refers to its libraries by their offsets in it.
     if (kind === "archive" && !/\.apk$/i.test(file.name)) {
-      folders.push(await archiveAsFolder(host, core, file, findings));
+      folders.push(await archiveAsFolder(platform, core, file, findings));
     } else if (kind === "kallsyms" && baseName(file.name) !== "kallsyms") {
       // The search looks for kallsyms by that name.
       singleFiles.push({ ...file, name: `${file.name}/kallsyms` });

@@ -59,7 +59,7 @@ describe("every call of a function", () => {
       otherBinaries: ["shopd"],
       isSampled: false,
     });
-    expect(histogram.slowest.map(({ length }) => length)).toEqual(lengths);
+    expect(histogram.slowest.map(({ axisLength }) => axisLength)).toEqual(lengths);
   });
 
   test("is sampled when there are very many, and still counted", async () => {
@@ -114,7 +114,10 @@ describe("why was it slow?", () => {
         typical: { calls: 0 },
       },
     ]);
-    expect(rows[0]).toMatchObject({ slow: { length: call.length }, typical: { length: typical.length } });
+    expect(rows[0]).toMatchObject({
+      slow: { length: call.axisLength },
+      typical: { length: typical.axisLength },
+    });
 
     let same = 0;
     while (executed[call.position + same].pc === executed[typical.position + same].pc) same++;

@@ -71,6 +71,6 @@ describe("the chart", () => {
   test("is in cycles where there are counts and no timestamps", async () => {
     const capture = await open(cycleCountedCapture());
     const { axis, calls } = await capture.query(QUERIES.listCalls, {}, { name: "count_hit" });
-    expect([axis, calls.map(({ length }) => length)]).toEqual(["cycles", [12, 12, 12, 12, 12]]);
+    expect([axis, calls.map(({ axisLength }) => axisLength)]).toEqual(["cycles", [12, 12, 12, 12, 12]]);
   });
 });

@@ -19,7 +19,7 @@ import { readRecording } from "../../../web/perf/recording.ts";
 import { decodeCache, encodeCache } from "../../../web/share/bundle/cache.ts";
 import { parseManifest } from "../../../web/share/bundle/manifest.ts";
 import { planBundle } from "../../../web/share/bundle/write.ts";
-import { findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
+import { findingIds, platform, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf, save } from "../support/files.ts";
 import { captureWithTrace, ORIGIN, traceStartingAt } from "../support/flawed-traces.ts";
 import { healthReport } from "../support/health.ts";
@@ -46,7 +46,7 @@ describe("a capture", () => {
     const table = Number(bytes.readBigUInt64LE(DATA_OFFSET_AT) + bytes.readBigUInt64LE(DATA_SIZE_AT));
     // The second offset and size are the host name's, whose parser passes over what follows the name.
     bytes.set(u64(size), table + 24);
-    const capture = await Capture.open(host, fileOrFolderAt(extendWithHole(save(bytes), 257 * MIB)), {});
+    const capture = await Capture.open(platform, fileOrFolderAt(extendWithHole(save(bytes), 257 * MIB)), {});
     onTestFinished(() => capture.close());
     const { findings, machine } = capture.info;
     expect(findings.map(({ id }) => id).filter((id) => id.startsWith("file-"))).toEqual(ids);
@@ -121,7 +121,7 @@ describe("a snapshot's .ini", () => {
   async function imported(name, size) {
     const files = ordersSnapshot();
     const folder = folderOf({ ...files, [name]: `${files[name]}\n;`.padEnd(size, "x") });
-    return findCapture(host, await loadWasmCore(host.module), fileOrFolderAt(folder));
+    return findCapture(platform, await loadWasmCore(platform.module), fileOrFolderAt(folder));
   }
 
   test("of 16 MiB is read", async () => {
@@ -206,7 +206,7 @@ describe("a bundle", () => {
   const { bytes } = buildEtmCase("ete-orders");
 
   async function bundleOf(options) {
-    const plan = await planBundle(host, await open(bytes), options);
+    const plan = await planBundle(platform, await open(bytes), options);
     const parts = [];
     await plan.write(async (part) => {
       parts.push(Buffer.from(part));

@@ -159,6 +159,7 @@ describe("a trace snapshot", () => {
 
   test.each([
     ["name=ETM_1", "name=", ["missing-device", "unknown-trace-id"]],
+    [/^ETM_1=.*/m, "ETM_1=mistyped", ["missing-device", "unknown-trace-id"]],
     ["orders.bin", "gone.bin", ["missing-dump", "unmapped-code"]],
   ])("with %s as %s has the findings %j", (before, after, ids) => {
     const { stdout } = sightline(["info", edited((text) => text.replace(before, after)), "--format", "json"]);

@@ -7,7 +7,7 @@ import { loadWasmCore } from "../../../web/core/module.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { parseIni } from "../../../web/importers/ini.ts";
 import { readRange } from "../../../web/io/byte-source.ts";
-import { host, fileOrFolderAt } from "../support/engine.ts";
+import { platform, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf } from "../support/files.ts";
 
 const FILES = ordersSnapshot(true);
@@ -15,8 +15,8 @@ const FILES = ordersSnapshot(true);
 /** Imports the snapshot with one file changed, and returns the perf.data that is made of it. */
 async function importWith(name, change) {
   const folder = fileOrFolderAt(folderOf({ ...FILES, [name]: change(FILES[name]) }));
-  const { capture } = await findCapture(host, await loadWasmCore(host.module), folder);
-  return Buffer.from(await readRange(host.open(capture), 0, capture.size));
+  const { capture } = await findCapture(platform, await loadWasmCore(platform.module), folder);
+  return Buffer.from(await readRange(platform.open(capture), 0, capture.size));
 }
 
 test.each([

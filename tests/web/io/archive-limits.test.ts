@@ -11,7 +11,7 @@ import { loadWasmCore } from "../../../web/core/module.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { Unpacking } from "../../../web/io/archives/archives.ts";
-import { findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
+import { findingIds, platform, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf, readBinary, save, scratch } from "../support/files.ts";
 import { extendWithHole, MIB, tarMember, tarNumber, tarOf } from "../support/large-inputs.ts";
 import { perfSampleFile } from "../support/perf-samples.ts";
@@ -56,12 +56,16 @@ describe("what an archive unpacks to", () => {
   });
 
   test("includes what the archives inside it unpack to", async () => {
-    async function spoolAsHole(name, chunks) {
+    async function writeAsHole(name, chunks) {
       let size = 0;
       for await (const chunk of chunks) size += chunk.length;
       return { ...fileOrFolderAt(extendWithHole(save(""), size)), name };
     }
-    const capture = await Capture.open({ ...host, spool: spoolAsHole }, fileOrFolderAt(save(CAPTURE)), {});
+    const capture = await Capture.open(
+      { ...platform, writeTemporaryFile: writeAsHole },
+      fileOrFolderAt(save(CAPTURE)),
+      {},
+    );
     onTestFinished(() => capture.close());
     const inner = tarOf(holeOf(0.6e9));
     await capture.programFiles.addBinaries([
@@ -97,7 +101,7 @@ describe("archives inside each other", () => {
     [4, undefined],
   ])("%i deep around a capture give %s", async (depth, name) => {
     const archive = fileOrFolderAt(saveArchive(nested(depth, "perf.data", CAPTURE)));
-    const found = await findCapture(host, await loadWasmCore(host.module), archive);
+    const found = await findCapture(platform, await loadWasmCore(platform.module), archive);
     expect(found?.capture.name).toBe(name);
   });
 });

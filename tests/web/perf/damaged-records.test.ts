@@ -9,13 +9,13 @@ import { createInflater } from "../../../web/core/inflater.ts";
 import { loadWasmCore } from "../../../web/core/module.ts";
 import { sourceOfBytes } from "../../../web/io/byte-source.ts";
 import { readRecording } from "../../../web/perf/recording.ts";
-import { allPackets, host, open } from "../support/engine.ts";
+import { allPackets, platform, open } from "../support/engine.ts";
 import { perfSampleFile } from "../support/perf-samples.ts";
 import { counters, load, otherOp, PID, repeated } from "../support/spe-samples.ts";
 
 const BUFFERS = 40;
 const SAMPLES_IN_BUFFER = 500;
-const core = await loadWasmCore(host.module);
+const core = await loadWasmCore(platform.module);
 const index = (bytes) => readRecording(sourceOfBytes(bytes), { zstd: () => createInflater(core, "zstd") });
 
 function speBytes(layout) {
@@ -65,8 +65,8 @@ test("any bit of a sample's header costs at most the samples that it overlaps", 
   const offset = await offsetOf(bytes, "SAMPLE");
   const mostOverlapped = Math.ceil(2 ** 15 / bytes.readUInt16LE(offset + 6)) + 2;
   for (const bit of upTo(64)) {
-    const { records } = await index(flipped(bytes, offset, bit));
-    expect(records.SAMPLE, `bit ${bit}`).toBeGreaterThanOrEqual(10_000 - mostOverlapped);
+    const { recordCounts } = await index(flipped(bytes, offset, bit));
+    expect(recordCounts.SAMPLE, `bit ${bit}`).toBeGreaterThanOrEqual(10_000 - mostOverlapped);
   }
 });
 

@@ -86,8 +86,8 @@ test("a record of no size is skipped, with its offset", async () => {
     .comm({ pid: 1, time: 1 }, "first")
     .raw(2, concat(u32(3, 0)))
     .comm({ pid: 2, time: 3 }, "second");
-  const { losses, records } = await read(file);
-  expect([records.COMM, losses.break]).toEqual([2, undefined]);
+  const { losses, recordCounts } = await read(file);
+  expect([recordCounts.COMM, losses.break]).toEqual([2, undefined]);
   const skipped = losses.skipped.map(({ offset, size }) => [
     ...file.toBuffer().subarray(offset, offset + size),
   ]);

@@ -29,14 +29,14 @@ import { Redaction } from "../../../web/share/bundle/redaction.ts";
 import { planBundle } from "../../../web/share/bundle/write.ts";
 import { writeStandalone } from "../../../web/share/standalone.ts";
 import { sightline } from "../support/cli.ts";
-import { countsByFunction, findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
+import { countsByFunction, findingIds, platform, open, fileOrFolderAt } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
 import { perfSampleFile } from "../support/perf-samples.ts";
 
 const orders = buildEtmCase("ete-orders");
 
 async function bundleOf(capture, options = {}) {
-  const plan = await planBundle(host, capture, options);
+  const plan = await planBundle(platform, capture, options);
   const parts = [];
   const changed = await plan.write(async (bytes) => {
     parts.push(Buffer.from(bytes));
@@ -44,9 +44,9 @@ async function bundleOf(capture, options = {}) {
   return { bytes: Buffer.concat(parts), contents: plan.contents, changed };
 }
 
-async function reopen(bytes, engineHost = host) {
+async function reopen(bytes, enginePlatform = platform) {
   const opened = await openCaptureOrBundle(
-    engineHost,
+    enginePlatform,
     fileOrFolderAt(save(bytes, join(scratch(), "x.sightline"))),
   );
   onTestFinished(() => opened.capture.close());
@@ -142,10 +142,10 @@ describe("the cache", () => {
   async function overviewOf(bytes) {
     let workers = 0;
     const { capture } = await reopen(bytes, {
-      ...host,
+      ...platform,
       startWorker: (createHere) => {
         workers++;
-        return host.startWorker(createHere, true);
+        return platform.startWorker(createHere, true);
       },
     });
     const counts = countsByFunction(await capture.summary({}, { stacks: true }));

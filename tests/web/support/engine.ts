@@ -8,11 +8,11 @@ import { QUERIES } from "../../../web/analyses/index.ts";
 import { SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { fileAt, folderAt } from "../../../web/io/node/files.ts";
-import { nodeHost } from "../../../web/io/node/host.ts";
+import { nodePlatform } from "../../../web/io/node/platform.ts";
 import { save } from "./files.ts";
 
 /** The engine's access to files, threads and the built WebAssembly core. */
-export const host = nodeHost(new URL("../../../build/wasm/sightline.wasm", import.meta.url));
+export const platform = nodePlatform(new URL("../../../build/wasm/sightline.wasm", import.meta.url));
 
 /** Returns the engine's reference to the file or folder at a path. */
 export function fileOrFolderAt(path) {
@@ -25,7 +25,7 @@ export function fileOrFolderAt(path) {
  * binaries, by default all of the simulator's. The other options are those of `Capture.open`.
  */
 export async function open(bytes, { symbols = [SYMFS], ...options } = {}) {
-  const capture = await Capture.open(host, fileOrFolderAt(save(bytes)), options);
+  const capture = await Capture.open(platform, fileOrFolderAt(save(bytes)), options);
   onTestFinished(() => capture.close());
   await capture.programFiles.addBinaries(symbols.map(fileOrFolderAt));
   return capture;

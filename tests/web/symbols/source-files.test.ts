@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SourceFiles } from "../../../web/symbols/source-files.ts";
-import { host, fileOrFolderAt } from "../support/engine.ts";
+import { platform, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf } from "../support/files.ts";
 
 const TEXT = "int login(void) {\n  return 1;\n}\n";
@@ -12,7 +12,7 @@ const md5 = (text) => createHash("md5").update(text).digest("hex");
 
 /** `compiled` has the checksum of each path in DWARF, if any. */
 function sourcesIn(folder, compiled) {
-  const sources = new SourceFiles(host, {
+  const sources = new SourceFiles(platform, {
     allSourceFiles: () => Promise.resolve(Object.keys(compiled)),
     checksumsOf: (path) => Promise.resolve([compiled[path]].filter(Boolean)),
   });

@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { SourceFiles } from "../../../web/symbols/source-files.ts";
-import { countsByFunction, findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
+import { countsByFunction, findingIds, platform, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf } from "../support/files.ts";
 import { PID, perfSampleFile } from "../support/perf-samples.ts";
 
@@ -70,7 +70,7 @@ describe.each(["with", "without"])("a source file %s a checksum in DWARF", (with
 
   function sourceFilesWith(saved, compiled = TEXT) {
     const checksums = withOrWithout === "with" ? [createHash("md5").update(compiled).digest("hex")] : [];
-    const sourceFiles = new SourceFiles(host, {
+    const sourceFiles = new SourceFiles(platform, {
       allSourceFiles: () => Promise.resolve([PATH]),
       checksumsOf: () => Promise.resolve(checksums),
     });

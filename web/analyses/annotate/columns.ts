@@ -1,7 +1,7 @@
 // The table that `sightline annotate` prints and the Annotate tab copies: one row for each instruction of a
 // function, with its counts and its source line.
 //
-// `unit` says whether the counts are instructions or samples, and `has` says what else the capture can tell,
+// `unit` says whether the counts are instructions or samples, and `has` says what else the capture contains,
 // such as latencies. Those decide the columns.
 
 import { sum } from "../../base/collections.ts";

@@ -81,12 +81,12 @@ function instructionOffsets({ symbols }: QueryContext, functionId: number, sites
 
 /**
  * Sets `block` on the first instruction of each basic block. A block starts at a branch's target, and after
- * each branch, which is an instruction that has an `exit`.
+ * each branch.
  */
 function markBasicBlocks(instructions: AnnotatedInstruction[]): void {
   const targets = new Set(instructions.map(({ target }) => target));
   const starts = [...instructions.keys()].filter(
-    (n) => n === 0 || instructions[n - 1].exit || targets.has(instructions[n].address),
+    (n) => n === 0 || instructions[n - 1].branchKind || targets.has(instructions[n].address),
   );
   for (const [n, start] of starts.entries()) {
     const block = instructions.slice(start, starts[n + 1]);

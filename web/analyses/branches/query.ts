@@ -66,8 +66,8 @@ interface CountedBranch extends CodeAddress {
  * Takes the kind from the opcode (`exit`) or, if the binary is missing, from the bits in which SPE samples
  * describe their operation (`traits`).
  */
-function branchKind({ exit, conditional }: InstructionInfo, { traits }: Site): string {
-  if (exit) return conditional ? "conditional" : exit;
+function describeBranch({ branchKind, conditional }: InstructionInfo, { traits }: Site): string {
+  if (branchKind) return conditional ? "conditional" : branchKind;
   if (traits === undefined) return "branch";
   if (hasTrait(traits, "return")) return "return";
   if (hasTrait(traits, "indirect")) return "indirect";
@@ -121,7 +121,7 @@ export async function branches(
     control.signal?.throwIfAborted();
     const { site, count, taken } = branch;
     const instruction = instructions[n];
-    const kind = branchKind(instruction, site);
+    const kind = describeBranch(instruction, site);
     const targets = kind === "return" ? [] : branch.targets;
     if (branchRows.length < limit) {
       const mispredicts = site.sums?.mispredicts;

@@ -76,7 +76,7 @@ function afterPreparation(control: Control): Control {
 }
 
 async function* withoutPauses(batches: AsyncGenerator<Call[]>): AsyncGenerator<Call[]> {
-  for await (const calls of batches) yield calls.filter(({ id }) => !isPause(id));
+  for await (const calls of batches) yield calls.filter(({ functionId }) => !isPause(functionId));
 }
 
 /** Streams the calls that begin inside the filter: those of the named function, or of all functions. */

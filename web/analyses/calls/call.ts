@@ -1,9 +1,8 @@
 // Turns the rows in which the C++ core reports calls into `Call` objects, and orders such calls.
 //
-// The core is our C++ decoder, compiled to WebAssembly. A row's `segment` is the replay segment (a run of one
-// thread on one CPU) in which the call begins, as an index into the table `replaySegments`. Its `start` and
-// `end` are on the axis, which is time, cycles or instructions. Times count from `scale.origin` on perf's
-// clock.
+// A row's `segment` is the replay segment (a run of one thread on one CPU) in which the call begins, as an
+// index into the table `replaySegments`. Its `start` and `end` are on the axis, which is time, cycles or
+// instructions. Times count from `scale.origin` on perf's clock.
 
 import { CallFlag, type CallRows } from "../../core/replay-types.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
@@ -23,14 +22,14 @@ export function toCall(
   rows: CallRows,
   row: number,
 ): Call {
-  const id = rows.function[row];
-  const { name, binary } = symbols.nameOf(id);
+  const functionId = rows.function[row];
+  const { name, binary } = symbols.nameOf(functionId);
   const segment = rows.segment[row];
-  const from = rows.start[row];
-  const length = rows.end[row] - from;
+  const axisStart = rows.start[row];
+  const axisLength = rows.end[row] - axisStart;
   const hasTime = axis === "time" && replaySegments.hasClock[segment] === 1;
   return {
-    id,
+    functionId,
     function: name,
     binary,
     tid: replaySegments.tid[segment],
@@ -38,11 +37,11 @@ export function toCall(
     endPosition: rows.endPosition[row],
     depth: rows.depth[row],
     instructions: rows.instructions[row],
-    from,
-    length,
+    axisStart,
+    axisLength,
     work: rows.work[row],
-    start: hasTime ? scale.origin + BigInt(from) : undefined,
-    duration: hasTime ? length : undefined,
+    start: hasTime ? scale.origin + BigInt(axisStart) : undefined,
+    duration: hasTime ? axisLength : undefined,
     unseen: unseenEnds(rows.flags[row]),
   };
 }

@@ -71,7 +71,7 @@ class CallCursor {
       // A handler lies on top of a frame for its exception, so the stack grows by two frames at once.
       const stack = step.depth > previousDepth + 1 ? await path.stackAt(position) : [];
       // The frame of an exception has the ID of a pause, a time in which the thread's own code did not run.
-      const exception = stack.find(({ id, depth }) => depth > call.depth && isPause(id));
+      const exception = stack.find(({ functionId, depth }) => depth > call.depth && isPause(functionId));
       if (!exception) {
         this.current = step;
         return;

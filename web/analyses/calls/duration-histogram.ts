@@ -60,7 +60,7 @@ function hashCall(position: number, depth: number): number {
 }
 
 function pickSlowest(calls: Call[]): Call[] {
-  return calls.toSorted((a, b) => b.length - a.length || inOrderOfStart(a, b)).slice(0, MAX_SLOWEST);
+  return calls.toSorted((a, b) => b.axisLength - a.axisLength || inOrderOfStart(a, b)).slice(0, MAX_SLOWEST);
 }
 
 class LengthCollector {
@@ -92,13 +92,13 @@ class LengthCollector {
   /** Sorts the slowest calls and the sample. */
   finish(): void {
     this.trimSlowest();
-    this.sample.sort((a, b) => a.length - b.length || inOrderOfStart(a, b));
+    this.sample.sort((a, b) => a.axisLength - b.axisLength || inOrderOfStart(a, b));
   }
 
   /** Returns a percentile by the nearest-rank method. It needs `finish` first. */
   percentile(percent: number): number {
     const rank = Math.max(1, Math.ceil((percent * this.count) / 100));
-    if (this.sampledShare === 1) return this.sample.at(rank - 1)?.length ?? 0;
+    if (this.sampledShare === 1) return this.sample.at(rank - 1)?.axisLength ?? 0;
     let callsSoFar = 0;
     for (const [bucket, calls] of [...this.histogram].sort(([a], [b]) => a - b)) {
       callsSoFar += calls;
@@ -109,7 +109,7 @@ class LengthCollector {
 
   private trimSlowest(): void {
     this.slowest = pickSlowest(this.slowest);
-    this.minSlowLength = this.slowest.at(-1)?.length ?? -Infinity;
+    this.minSlowLength = this.slowest.at(-1)?.axisLength ?? -Infinity;
   }
 
   private halveSample(): void {
@@ -152,7 +152,7 @@ async function buildHistogram(
     partial: partial.count,
     p50: measured.percentile(50),
     p99: measured.percentile(99),
-    max: measured.slowest.at(0)?.length ?? 0,
+    max: measured.slowest.at(0)?.axisLength ?? 0,
     histogram: measured.histogram,
     slowest: pickSlowest([...whole.slowest, ...partial.slowest]),
     sample: measured.sample,

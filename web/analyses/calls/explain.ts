@@ -65,7 +65,7 @@ class CallExplainer {
     const { context, threadIndex } = this;
     const { count, typical } = await this.findTypicalCall(call);
     const [slowTree, typicalTree] = await Promise.all([this.treeOf(call), typical && this.treeOf(typical)]);
-    const root = compareTrees(context.symbols, call.id, slowTree, typicalTree);
+    const root = compareTrees(context.symbols, call.functionId, slowTree, typicalTree);
     const { axis } = threadIndex;
     if (!typical) return { axis, call, count, rows: flattenTree(root) };
 
@@ -102,7 +102,13 @@ class CallExplainer {
    */
   private async findTypicalCall(call: Call): Promise<{ count: number; typical?: Call }> {
     const { context, threadIndex, filter, control } = this;
-    const { count, sample } = await durationHistogramOf(context, threadIndex, [call.id], filter, control);
+    const { count, sample } = await durationHistogramOf(
+      context,
+      threadIndex,
+      [call.functionId],
+      filter,
+      control,
+    );
     const others = sample.filter((other) => !isSameCall(other, call) && other.endPosition > other.position);
     return { count, typical: others.at(Math.floor((others.length - 1) / 2)) };
   }
@@ -126,7 +132,8 @@ class CallExplainer {
     // The replayed tree begins with the thread's outermost function, so the call's node lies down its stack.
     const stack = await this.onPath(call).path.stackAt(call.position);
     let node = root;
-    for (const { id } of stack.slice(0, call.depth + 1)) node = node.children.get(id) ?? newTimedNode(id);
+    for (const { functionId } of stack.slice(0, call.depth + 1))
+      node = node.children.get(functionId) ?? newTimedNode(functionId);
     return { ...node, calls: 1 };
   }
 
@@ -140,7 +147,7 @@ class CallExplainer {
     if (!inSlow) return undefined;
     let inTypical = await this.findLongestCallWithin(typical, decider);
     // If the typical call never reaches that function, the function's own typical call serves.
-    if (!inTypical && !isPause(inSlow.id)) inTypical = (await this.findTypicalCall(inSlow)).typical;
+    if (!inTypical && !isPause(inSlow.functionId)) inTypical = (await this.findTypicalCall(inSlow)).typical;
     if (!inTypical) return undefined;
     const result = await findFirstDivergence(this.onPath(inSlow), this.onPath(inTypical), {
       skipsCallees: true,
@@ -164,8 +171,8 @@ class CallExplainer {
         const length = rows.end[row] - rows.start[row];
         if (
           !longest ||
-          length > longest.length ||
-          (length === longest.length && position < longest.position)
+          length > longest.axisLength ||
+          (length === longest.axisLength && position < longest.position)
         ) {
           longest = toCall(context.symbols, threadIndex, rows, row);
         }
@@ -190,7 +197,7 @@ export async function explain(
   const path = new ThreadPath(context, threadIndex, request.call.tid, control);
   const call = await path.callAt(request.call);
   // A pause, such as a system call or an interrupt, has a frame on the stack as a function does.
-  if (isPause(call.id))
+  if (isPause(call.functionId))
     throw new InputError(`${call.function} is no function.`, "Pick the handler above it.");
   return new CallExplainer(context, threadIndex, filter, control).explain(call);
 }

@@ -1,9 +1,8 @@
 // Applies a filter to long calls. A long call lasts for more than one replay segment (a run of its thread on
-// one CPU), so no worker sees it whole: each reports its part, and the core joins the parts. That is done
+// one CPU), so no worker sees it whole: each reports its part, and the C++ core joins the parts. That is done
 // once, without a filter. A replay with a filter then shows which of those calls begin inside the selection.
 //
-// A replay decodes chosen replay segments again, with their call stacks. The core is our C++ decoder,
-// compiled to WebAssembly.
+// A replay decodes chosen replay segments again, with their call stacks.
 
 import { CallFlag, type CallRows, type ReplayOutput } from "../../core/replay-types.ts";
 

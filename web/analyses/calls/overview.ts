@@ -4,7 +4,7 @@
 // drawn until the user zooms in.
 //
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
-// decode again with the right call stack and clock. The core is our C++ decoder, compiled to WebAssembly.
+// decode again with the right call stack and clock.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -19,7 +19,8 @@ import { selectSegments, type ThreadIndex } from "./thread-index.ts";
 export interface CallOverview {
   statistics: CallStatistics;
   /**
-   * This object in the core also holds the coarse level of detail. It is deleted together with the overview.
+   * This object in the C++ core also holds the coarse level of detail. It is deleted together with the
+   * overview.
    */
   longCalls: LongCalls;
   /**

@@ -5,7 +5,7 @@
 //
 // To replay a segment is to decode it again. The table `replaySegments` has an array for each column. A
 // segment's `position` and `executed` are its thread's instructions before it and in it, and `from` and
-// `until` are its extent on the axis. The core is our C++ decoder, compiled to WebAssembly.
+// `until` are its extent on the axis.
 
 import { getOrAdd, lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -35,7 +35,8 @@ export interface ThreadIndex {
   /** The axes that the trace allows, the most useful first. */
   axes: Axis[];
   /**
-   * The axis as the core knows it, with its origin on perf's clock and its usual length of an instruction.
+   * The axis as the C++ core knows it, with its origin on perf's clock and its usual length of an
+   * instruction.
    */
   scale: Scale;
   /** The table of all replay segments. A segment is known by its row number. */

@@ -32,9 +32,9 @@ function describeBlame({ rows, spentIn }: Explanation): string {
 /** Says how long the call took and what is to blame. The names of functions are between backticks. */
 export function describeVerdict(explanation: Explanation): string {
   const { axis, call, typical, count } = explanation;
-  const aboutCall = `This call of \`${call.function}\` took ${formatLength(axis, call.length)}`;
+  const aboutCall = `This call of \`${call.function}\` took ${formatLength(axis, call.axisLength)}`;
   if (!typical) return `${aboutCall}. The selection has no other to compare it with.`;
-  const aboutTypical = `the typical one of ${plural(count, "call")} ${formatLength(axis, typical.length)}`;
+  const aboutTypical = `the typical one of ${plural(count, "call")} ${formatLength(axis, typical.axisLength)}`;
   return `${aboutCall}, and ${aboutTypical}. ${describeBlame(explanation)}`;
 }
 

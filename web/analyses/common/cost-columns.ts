@@ -3,7 +3,7 @@
 // total latency runs from an operation's dispatch to its completion, and "execution latency" is the part
 // after it was issued.
 //
-// `has` says what the capture can tell: `exactCounts` is true for instruction trace, `latency` for SPE
+// `has` says what the capture contains: `exactCounts` is true for instruction trace, `latency` for SPE
 // samples, and `periods` for ordinary perf samples. `unit` is "instructions" or "samples", and serves as the
 // key of the column of counts. A row's `sums` are the totals over its SPE samples.
 

@@ -3,7 +3,7 @@
 // millions of buckets, so they stay in the table's typed arrays, and a site only remembers which rows are its
 // own.
 //
-// The core is our C++ decoder, compiled to WebAssembly. An `image` is the numeric ID of a mapped binary.
+// An `image` is the numeric ID of a mapped binary.
 
 import { addToBucket, type Histogram } from "../../core/sums.ts";
 import type { AggregateTable } from "../../engine/index.ts";

@@ -3,7 +3,7 @@
 // page's Compare tab both show this result.
 //
 // A `Source` is the kind of data in a capture (instruction trace, SPE or ordinary samples), and a capability
-// is something that such data can tell, such as call stacks. The key "source" is unrelated, and means a
+// is something that such data contains, such as call stacks. The key "source" is unrelated, and means a
 // source line.
 
 import { formatCount } from "../../base/format.ts";
@@ -22,10 +22,10 @@ export function capitalize(text: string): string {
 const REQUIREMENTS: Partial<Record<ComparisonKey, { needs: Capability; refusal(source: Source): string }>> = {
   source: {
     needs: "instructionCounts",
-    refusal: ({ holds }) => `${capitalize(holds)} are not counted by source line.`,
+    refusal: ({ description }) => `${capitalize(description)} are not counted by source line.`,
   },
   level: { needs: "dataAddresses", refusal: () => "Only SPE samples have memory levels." },
-  stack: { needs: "stacks", refusal: ({ holds }) => `${capitalize(holds)} have no call stacks.` },
+  stack: { needs: "stacks", refusal: ({ description }) => `${capitalize(description)} have no call stacks.` },
 };
 
 /** Returns the reason if captures of this source cannot be compared by this key. */

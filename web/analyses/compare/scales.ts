@@ -52,7 +52,7 @@ function findSampling({ capture, filter }: Selected): Sampling {
   const event = sampledEventOf(capture.recording, filter.sampled);
   if (event) return { ...event, captureName, source, holds: `samples of ${event.name}`, filters: "" };
   const filters = formatList(capture.recording.sampling.filters, MAX_FILTERS_NAMED);
-  return { captureName, source, holds: source.holds, period: interval, filters };
+  return { captureName, source, holds: source.description, period: interval, filters };
 }
 
 function refuse(reason: string): never {

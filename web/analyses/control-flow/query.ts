@@ -114,8 +114,8 @@ async function addSampledEdges(
   for (const jump of jumps) {
     control.signal?.throwIfAborted();
     const { image, offset, count, mispredicts } = jump;
-    const { exit } = await context.code.describeInstruction(image, offset);
-    if (exit !== "return") builder.addBranch(jump, branchTarget(jump), { count, mispredicts });
+    const { branchKind } = await context.code.describeInstruction(image, offset);
+    if (branchKind !== "return") builder.addBranch(jump, branchTarget(jump), { count, mispredicts });
   }
   for (const site of sites) {
     const { branches, notTaken } = toSums(site.sums);

@@ -7,7 +7,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { visitCode, type VisitedRange } from "./visit-code.ts";
 
 export interface FileCounts {

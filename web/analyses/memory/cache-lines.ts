@@ -1,10 +1,10 @@
 // Ranks cache lines by the execution latency (the cycles from issue to completion) of the sampled accesses to
-// them, and tells whether threads contend for each through true or false sharing. The core counts "uses": a
-// use is all that one thread did to one line at one virtual address. This file joins the uses of each line,
+// them, and tells whether threads contend for each through true or false sharing. The C++ core counts "uses":
+// a use is all that one thread did to one line at one virtual address. This file joins the uses of each line,
 // across threads and processes.
 //
-// The core is our C++ decoder, compiled to WebAssembly. A use's `space` is the ID of its address space, and
-// `image` that of the mapping or binary in which the line lies.
+// A use's `space` is the ID of its address space, and `image` that of the mapping or binary in which the line
+// lies.
 
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -1,7 +1,7 @@
 // The tables of sampled loads and stores: `report --by` level, page, data, mapping, node and cacheline. The
 // page's Memory tab shows the same tables.
 //
-// A row's `sums` are the totals over its SPE samples. The core is our C++ decoder, compiled to WebAssembly.
+// A row's `sums` are the totals over its SPE samples.
 
 import { formatCount } from "../../base/format.ts";
 import { MEMORY_LEVELS } from "../../core/enums.ts";
@@ -51,7 +51,7 @@ function accessColumns(totals: Totals): Column<Counted>[] {
 }
 
 /**
- * Returns a warning if the core dropped rows to stay within its memory budget. `what` names the rows, and
+ * Returns a warning if the C++ core dropped rows to stay within its memory budget. `what` names the rows, and
  * `error` is about the most cycles that a remaining row lacks, or undefined if none was dropped.
  */
 export function droppedRowsNotes(what: string, error: number | undefined): string[] {

@@ -3,9 +3,8 @@
 // issue to its completion, and the lists of pages, variables, mappings and nodes have the row with the most
 // of it first.
 //
-// The core is our C++ decoder, compiled to WebAssembly. In its rows, `image` is the ID of a mapping or
-// binary, `object` is the index of a variable in that, and `block` is a block of physical memory, which lies
-// on one NUMA node.
+// In its rows, `image` is the ID of a mapping or binary, `object` is the index of a variable in that, and
+// `block` is a block of physical memory, which lies on one NUMA node.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -71,8 +70,8 @@ export interface Memory extends Totals {
   walkedPages: PageRow[];
   pageSize: number;
   /**
-   * If the core dropped cheap pages to stay within its memory budget, this is about the most cycles that one
-   * lacks.
+   * If the C++ core dropped cheap pages to stay within its memory budget, this is about the most cycles that
+   * one lacks.
    */
   maxMissingPageCycles?: number;
   /** The variables. What lies in no variable has one row for each mapping. */

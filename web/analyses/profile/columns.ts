@@ -1,5 +1,5 @@
 // The tables of the flat profile: a summary's counts by function, binary, thread and CPU. Which columns a
-// table has depends on what the capture's source can tell, such as latencies for SPE or exceptions for
+// table has depends on what the capture's source contains, such as latencies for SPE or exceptions for
 // instruction trace.
 //
 // The summary holds the counts of a filtered capture. In its `has`, `exactCounts` is true for instruction

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { formatBytes, formatList, plural } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import { printable } from "../../export/text-tables.ts";
-import type { Host } from "../../io/host.ts";
+import type { Platform } from "../../io/platform.ts";
 import { type BundlePlan, planBundle } from "../../share/bundle/write.ts";
 import { encodeView } from "../../share/link/encode.ts";
 import { STANDALONE_PAGE, writeStandalone } from "../../share/standalone.ts";
@@ -20,12 +20,17 @@ import { type CommandContext, runOnCapture } from "../session.ts";
  * A bundle that is made from a bundle keeps its view and note, unless new ones are given.
  */
 export function planFromOptions(
-  { host, capture, bundle, filter, control }: CommandContext,
+  { platform, capture, bundle, filter, control }: CommandContext,
   options: SharingOptions,
 ): Promise<BundlePlan> {
   const view = encodeView({ filter, sampled: filter.sampled }) || bundle?.view;
   const note = options.note ?? bundle?.note;
-  return planBundle(host, capture, { view, note, withSources: true, anonymous: options.anonymous }, control);
+  return planBundle(
+    platform,
+    capture,
+    { view, note, withSources: true, anonymous: options.anonymous },
+    control,
+  );
 }
 
 const MAX_LISTED = 12;
@@ -57,7 +62,7 @@ export function describeBundle({ contents }: BundlePlan, redactedFiles: string[]
 
 /** `siteFolder` holds the built web page, and `path` names the capture. */
 export async function bundle(
-  host: Host,
+  platform: Platform,
   siteFolder: string,
   path: string,
   options: SharingOptions,
@@ -70,7 +75,7 @@ export async function bundle(
     );
   let size = 0;
   let description = "";
-  await runOnCapture(host, path, options, async (context) => {
+  await runOnCapture(platform, path, options, async (context) => {
     const plan = await planFromOptions(context, options);
     const sink = (bytes: Uint8Array): Promise<void> => {
       size += bytes.length;

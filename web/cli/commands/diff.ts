@@ -14,7 +14,7 @@ import { compareRuns } from "../../analyses/compare/compare.ts";
 import { judgeRegression, type GateVerdict } from "../../analyses/compare/gate.ts";
 import type { Selected } from "../../engine/index.ts";
 import { printable } from "../../export/text-tables.ts";
-import type { Host } from "../../io/host.ts";
+import type { Platform } from "../../io/platform.ts";
 import { filterFromOptions } from "../filter-from-options.ts";
 import type { TimeFilter } from "../option-parsers.ts";
 import type { CommonOptions } from "../options.ts";
@@ -71,7 +71,7 @@ async function writeComparison(
 
 /** Without `--fail-above`, the verdict has neither regressions nor doubts. */
 export async function diff(
-  host: Host,
+  platform: Platform,
   pathA: string,
   pathB: string | undefined,
   options: DiffOptions,
@@ -80,7 +80,7 @@ export async function diff(
   const optionsA = { ...options, time: options.timeA ?? time, symbols: [...symbols, ...symbolsA] };
   const optionsB = { ...options, time: options.timeB ?? time, symbols: [...symbols, ...symbolsB] };
   const inputs = [pathA, pathB ?? pathA, ...symbolsA, ...symbolsB];
-  const verdict = await withSession(host, inputs, options, async (session) => {
+  const verdict = await withSession(platform, inputs, options, async (session) => {
     const before = await session.open(pathA, optionsA);
     // With one capture, both sides share it and differ only in their filters.
     const after =

@@ -6,14 +6,14 @@ import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
 import { type ExportFormat, exportFormatSpec } from "../../export/formats.ts";
 import { printable } from "../../export/text-tables.ts";
-import type { Host } from "../../io/host.ts";
+import type { Platform } from "../../io/platform.ts";
 import type { CommonOptions } from "../options.ts";
 import { withSession } from "../session.ts";
 
 export type ExportCommandOptions = Omit<CommonOptions, "format"> & ExportOptions & { format: ExportFormat };
 
 export async function exportCaptures(
-  host: Host,
+  platform: Platform,
   paths: string[],
   given: ExportCommandOptions,
 ): Promise<void> {
@@ -26,7 +26,7 @@ export async function exportCaptures(
     );
   // `withSession`, which opens the captures and the output, needs a table format. An export never uses it.
   const options = { ...given, format: "tsv" as const };
-  const notes = await withSession(host, paths, options, (session) => {
+  const notes = await withSession(platform, paths, options, (session) => {
     // Only one capture is open at a time, so that any number of them fit into memory.
     async function* captures(): AsyncGenerator<Selected> {
       for (const path of paths) {

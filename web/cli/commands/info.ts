@@ -171,6 +171,8 @@ function asFacts(
   const { name, size, trace, traceName, traceBytes, decodable, machine, records } = capture.info;
   const { unit, threads } = summary;
   const { account, topology } = health;
+  // Samples name their CPU only if perf was asked to record it.
+  const onCpus = cpus.length ? ` on ${plural(cpus.length, "CPU")}` : "";
   return [
     ["File", `${name} (${formatBytes(size)})`],
     ["Comment", bundle?.note],
@@ -178,7 +180,7 @@ function asFacts(
     [
       "Decoded",
       decodable || summary.event
-        ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")} on ${plural(cpus.length, "CPU")}`
+        ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")}${onCpus}`
         : undefined,
     ],
     ...(account && traceBytes ? byteStatusReport(account).rows : [])

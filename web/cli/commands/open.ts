@@ -6,7 +6,7 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { basename } from "node:path";
 import { isSourceFilePath } from "../../io/folders.ts";
-import type { FileRef, Host } from "../../io/host.ts";
+import type { FileRef, Platform } from "../../io/platform.ts";
 import type { OpenedCapture } from "../../share/bundle/read.ts";
 import { encodeView } from "../../share/link/encode.ts";
 import { filterFromOptions } from "../filter-from-options.ts";
@@ -70,12 +70,12 @@ async function offeredFiles(
  * filters.
  */
 async function offerCapture(
-  host: Host,
+  platform: Platform,
   path: string,
   options: CommonOptions,
 ): Promise<{ offer: Offer; fragment: string }> {
-  const found = await findInput(host, path, options);
-  const opened = await openCapture(host, found, options);
+  const found = await findInput(platform, path, options);
+  const opened = await openCapture(platform, found, options);
   const { sampled, ...filter } = await filterFromOptions(opened.capture, options, {}).catch(
     (error: unknown) => {
       opened.capture.close();
@@ -94,13 +94,13 @@ async function offerCapture(
 }
 
 export async function open(
-  host: Host,
+  platform: Platform,
   siteFolder: string,
   path: string | undefined,
   options: CommonOptions & { port?: number; browser: boolean },
 ): Promise<void> {
-  const offered = path === undefined ? undefined : await offerCapture(host, path, options);
-  const url = (await serve(host, siteFolder, options.port, offered?.offer)) + (offered?.fragment ?? "");
+  const offered = path === undefined ? undefined : await offerCapture(platform, path, options);
+  const url = (await serve(platform, siteFolder, options.port, offered?.offer)) + (offered?.fragment ?? "");
   console.log(url);
   console.error("Sightline is at that address, on this machine only. Ctrl-C stops it.");
   if (options.browser) launchBrowser(url);

@@ -19,7 +19,7 @@ import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
 import { shellQuote } from "../../base/shell.ts";
-import type { Host } from "../../io/host.ts";
+import type { Platform } from "../../io/platform.ts";
 import { fileAt } from "../../io/node/files.ts";
 import { captureNameInBundle } from "../../share/bundle/layout.ts";
 import { readBundle } from "../../share/bundle/read.ts";
@@ -107,7 +107,7 @@ async function withLock(folder: string, work: () => Promise<void>): Promise<void
 async function carryOver(context: CommandContext, target: string): Promise<CommandContext> {
   const size = statSync(target, { throwIfNoEntry: false })?.size;
   const earlier = size
-    ? await readBundle(context.host, fileAt(target, size)).catch(() => undefined)
+    ? await readBundle(context.platform, fileAt(target, size)).catch(() => undefined)
     : undefined;
   if (earlier?.fingerprint !== context.capture.info.fingerprint) return context;
   await context.capture.programFiles.addBundledAsFallback(earlier);
@@ -125,14 +125,14 @@ function titleOf(path: string, captureName: string, { bundle }: CommandContext):
 }
 
 async function addBundle(
-  host: Host,
+  platform: Platform,
   path: string,
   folder: string,
   options: SharingOptions,
 ): Promise<PublishedBundle> {
   let published: PublishedBundle | undefined;
   // `-o` names the site's folder here, so `runOnCapture` must not open it as its output file.
-  await runOnCapture(host, path, { ...options, output: undefined }, async (context) => {
+  await runOnCapture(platform, path, { ...options, output: undefined }, async (context) => {
     const { fingerprint, traceName } = context.capture.info;
     const name = captureNameInBundle(context.capture, options.anonymous);
     // The fingerprint is a hash that identifies the capture, so publishing it again replaces its bundle.
@@ -156,7 +156,7 @@ async function addBundle(
 }
 
 export async function publish(
-  host: Host,
+  platform: Platform,
   siteFolder: string,
   paths: string[],
   folder: string,
@@ -178,7 +178,7 @@ export async function publish(
     throw error instanceof InputError ? error : cannotWrite(folder, error);
   }
   for (const path of paths) {
-    const added = await addBundle(host, path, folder, options);
+    const added = await addBundle(platform, path, folder, options);
     await withLock(folder, () =>
       writeIndex(folder, [
         ...publishedIn(folder, siteFolder).filter(({ file }) => file !== added.file),

@@ -2,9 +2,8 @@
 // The planner, the scanner and the summary reach CoreSight and SPE only through it. The implementations are
 // in web/engine/sources.
 //
-// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. The core is our C++, compiled
-// to WebAssembly. The recording is our index of the perf.data. A profile has the counts of each function, and
-// an aggregate is any other table of sums.
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. The recording is our index of
+// the perf.data. A profile has the counts of each function, and an aggregate is any other table of sums.
 
 import type { NumberColumn } from "../../core/columns.ts";
 import type { PieceResult } from "../../core/module.ts";
@@ -15,7 +14,7 @@ import type { Source } from "../source.ts";
 import type { Assignment } from "./piece-worker.ts";
 import type { Piece } from "./plan.ts";
 
-/** `Result` is what the source's decoder in the core makes of one piece. */
+/** `Result` is what the source's decoder in the C++ core makes of one piece. */
 export interface PieceSource<Result extends PieceResult = PieceResult> extends Source {
   /** Selects the decoder in the core. */
   kind: Assignment["kind"];

@@ -22,7 +22,7 @@ import {
   type PieceRequest,
 } from "../../core/module.ts";
 import { type ByteSource, readRange } from "../../io/byte-source.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { withReadAhead } from "../../io/read-ahead.ts";
 import type { DescribedImage } from "../../symbols/symbols.ts";
 import { PieceReader } from "./piece-reader.ts";

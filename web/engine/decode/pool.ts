@@ -2,13 +2,12 @@
 // gives them jobs in the order of arrival. An urgent job, which is one for the summary that the page is
 // waiting for, interrupts an ordinary one, and that is run again later. A worker that crashes is replaced.
 //
-// A job is the decoding of one piece, which is a few megabytes of trace. The host is our interface to Node or
-// the browser, which starts threads. An image is a mapped binary or anonymous region, and its ID is its index
-// in the capture's list of images.
+// A job is the decoding of one piece, which is a few megabytes of trace. An image is a mapped binary or
+// anonymous region, and its ID is its index in the capture's list of images.
 
 import { InputError } from "../../base/input-error.ts";
 import type { PieceResult } from "../../core/module.ts";
-import type { Host, WorkerHandle } from "../../io/host.ts";
+import type { Platform, WorkerHandle } from "../../io/platform.ts";
 import type { DescribedImage } from "../../symbols/symbols.ts";
 import { type Assignment, type Job, PieceWorker } from "./piece-worker.ts";
 
@@ -70,7 +69,7 @@ export class Pool {
 
   /** `size` is the greatest number of workers. */
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     public size: number,
   ) {}
 
@@ -106,12 +105,12 @@ export class Pool {
   }
 
   private startWorker(): void {
-    // The host may run a pool's only worker on this thread, and then calls this function to make it.
-    const createHere = (): PieceWorker => new PieceWorker((file) => this.host.open(file));
-    const handle = this.host.startWorker(createHere, /* isOnlyWorker */ this.size === 1);
+    // The platform may run a pool's only worker on this thread, and then calls this function to make it.
+    const createHere = (): PieceWorker => new PieceWorker((file) => this.platform.open(file));
+    const handle = this.platform.startWorker(createHere, /* isOnlyWorker */ this.size === 1);
     const worker: PoolWorker = {
       ...handle,
-      started: handle.worker.start(this.host.module),
+      started: handle.worker.start(this.platform.module),
       describedImages: new Set(),
     };
     worker.started.then(

@@ -1,8 +1,8 @@
-// Turns a recording, the index of a perf.data file, into the tables that the core's decoders take: one setup
-// for the whole capture, and a list of spans for each piece. A piece is the few megabytes of trace that one
-// worker decodes, and a span is the part of a segment (the trace of one AUX record) that lies within it.
+// Turns a recording, the index of a perf.data file, into the tables that the C++ core's decoders take: one
+// setup for the whole capture, and a list of spans for each piece. A piece is the few megabytes of trace that
+// one worker decodes, and a span is the part of a segment (the trace of one AUX record) that lies within it.
 //
-// The core is our C++, compiled to WebAssembly. A table is an object with one array for each field.
+// A table is an object with one array for each field.
 
 import { toColumns } from "../../core/columns.ts";
 import { GUESS } from "../../core/enums.ts";

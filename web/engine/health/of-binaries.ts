@@ -19,7 +19,7 @@ import { countGaps, type GapSelector } from "./gaps.ts";
 /** The binaries that ran, by their index in the recording's images. */
 export type BinaryStatuses = ReadonlyMap<number, BinaryStatus>;
 
-const RECORD_KCORE = "Record as root with `perf record --kcore`, and open the folder that it writes.";
+const RECORD_KCORE_ADVICE = "Record as root with `perf record --kcore`, and open the folder that it writes.";
 
 function withKcore(recording: Recording): string | undefined {
   return corrected(recording, (command) => command.set("--kcore"));
@@ -42,7 +42,7 @@ function howToSupply(
   }
   if (needsCode) {
     const file = kind === "kernel" ? "the `vmlinux` of that kernel" : "the module's `.ko`";
-    return { fix: `Add ${file}. ${RECORD_KCORE}`, command: withKcore(recording) };
+    return { fix: `Add ${file}. ${RECORD_KCORE_ADVICE}`, command: withKcore(recording) };
   }
   const fix =
     kind === "kernel"
@@ -128,7 +128,7 @@ function patchedKernelFinding(
   if (image === undefined || !traceSourceOf(recording)?.needsCode) return undefined;
   const gaps: GapSelector = { kind: "code-mismatch", images: [image] };
   const count = countGaps(health, gaps);
-  const advice = { fix: RECORD_KCORE, command: withKcore(recording), image, gaps };
+  const advice = { fix: RECORD_KCORE_ADVICE, command: withKcore(recording), image, gaps };
   if (count === 0) {
     const message =
       "The kernel is read from vmlinux. It patches its own code, so its path can be wrong where it has.";

@@ -15,7 +15,7 @@ import { lostSamplesFinding, unreadStacksFinding } from "./of-samples.ts";
 
 const RECORD_ARM_TRACE =
   "On an Arm machine, `sightline doctor` says whether it has CoreSight (`cs_etm`) or SPE (`arm_spe`), and how to record them.";
-const COPY_AGAIN = "Copy the file again, and compare its size and checksum with the original's.";
+const COPY_AGAIN_ADVICE = "Copy the file again, and compare its size and checksum with the original's.";
 /** The kinds of AUX trace that Sightline recognises and does not decode. */
 const OTHER_TRACE: Record<string, string> = {
   intel_pt: "Intel PT trace",
@@ -32,7 +32,7 @@ function earlyEndFinding({ form, size, losses }: Recording): Finding | undefined
     const { offset } = losses.break;
     return warning("file-damaged", {
       message: `The records are damaged at byte ${formatCount(offset)} of ${formatCount(size)}. What comes before is shown.`,
-      fix: COPY_AGAIN,
+      fix: COPY_AGAIN_ADVICE,
       ...ofLoss({ count: size - offset, offset }, "byte"),
     });
   }
@@ -48,7 +48,7 @@ function earlyEndFinding({ form, size, losses }: Recording): Finding | undefined
   const message = losses.break
     ? `The file is cut short at byte ${formatCount(size)}. What comes before is shown.`
     : `The end of the file is cut short or damaged: ${plural(losses.featureSections, "section")} about the machine and the build IDs cannot be read.`;
-  return warning("file-truncated", { message, fix: COPY_AGAIN, ...atEnd });
+  return warning("file-truncated", { message, fix: COPY_AGAIN_ADVICE, ...atEnd });
 }
 
 /** Reports the damaged stretches after which sound records were found again. */
@@ -59,7 +59,7 @@ function skippedBytesFinding({ losses: { skipped } }: Recording): Finding | unde
   const where = skipped.length > 1 ? `in ${formatCount(skipped.length)} places, the first at` : "at";
   return warning("file-damaged", {
     message: `The records are damaged ${where} byte ${formatCount(offset)}. ${plural(bytes, "byte")} up to the next sound records were skipped, with any mappings or trace in them. All else is shown.`,
-    fix: COPY_AGAIN,
+    fix: COPY_AGAIN_ADVICE,
     ...ofLoss({ count: bytes, offset }, "byte"),
   });
 }
@@ -68,7 +68,11 @@ function* recordFindings(recording: Recording): Generator<Finding> {
   const { malformedRecords, records } = recording.losses;
   if (malformedRecords.count) {
     const message = `Skipped ${plural(malformedRecords.count, "record")} that made no sense.`;
-    yield warning("malformed-records", { message, fix: COPY_AGAIN, ...ofLoss(malformedRecords, "record") });
+    yield warning("malformed-records", {
+      message,
+      fix: COPY_AGAIN_ADVICE,
+      ...ofLoss(malformedRecords, "record"),
+    });
   }
   if (records.count) {
     yield warning("lost-records", {
@@ -81,21 +85,21 @@ function* recordFindings(recording: Recording): Generator<Finding> {
 }
 
 /** Lists what a capture without Arm trace holds instead. */
-function describeContents({ trace, records, machine, traceBytes }: Recording): string {
+function describeContents({ trace, recordCounts, machine, traceBytes }: Recording): string {
   const contents: string[] = [];
   if (trace)
     contents.push(`${formatBytes(traceBytes)} of ${OTHER_TRACE[trace.kind] ?? "trace of an unknown kind"}`);
-  if (records.SAMPLE) {
+  if (recordCounts.SAMPLE) {
     // perf adds a dummy event to collect mappings, which has no samples.
     const events = machine.events?.filter((name) => !name.startsWith("dummy")) ?? [];
     const ofEvents = events.length > 0 && !trace ? ` of ${formatList(events)}` : "";
-    contents.push(plural(records.SAMPLE, "ordinary sample") + ofEvents);
+    contents.push(plural(recordCounts.SAMPLE, "ordinary sample") + ofEvents);
   }
   return formatList(contents) || "no samples either";
 }
 
 function noTraceFinding(recording: Recording): Finding | undefined {
-  const { trace, records, traceBytes } = recording;
+  const { trace, recordCounts, traceBytes } = recording;
   if (trace?.unsupported) {
     return warning("unsupported-trace", {
       message: `The trace cannot be decoded: ${trace.unsupported}.`,
@@ -113,7 +117,7 @@ function noTraceFinding(recording: Recording): Finding | undefined {
     });
   }
   // Ordinary samples are a result, so nothing is amiss unless there is also trace that is not decoded.
-  const makeFinding = records.SAMPLE && !trace ? note : warning;
+  const makeFinding = recordCounts.SAMPLE && !trace ? note : warning;
   return makeFinding("no-trace", {
     message: `This capture has no Arm trace. It holds ${describeContents(recording)}.`,
     fix: RECORD_ARM_TRACE,

@@ -1,9 +1,9 @@
 // Runs a pass over the trace that fills aggregates, and merges them across the pieces of the trace. An
-// aggregate is a table with a key and rows that add up, such as the samples of each cache line. The core
+// aggregate is a table with a key and rows that add up, such as the samples of each cache line. The C++ core
 // defines them in core/aggregates, and a query asks for those that it needs by name.
 //
-// A piece is the few megabytes of trace that one worker decodes on its own. The core is our C++, compiled to
-// WebAssembly. A `Control` has a job's abort signal and its progress callback.
+// A piece is the few megabytes of trace that one worker decodes on its own. A `Control` has a job's abort
+// signal and its progress callback.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -2,7 +2,7 @@
 // instead.
 //
 // A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. A capability is something
-// that a source's data can tell, such as latencies, and `source.has` lists them. `filter.sampled` names an
+// that a source's data contains, such as latencies, and `source.has` lists them. `filter.sampled` names an
 // event whose ordinary samples are meant, in place of the trace.
 
 import { InputError } from "../../base/input-error.ts";
@@ -67,7 +67,7 @@ export function refuseUnlessCapable(
     ? `, or record with \`${typicalRecordCommand(better.recordingGoal)}\``
     : "";
   throw new InputError(
-    `${subject ?? USUAL_SUBJECTS[needs] ?? "These results"} need ${better.name}, and this capture holds ${source.holds}.`,
+    `${subject ?? USUAL_SUBJECTS[needs] ?? "These results"} need ${better.name}, and this capture holds ${source.description}.`,
     `List its ${source.listCommand} instead${recordAgain}.`,
   );
 }
@@ -93,7 +93,7 @@ export function refuseUnusableFilter({ info, recording }: IndexedCapture, filter
   }
   if (filtersSamples(filter) && !source.has.latency) {
     throw new InputError(
-      `That filter needs ${sourceWith("latency").holds}, and this capture holds ${source.holds}.`,
+      `That filter needs ${sourceWith("latency").description}, and this capture holds ${source.description}.`,
       `Trace can be filtered by ${COMMON_FILTERS}.`,
     );
   }

@@ -32,7 +32,7 @@ export const CORESIGHT: PieceSource<EtmResult> = {
   has: { ...NO_CAPABILITIES, exactCounts: true, stacks: true, instructionCounts: true, branches: true },
   unit: "instructions",
   name: "instruction trace",
-  holds: "instruction trace",
+  description: "instruction trace",
   listCommand: "ranges",
   recordingGoal: "trace",
 

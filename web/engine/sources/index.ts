@@ -1,7 +1,7 @@
 // The list of all sources: the kinds of data that Sightline can read from a capture.
 //
 // CoreSight and SPE are decoded by workers in pieces of a few megabytes. A capability is something that a
-// source's data can tell, such as latencies. The recording is our index of the perf.data.
+// source's data contains, such as latencies. The recording is our index of the perf.data.
 
 import type { Recording } from "../../perf/recording.ts";
 import type { PieceSource } from "../decode/piece-source.ts";

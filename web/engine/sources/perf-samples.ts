@@ -17,7 +17,7 @@ export const PERF_SAMPLES: Source = {
   has: { ...NO_CAPABILITIES, stacks: true, periods: true },
   unit: "samples",
   name: "ordinary samples",
-  holds: "ordinary samples",
+  description: "ordinary samples",
 };
 
 /**

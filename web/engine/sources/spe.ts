@@ -85,7 +85,7 @@ export const SPE: PieceSource<SpeResult> = {
   has: { ...NO_CAPABILITIES, instructionCounts: true, branches: true, latency: true, dataAddresses: true },
   unit: "samples",
   name: "SPE",
-  holds: "SPE samples",
+  description: "SPE samples",
   listCommand: "samples",
   recordingGoal: "latency",
 

@@ -2,10 +2,9 @@
 // trace or from samples, and derives other trees from it. The page's main thread uses it too, so only
 // `joinedCallTree` may need the WebAssembly core.
 //
-// The core is our C++, compiled to WebAssembly. A finished tree has one element of each array for each node.
-// Node 0 is the root, and the nodes are listed depth first, so a parent comes before its children. A pause is
-// a frame for time in which the thread's own code did not run, such as an interrupt. A frame is "inferred" if
-// the trace does not show it being entered.
+// A finished tree has one element of each array for each node. Node 0 is the root, and the nodes are listed
+// depth first, so a parent comes before its children. A pause is a frame for time in which the thread's own
+// code did not run, such as an interrupt. A frame is "inferred" if the trace does not show it being entered.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { StackJoiner } from "../../core/replay-types.ts";
@@ -21,7 +20,7 @@ export interface CallTree extends TreeColumns {
   event?: string;
 }
 
-/** A tree, and the ID by which the core knows each of its `functions`. */
+/** A tree, and the ID by which the C++ core knows each of its `functions`. */
 interface TreeWithIds {
   tree: CallTree;
   ids: number[];

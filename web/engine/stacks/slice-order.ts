@@ -3,7 +3,7 @@
 // does the ordering; this file tells it about the capture, and keeps each piece's result until its slices
 // have had their turn.
 //
-// The core is our C++, compiled to WebAssembly. The recording is our index of the perf.data.
+// The recording is our index of the perf.data.
 
 import type { NumberColumn } from "../../core/columns.ts";
 import type { Core, EtmResult } from "../../core/module.ts";
@@ -26,7 +26,7 @@ export interface OrderedSlice {
 }
 
 /**
- * Lists the spans of all pieces for the core. A span is the part of an AUX segment (the trace of one AUX
+ * Lists the spans of all pieces for the C++ core. A span is the part of an AUX segment (the trace of one AUX
  * record) within one piece.
  */
 export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans {

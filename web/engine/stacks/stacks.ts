@@ -1,8 +1,6 @@
 // Follows the call stacks of all threads through instruction trace. Workers decode pieces, a few megabytes
-// each, without knowing the stacks on which their threads begin. The core joins what they record into whole
-// stacks, across buffers and CPUs (core/stacks/ordered_joiner.h).
-//
-// The core is our C++, compiled to WebAssembly.
+// each, without knowing the stacks on which their threads begin. The C++ core joins what they record into
+// whole stacks, across buffers and CPUs (core/stacks/ordered_joiner.h).
 
 import type { EtmResult } from "../../core/module.ts";
 import type { StackJoiner } from "../../core/replay-types.ts";

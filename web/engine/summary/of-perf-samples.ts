@@ -1,9 +1,8 @@
 // Makes the summary of one event's ordinary samples (PERF_RECORD_SAMPLE), with the tree of their call chains.
 // The samples are not kept: each summary reads them from the file again, on this thread.
 //
-// A summary has the counts by function, thread and CPU. The core is our C++, compiled to WebAssembly. Its
-// `Locator` turns a sampled address into an image (a mapped binary or anonymous region) and an offset in
-// that. The recording is our index of the perf.data.
+// A summary has the counts by function, thread and CPU. Its `Locator` turns a sampled address into an image
+// (a mapped binary or anonymous region) and an offset in that. The recording is our index of the perf.data.
 
 import { GUEST_IMAGE } from "../../core/enums.ts";
 import { earlier, getOrAdd, later, sum } from "../../base/collections.ts";
@@ -169,7 +168,7 @@ export async function summarizePerfSamples(
   const locator = new core.Locator(decoderSetup(recording));
   const bins = new core.Timeline(/* minShift */ 0);
   const counter = new SampleCounter(context, locator, filter.functionIds && new Set(filter.functionIds));
-  // Addresses are looked up in the core a batch at a time, whenever reading reports its progress.
+  // Addresses are looked up in the C++ core a batch at a time, whenever reading reports its progress.
   let batch: TimedSample[] = [];
   let untimedSamples = 0n;
 

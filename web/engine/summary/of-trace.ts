@@ -2,7 +2,7 @@
 // the caller is given partial summaries, so that the page can show something at once.
 //
 // A summary has the counts by function, thread and CPU. A piece is the few megabytes of trace that one worker
-// decodes on its own. The core is our C++, compiled to WebAssembly.
+// decodes on its own.
 
 import { deleteWhenCollected } from "../../core/module.ts";
 import type { StackJoiner } from "../../core/replay-types.ts";
@@ -90,7 +90,8 @@ async function summarizePieces(
 }
 
 /**
- * The summary of all of an instruction trace, and the object in the core that has followed its call stacks.
+ * The summary of all of an instruction trace, and the object in the C++ core that has followed its call
+ * stacks.
  */
 export interface FollowedStacks {
   summary: Summary;

@@ -3,7 +3,7 @@
 // which are the same for every source.
 //
 // A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. `has` says what the source's
-// data can tell. A function's weight is its execution latency for SPE, its period for ordinary samples, and
+// data contains. A function's weight is its execution latency for SPE, its period for ordinary samples, and
 // otherwise its count.
 
 import { compare, getOrAdd } from "../../base/collections.ts";

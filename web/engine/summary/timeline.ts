@@ -1,10 +1,9 @@
 // The timeline of a capture: how much each thread ran on each CPU, in bins of equal width. The width is a
 // power of two, and doubles until the bins span the data. So the length of the capture need not be known
-// beforehand, and the bins of the separately decoded pieces merge exactly. The core does that merging.
+// beforehand, and the bins of the separately decoded pieces merge exactly. The C++ core does that merging.
 //
-// The core is our C++, compiled to WebAssembly. A piece is the few megabytes of trace that one worker decodes
-// on its own. A thread slice is what one thread ran on one CPU without a break, within one piece. The
-// recording is our index of the perf.data.
+// A piece is the few megabytes of trace that one worker decodes on its own. A thread slice is what one thread
+// ran on one CPU without a break, within one piece. The recording is our index of the perf.data.
 
 import { MAX_BINS } from "../../core/enums.ts";
 import { earlier } from "../../base/collections.ts";

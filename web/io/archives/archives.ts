@@ -1,15 +1,14 @@
 // Opens a tar, a zip or a compressed file as a folder. A member that is stored uncompressed is read in place,
 // and any other is unpacked into a temporary file, within limits that stop a decompression bomb. Nothing is
-// written under a member's name, so no path in an archive can lead outside it.
-// The `host` is Sightline's abstraction of Node or the browser, and its `spool` writes a temporary file. The
-// `core` is Sightline's C++ compiled to WebAssembly, which has the decompressors for bzip2, xz and zstd.
+// written under a member's name, so no path in an archive can lead outside it. The `core` is Sightline's C++
+// compiled to WebAssembly, which has the decompressors for bzip2, xz and zstd.
 
 import { formatBytes } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Core } from "../../core/module.ts";
 import { readRange, startsWith } from "../byte-source.ts";
 import { folderOfFiles, normalizeWindowsOrPosixPath } from "../folders.ts";
-import type { FileRef, Folder, Host } from "../host.ts";
+import type { FileRef, Folder, Platform } from "../platform.ts";
 import { Signature } from "../signatures.ts";
 import { compressionOf, inflate } from "./compression.ts";
 import { isTar, TAR_BLOCK_BYTES } from "./tar-header.ts";
@@ -104,16 +103,19 @@ export class Unpacking {
 
 /** Decompresses a file into a temporary one. A file that is not compressed is returned as it is. */
 export async function decompress(
-  host: Host,
+  platform: Platform,
   core: Core,
   file: FileRef,
   unpacking = new Unpacking(file),
 ): Promise<{ file: FileRef; isWhole: boolean }> {
-  const source = host.open(file);
+  const source = platform.open(file);
   const compression = compressionOf(await readRange(source, 0, TAR_BLOCK_BYTES));
   if (!compression) return { file, isWhole: unpacking.isWhole };
   const name = file.name.replace(/\.(gz|xz|zst|bz2)$/i, "");
-  const decompressed = await host.spool(name, unpacking.withinLimit(inflate(core, source, compression)));
+  const decompressed = await platform.writeTemporaryFile(
+    name,
+    unpacking.withinLimit(inflate(core, source, compression)),
+  );
   return { file: decompressed, isWhole: unpacking.isWhole };
 }
 
@@ -125,8 +127,13 @@ interface Members {
 }
 
 /** Leaves out the members that are encrypted, damaged or compressed by another method than deflate. */
-async function readZipMembers(host: Host, core: Core, zip: FileRef, unpacking: Unpacking): Promise<Members> {
-  const source = host.open(zip);
+async function readZipMembers(
+  platform: Platform,
+  core: Core,
+  zip: FileRef,
+  unpacking: Unpacking,
+): Promise<Members> {
+  const source = platform.open(zip);
   const entries = await listZip(source);
   const files: FileRef[] = [];
   for (const [path, entry] of entries ?? []) {
@@ -141,27 +148,32 @@ async function readZipMembers(host: Host, core: Core, zip: FileRef, unpacking: U
     if (entry.compressionMethod === ZipMethod.STORED) {
       files.push(stored);
     } else if (entry.compressionMethod === ZipMethod.DEFLATED) {
-      const chunks = inflate(core, host.open(stored), "deflate-raw");
-      files.push(await host.spool(stored.name, unpacking.withinLimit(chunks)));
+      const chunks = inflate(core, platform.open(stored), "deflate-raw");
+      files.push(await platform.writeTemporaryFile(stored.name, unpacking.withinLimit(chunks)));
     }
   }
   return { files, isWhole: files.length === entries?.size };
 }
 
-async function readTarMembers(host: Host, tar: FileRef, unpacking: Unpacking): Promise<Members> {
-  const { files, sparse, links, isWhole } = await listTar(tar, host.open(tar));
+async function readTarMembers(platform: Platform, tar: FileRef, unpacking: Unpacking): Promise<Members> {
+  const { files, sparse, links, isWhole } = await listTar(tar, platform.open(tar));
   for (const member of sparse) {
-    const chunks = expandSparseMember(host.open(member.data), member);
-    files.push(await host.spool(member.data.name, unpacking.withinLimit(chunks)));
+    const chunks = expandSparseMember(platform.open(member.data), member);
+    files.push(await platform.writeTemporaryFile(member.data.name, unpacking.withinLimit(chunks)));
   }
   return { files, links, isWhole };
 }
 
-async function readMembers(host: Host, core: Core, archive: FileRef, unpacking: Unpacking): Promise<Members> {
-  const { file } = await decompress(host, core, archive, unpacking);
-  const start = await readRange(host.open(file), 0, TAR_BLOCK_BYTES);
-  if (isTar(start)) return readTarMembers(host, file, unpacking);
-  if (isZip(start)) return readZipMembers(host, core, file, unpacking);
+async function readMembers(
+  platform: Platform,
+  core: Core,
+  archive: FileRef,
+  unpacking: Unpacking,
+): Promise<Members> {
+  const { file } = await decompress(platform, core, archive, unpacking);
+  const start = await readRange(platform.open(file), 0, TAR_BLOCK_BYTES);
+  if (isTar(start)) return readTarMembers(platform, file, unpacking);
+  if (isZip(start)) return readZipMembers(platform, core, file, unpacking);
   return file.size > 0 ? { files: [file], isWhole: true } : { files: [], isWhole: false };
 }
 
@@ -174,9 +186,9 @@ function wrappingFolder(files: FileRef[]): string {
   return files.every(({ name }) => name.startsWith(firstFolder)) ? firstFolder : "";
 }
 
-export async function openArchive(host: Host, core: Core, archive: FileRef): Promise<Archive> {
+export async function openArchive(platform: Platform, core: Core, archive: FileRef): Promise<Archive> {
   const unpacking = new Unpacking(archive);
-  const { files, links, isWhole } = await readMembers(host, core, archive, unpacking);
+  const { files, links, isWhole } = await readMembers(platform, core, archive, unpacking);
   for (const member of files) unpackingByMember.set(member, unpacking);
   const prefix = wrappingFolder(files);
   return {

@@ -5,7 +5,7 @@
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../byte-source.ts";
 import { FieldReader } from "../fields.ts";
-import type { FileRef } from "../host.ts";
+import type { FileRef } from "../platform.ts";
 import {
   MAX_METADATA_BYTES,
   NUMBER_BYTES,

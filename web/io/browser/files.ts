@@ -5,7 +5,7 @@
 import { InputError } from "../../base/input-error.ts";
 import type { Extent } from "../../base/interval.ts";
 import type { ByteSource } from "../byte-source.ts";
-import type { FileRef, UrlLocation } from "../host.ts";
+import type { FileRef, UrlLocation } from "../platform.ts";
 import { readBlob } from "./blobs.ts";
 import { readUrl } from "./http.ts";
 

@@ -8,7 +8,7 @@ import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { baseName, normalizePath } from "../folders.ts";
-import type { FileRef, Folder, UrlLocation } from "../host.ts";
+import type { FileRef, Folder, UrlLocation } from "../platform.ts";
 import {
   changedError,
   HttpStatus,

@@ -20,7 +20,7 @@ import { getOrAdd } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { ByteSource } from "../byte-source.ts";
 import { normalizePath } from "../folders.ts";
-import type { FileRef, Folder, Host, PathLocation } from "../host.ts";
+import type { FileRef, Folder, Platform, PathLocation } from "../platform.ts";
 
 /**
  * At most this many entries of a directory tree are listed. The rest can still be found by path and by build
@@ -169,7 +169,7 @@ export function statOrExplain(path: string): Stats {
 }
 
 /** Opens a path that the user has named, which can be a file, a directory or a pipe. */
-export async function openFileOrFolder(host: Host, path: string): Promise<FileRef | Folder> {
+export async function openFileOrFolder(platform: Platform, path: string): Promise<FileRef | Folder> {
   const stats = statOrExplain(path);
   try {
     accessSync(path, constants.R_OK);
@@ -179,5 +179,5 @@ export async function openFileOrFolder(host: Host, path: string): Promise<FileRe
   if (stats.isDirectory()) return folderAt(path);
   // A pipe cannot seek, and a file in /proc claims a size of zero, so both are copied to a temporary file.
   const isStream = stats.isFIFO() || (stats.isFile() && stats.size === 0);
-  return isStream ? host.spool(path, createReadStream(path)) : fileAt(path, stats.size);
+  return isStream ? platform.writeTemporaryFile(path, createReadStream(path)) : fileAt(path, stats.size);
 }

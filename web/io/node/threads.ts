@@ -4,7 +4,7 @@
 import { Worker } from "node:worker_threads";
 import { wrap } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
-import type { WorkerHandle } from "../host.ts";
+import type { WorkerHandle } from "../platform.ts";
 
 type Methods = Record<string, (...args: unknown[]) => Promise<unknown>>;
 

@@ -16,8 +16,9 @@ const TRACE_ID_COUNT = 111;
 const LEGACY_TRACE_ID_COUNT = 48;
 const MAX_LISTED_SINKS = 6;
 const CONTEXT_TERMS = ["contextid", "contextid1", "contextid2"];
-const LOAD_DRIVER = "Run `sudo modprobe coresight-etm4x`; the kernel needs CONFIG_CORESIGHT_SOURCE_ETM4X.";
-const TRACE_FEWER_CPUS = "Trace fewer CPUs at once, with `-C`, or one thread.";
+const LOAD_DRIVER_ADVICE =
+  "Run `sudo modprobe coresight-etm4x`; the kernel needs CONFIG_CORESIGHT_SOURCE_ETM4X.";
+const TRACE_FEWER_CPUS_ADVICE = "Trace fewer CPUs at once, with `-C`, or one thread.";
 
 const formatTracerCpus = (tracers: Tracer[]): string => formatCpus(tracers.map(({ cpu }) => cpu));
 
@@ -102,7 +103,7 @@ function* checkTraceIds(
       yield warning(
         "trace-ids",
         `${count} sources reach ${sink}, and a sink has ${TRACE_ID_COUNT} trace IDs.`,
-        TRACE_FEWER_CPUS,
+        TRACE_FEWER_CPUS_ADVICE,
       );
     }
   }
@@ -110,7 +111,7 @@ function* checkTraceIds(
     yield warning(
       "trace-ids",
       `${withUnknownSink} sources share ${sharedSinks.length} sinks, and a sink has ${TRACE_ID_COUNT} trace IDs.`,
-      TRACE_FEWER_CPUS,
+      TRACE_FEWER_CPUS_ADVICE,
     );
   }
   const limit = kernelTraceIdLimit(kernel);
@@ -118,7 +119,7 @@ function* checkTraceIds(
     yield warning(
       "trace-ids",
       `This kernel has trace IDs for ${limit} of the ${tracers.length} sources, whatever their sinks.`,
-      `${TRACE_FEWER_CPUS} From Linux 6.12, each sink has its own.`,
+      `${TRACE_FEWER_CPUS_ADVICE} From Linux 6.12, each sink has its own.`,
     );
   }
 }
@@ -200,13 +201,13 @@ function explainMissingTraceUnits({ firmwareDescribes }: SystemInfo): Verdict {
     return blocked(
       "no-coresight-driver",
       "The machine has trace units, but no driver has taken them.",
-      LOAD_DRIVER,
+      LOAD_DRIVER_ADVICE,
     );
   }
   return blocked(
     "no-coresight-driver",
     "The kernel publishes no trace unit, and no sign of the hardware.",
-    `${LOAD_DRIVER} ${NO_HARDWARE_HINT}`,
+    `${LOAD_DRIVER_ADVICE} ${NO_HARDWARE_HINT}`,
   );
 }
 

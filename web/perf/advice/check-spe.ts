@@ -9,7 +9,7 @@ import type { SystemInfo } from "./sysfs.ts";
 import { blocked, checkAllCpusHave, NO_HARDWARE_HINT, ok, type Verdict, warning } from "./verdict.ts";
 
 const NEOVERSE_N1_PART = 0xd0c;
-const LOAD_DRIVER = "Run `sudo modprobe arm_spe_pmu`; the kernel needs CONFIG_ARM_SPE_PMU.";
+const LOAD_DRIVER_ADVICE = "Run `sudo modprobe arm_spe_pmu`; the kernel needs CONFIG_ARM_SPE_PMU.";
 
 /** Tells whether a CPU is a Neoverse N1 before r4p1, which has erratum 1694299. */
 function oversamplesBranchTargets(midr: number): boolean {
@@ -30,13 +30,13 @@ function* explainMissingSpe({ hasKpti, firmwareDescribes }: SystemInfo): Generat
     yield blocked(
       "no-spe-driver",
       "The machine has SPE, but no driver has taken it.",
-      `${LOAD_DRIVER} If it is loaded and \`dmesg\` says "profiling buffer inaccessible", boot with \`kpti=off\`.`,
+      `${LOAD_DRIVER_ADVICE} If it is loaded and \`dmesg\` says "profiling buffer inaccessible", boot with \`kpti=off\`.`,
     );
   } else {
     yield blocked(
       "no-spe-driver",
       "The kernel publishes no SPE, and no sign of the hardware.",
-      `${LOAD_DRIVER} ${NO_HARDWARE_HINT}`,
+      `${LOAD_DRIVER_ADVICE} ${NO_HARDWARE_HINT}`,
     );
   }
 }

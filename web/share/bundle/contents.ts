@@ -3,7 +3,7 @@
 // description is not stored in the bundle.
 
 import { sum } from "../../base/collections.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { BundleLayout, RedactText } from "./layout.ts";
 

@@ -7,7 +7,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { Capture } from "../../engine/index.ts";
 import { baseName, normalizePath } from "../../io/folders.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { imageVariant } from "../../perf/tasks.ts";
 import type { RefusedFile } from "../../symbols/refusals.ts";
 import { BUNDLE_VERSION, type Manifest, type ManifestBinary, SOURCES_FOLDER } from "./manifest.ts";

@@ -4,7 +4,7 @@
 
 import { getOrAdd } from "../../base/collections.ts";
 import { baseName, normalizePath } from "../../io/folders.ts";
-import type { Folder } from "../../io/host.ts";
+import type { Folder } from "../../io/platform.ts";
 import { type Image, imageVariant } from "../../perf/tasks.ts";
 import type { BinaryFolder } from "../../symbols/binary-folder.ts";
 import { type ManifestBinary, SOURCES_FOLDER } from "./manifest.ts";

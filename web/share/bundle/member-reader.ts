@@ -7,7 +7,7 @@ import { getOrAdd } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
 import { matchesChecksum, findZipDataOffset } from "../../io/archives/zip.ts";
 import { readRange } from "../../io/byte-source.ts";
-import type { FileRef, Host } from "../../io/host.ts";
+import type { FileRef, Platform } from "../../io/platform.ts";
 import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
 import { damagedBundleError } from "./manifest.ts";
 
@@ -19,7 +19,7 @@ export class MemberReader {
   private readonly locatedMembers = new Map<string, Promise<FileRef>>();
 
   constructor(
-    private readonly host: Host,
+    private readonly platform: Platform,
     private readonly bundle: FileRef,
     /** The zip's central directory, by the members' names. */
     readonly entries: Map<string, FileEntry>,
@@ -38,7 +38,7 @@ export class MemberReader {
     const size = this.entries.get(name)?.uncompressedSize ?? 0;
     if (size > maxBytes) throw damagedBundleError(this.bundle.name, `${name} is larger than it can be`);
     const member = await this.file(name);
-    return readRange(this.host.open(member), 0, member.size);
+    return readRange(this.platform.open(member), 0, member.size);
   }
 
   private async locate(name: string): Promise<FileRef> {
@@ -52,7 +52,7 @@ export class MemberReader {
       );
     }
     const size = entry.uncompressedSize;
-    const start = await findZipDataOffset(this.host.open(bundle), entry);
+    const start = await findZipDataOffset(this.platform.open(bundle), entry);
     if (start === undefined || (this.shouldVerify(name, size) && !(await matchesChecksum(entry)))) {
       throw damagedBundleError(bundle.name, `${name} does not match its checksum`);
     }

@@ -16,7 +16,7 @@ import {
   summarize,
   type Summary,
 } from "../../engine/index.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import type { Image } from "../../perf/tasks.ts";
 import type { ImageFiles } from "../../symbols/binary-folder.ts";
 

@@ -1,15 +1,13 @@
 // Reads a bundle: a zip file with a capture, its binaries and its sources, which gives the same results on
 // any machine. The page, the command line and the library open every input through this file, because it may
-// be a bundle.
-// A member is a file in the zip, and the manifest is the member that lists the others. A `Host` is our layer
-// over the files and threads of Node or a browser.
+// be a bundle. A member is a file in the zip, and the manifest is the member that lists the others.
 
 import { type BundledCapture, Capture, type OpenOptions, type SavedResults } from "../../engine/index.ts";
 import { isZip } from "../../io/archives/archives.ts";
 import { listZip } from "../../io/archives/zip.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { baseName } from "../../io/folders.ts";
-import type { FileRef, Host } from "../../io/host.ts";
+import type { FileRef, Platform } from "../../io/platform.ts";
 import { isBundle, MANIFEST_NAME } from "../../symbols/file-kinds.ts";
 import { CACHE_NAME, decodeCache, MAX_CACHE_BYTES } from "./cache.ts";
 import {
@@ -52,11 +50,11 @@ export interface OpenedCapture {
 }
 
 /** Returns undefined if the file is not a bundle. */
-async function openMembers(host: Host, file: FileRef): Promise<MemberReader | undefined> {
-  const source = host.open(file);
+async function openMembers(platform: Platform, file: FileRef): Promise<MemberReader | undefined> {
+  const source = platform.open(file);
   const firstBytes = await readRange(source, 0, SIGNATURE_BYTES);
   const entries = isZip(firstBytes) ? await listZip(source) : undefined;
-  if (entries?.has(MANIFEST_NAME)) return new MemberReader(host, file, entries);
+  if (entries?.has(MANIFEST_NAME)) return new MemberReader(platform, file, entries);
   // The file starts like a bundle, but the zip's directory, which lies at its end, does not show a manifest.
   if (isBundle(firstBytes)) {
     throw damagedBundleError(file.name, "it is cut short, or its directory cannot be read");
@@ -82,8 +80,8 @@ function listFileKeys(manifest: Manifest, { entries }: MemberReader): string[] {
 }
 
 /** Returns undefined if the file is not a bundle. Rejects with an InputError if it is a damaged one. */
-export async function readBundle(host: Host, file: FileRef): Promise<Bundle | undefined> {
-  const members = await openMembers(host, file);
+export async function readBundle(platform: Platform, file: FileRef): Promise<Bundle | undefined> {
+  const members = await openMembers(platform, file);
   if (!members) return undefined;
   const manifest = await readManifest(file.name, members);
   return {
@@ -107,16 +105,16 @@ export async function readBundle(host: Host, file: FileRef): Promise<Bundle | un
 
 /** Opens a file that is either a capture or a bundle. */
 export async function openCaptureOrBundle(
-  host: Host,
+  platform: Platform,
   file: FileRef,
   options: OpenOptions = {},
 ): Promise<OpenedCapture> {
-  const bundle = await readBundle(host, file);
-  if (!bundle) return { capture: await Capture.open(host, file, options) };
+  const bundle = await readBundle(platform, file);
+  if (!bundle) return { capture: await Capture.open(platform, file, options) };
 
   const [captureFile, saved] = await Promise.all([bundle.capture(), bundle.cache()]);
   const { view, note, fingerprint, binaries, sources } = bundle;
   const bundled = { fingerprint, binaries, sources, saved };
-  const capture = await Capture.open(host, captureFile, { ...options, bundled });
+  const capture = await Capture.open(platform, captureFile, { ...options, bundled });
   return { capture, bundle: { view, note } };
 }

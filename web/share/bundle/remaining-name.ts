@@ -1,9 +1,7 @@
 // An anonymous bundle (a capture that is shared with its binaries and sources) must not hold the host name,
 // and a Redaction overwrites it. This file looks for the name where that is impossible: in compressed debug
 // data, in UTF-16 source files, and, if the name is short, in any file that is not text. The bundle is then
-// refused.
-// A name is short if it has fewer than five bytes, which also occur by chance in machine code. A `Host` is
-// our layer over the files and threads of Node or a browser, and has nothing to do with the host name.
+// refused. A name is short if it has fewer than five bytes, which also occur by chance in machine code.
 
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -11,20 +9,24 @@ import { loadWasmCore } from "../../core/module.ts";
 import { Unpacking } from "../../io/archives/archives.ts";
 import { compressionOf, inflate } from "../../io/archives/compression.ts";
 import { readChunks, readRange } from "../../io/byte-source.ts";
-import type { FileRef, Host } from "../../io/host.ts";
+import type { FileRef, Platform } from "../../io/platform.ts";
 import { ElfFiles } from "../../symbols/elf-files.ts";
 import { decodeText } from "../../io/text-files.ts";
 import { type Redaction, withZeroedExtents } from "./redaction.ts";
-import type { SharedCapture } from "./shared-capture.ts";
+import type { ShareableCapture } from "./shared-capture.ts";
 
 /** This many bytes are enough to recognize a compression format by its magic number. */
 const MAGIC_BYTES = 8;
 const MAX_LISTED_LOCATIONS = 5;
 
 /** Searches the compressed debug sections of an ELF file, and its .gnu_debugdata. */
-async function isInCompressedSections(host: Host, redaction: Redaction, file: FileRef): Promise<boolean> {
-  const core = await loadWasmCore(host.module);
-  const elf = await new ElfFiles(host, core).identify(file);
+async function isInCompressedSections(
+  platform: Platform,
+  redaction: Redaction,
+  file: FileRef,
+): Promise<boolean> {
+  const core = await loadWasmCore(platform.module);
+  const elf = await new ElfFiles(platform, core).identify(file);
   if (!elf) return false;
   const extents = [...(elf.compressed ?? [])];
   if (elf.debugData) extents.push(elf.debugData);
@@ -32,7 +34,7 @@ async function isInCompressedSections(host: Host, redaction: Redaction, file: Fi
   // This limits the number of bytes that the sections may unpack to.
   const unpacking = new Unpacking(file);
   for (const { offset, size } of extents) {
-    const section = host.open({ ...file, start: file.start + offset, size });
+    const section = platform.open({ ...file, start: file.start + offset, size });
     // zstd and xz are recognized by their magic numbers. Any other section is taken to be zlib.
     const compression = compressionOf(await readRange(section, 0, MAGIC_BYTES)) ?? "deflate";
     const inflatedChunks = unpacking.withinLimit(inflate(core, section, compression));
@@ -42,7 +44,7 @@ async function isInCompressedSections(host: Host, redaction: Redaction, file: Fi
 }
 
 /** Searches a perf.data, except for its trace, which holds no text, and the fields that will be zeroed. */
-async function isInRecords(redaction: Redaction, { source, recording }: SharedCapture): Promise<boolean> {
+async function isInRecords(redaction: Redaction, { source, recording }: ShareableCapture): Promise<boolean> {
   const pathsAndThreadNames = [...recording.images.map(({ path }) => path), ...recording.names.values()];
   if (pathsAndThreadNames.some((text) => redaction.isNameInText(text))) return true;
 
@@ -63,9 +65,9 @@ async function isInRecords(redaction: Redaction, { source, recording }: SharedCa
  * decoded as the page decodes sources, and searched again. This finds the name only in the encodings that
  * `decodeText` reads.
  */
-async function isInRedactedSource(host: Host, redaction: Redaction, file: FileRef): Promise<boolean> {
+async function isInRedactedSource(platform: Platform, redaction: Redaction, file: FileRef): Promise<boolean> {
   const redacted = await readRange(
-    redaction.redactTextFile(/* fileName= */ "", host.open(file)),
+    redaction.redactTextFile(/* fileName= */ "", platform.open(file)),
     0,
     file.size,
   );
@@ -74,9 +76,9 @@ async function isInRedactedSource(host: Host, redaction: Redaction, file: FileRe
 
 /** Rejects with an InputError that names the files which would still hold the host name. */
 export async function refuseIfNameRemains(
-  host: Host,
+  platform: Platform,
   redaction: Redaction,
-  capture: SharedCapture,
+  capture: ShareableCapture,
   { binaries, sources }: { binaries: FileRef[]; sources: FileRef[] },
 ): Promise<void> {
   const locations: string[] = [];
@@ -84,14 +86,14 @@ export async function refuseIfNameRemains(
     locations.push("the capture's paths or thread names");
   }
   for (const file of binaries) {
-    if (redaction.hasShortSpelling && (await redaction.isNameInBytes(readChunks(host.open(file))))) {
+    if (redaction.hasShortSpelling && (await redaction.isNameInBytes(readChunks(platform.open(file))))) {
       locations.push(file.name);
-    } else if (await isInCompressedSections(host, redaction, file)) {
+    } else if (await isInCompressedSections(platform, redaction, file)) {
       locations.push(`the compressed debug data of ${file.name}`);
     }
   }
   for (const file of sources) {
-    if (await isInRedactedSource(host, redaction, file)) locations.push(`${file.name}, which is UTF-16`);
+    if (await isInRedactedSource(platform, redaction, file)) locations.push(`${file.name}, which is UTF-16`);
   }
   // The sources were redacted only as a trial, which must not be reported as a change.
   redaction.changedFiles.clear();

@@ -1,9 +1,7 @@
 // Writes a bundle: a zip file with a capture, its binaries and, if wanted, its sources, which gives the same
 // results on any machine. A bundle is planned first, so that the user can see its size and contents before
-// anything is written. manifest.ts and layout.ts have the keys and paths that are stored.
-// A member is a file in the zip. An anonymous bundle lacks the host name and the command line, which a
-// `Redaction` removes. A `Host` is our layer over the files and threads of Node or a browser, and has nothing
-// to do with the host name.
+// anything is written. manifest.ts and layout.ts have the keys and paths that are stored. A member is a file
+// in the zip. An anonymous bundle lacks the host name and the command line, which a `Redaction` removes.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -12,7 +10,7 @@ import { InputError } from "../../base/input-error.ts";
 import type { Capture, SavedResults } from "../../engine/index.ts";
 import { type ZipMember, writeZip } from "../../io/archives/zip.ts";
 import { sourceOfBytes } from "../../io/byte-source.ts";
-import type { Host } from "../../io/host.ts";
+import type { Platform } from "../../io/platform.ts";
 import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
 import { deflateText } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
@@ -23,7 +21,7 @@ import { PACKING_QUERY } from "./packing.ts";
 import { portableResults } from "./portable-results.ts";
 import { Redaction } from "./redaction.ts";
 import { refuseIfNameRemains } from "./remaining-name.ts";
-import { prepareForSharing, type SharedCapture, unchangedCapture } from "./shared-capture.ts";
+import { prepareForSharing, type ShareableCapture, unchangedCapture } from "./shared-capture.ts";
 
 export interface BundleOptions {
   /** The state in which the page opens the bundle, as the fragment of a URL. */
@@ -53,9 +51,9 @@ const ZIP_OVERHEAD_PER_MEMBER = 92;
 
 /** Returns the manifest and the files, in the order in which they are written. */
 function fileMembers(
-  host: Host,
+  platform: Platform,
   { manifest, binaryPaths, sourcesByPath }: BundleLayout,
-  capture: SharedCapture,
+  capture: ShareableCapture,
   withSources: boolean,
   redaction: Redaction | undefined,
 ): ZipMember[] {
@@ -65,12 +63,12 @@ function fileMembers(
     [manifest.capture, redaction?.redactCapture(manifest.capture, capture.source) ?? capture.source],
   ];
   for (const [file, path] of binaryPaths) {
-    const source = host.open(file);
+    const source = platform.open(file);
     members.push([path, redaction?.redactBinaryFile(path, source) ?? source]);
   }
   if (!withSources) return members;
   for (const [path, file] of sourcesByPath) {
-    const source = host.open(file);
+    const source = platform.open(file);
     members.push([path, redaction?.redactTextFile(path, source) ?? source]);
   }
   return members;
@@ -111,7 +109,7 @@ async function writeMembers(
 
 /** Works out what a bundle would hold. Nothing is written until the plan's `write` is called. */
 export async function planBundle(
-  host: Host,
+  platform: Platform,
   capture: Capture,
   options: BundleOptions,
   control: Control = {},
@@ -123,8 +121,8 @@ export async function planBundle(
   // The packing lists the binaries and source files that the capture needs, and has its first results.
   const packing = await capture.query(PACKING_QUERY, {}, {}, control);
   const shared = isPrivate
-    ? unchangedCapture(host, capture)
-    : await prepareForSharing(host, capture, anonymous, control);
+    ? unchangedCapture(platform, capture)
+    : await prepareForSharing(platform, capture, anonymous, control);
   const redaction = anonymous ? new Redaction(shared.recording) : undefined;
   const redact = (text: string): string => redaction?.redactText(text) ?? text;
   const layout = layOutBundle(capture, packing, { view, note }, redact);
@@ -132,10 +130,10 @@ export async function planBundle(
   if (redaction) {
     const binaries = [...layout.binaryPaths.keys()];
     const sources = withSources ? [...layout.sourcesByPath.values()] : [];
-    await refuseIfNameRemains(host, redaction, shared, { binaries, sources });
+    await refuseIfNameRemains(platform, redaction, shared, { binaries, sources });
   }
 
-  const members = fileMembers(host, layout, shared, withSources, redaction);
+  const members = fileMembers(platform, layout, shared, withSources, redaction);
   // Saved results have offsets into the capture as it was opened, so they do not fit one that has been
   // rewritten.
   const isRewritten = shared.recording !== capture.recording;

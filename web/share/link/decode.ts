@@ -13,7 +13,7 @@ import { withoutUndefined } from "../without-undefined.ts";
 import { LINK_PARAMETERS_SCHEMA, LINK_VERSION, type LinkParameters } from "./parameters.ts";
 
 const MAX_FRAGMENT_LENGTH = 200_000;
-const COPY_AGAIN = "Copy all of the link, or ask for it again.";
+const COPY_AGAIN_ADVICE = "Copy all of the link, or ask for it again.";
 
 /** Returns all values of a key that can be repeated, or undefined if the link has none. */
 function repeatedValues(raw: URLSearchParams, key: string): string[] | undefined {
@@ -118,7 +118,7 @@ function malformedKeys(parsed: LinkParameters, raw: URLSearchParams): string[] {
 /** If there is a `problem`, the view holds what can still be trusted of the link. */
 export function decodeView(fragment: string): { view: View; problem?: InputError } {
   if (fragment.length > MAX_FRAGMENT_LENGTH) {
-    const problem = new InputError("This link is longer than any that Sightline makes.", COPY_AGAIN);
+    const problem = new InputError("This link is longer than any that Sightline makes.", COPY_AGAIN_ADVICE);
     return { view: {}, problem };
   }
   const raw = new URLSearchParams(fragment.replace(/^#/, ""));
@@ -135,5 +135,5 @@ export function decodeView(fragment: string): { view: View; problem?: InputError
   const quotedKeys = malformedKeys(parsed, raw).map((key) => `\`${key}\``);
   if (quotedKeys.length === 0) return { view };
   const message = `This link is damaged, and is shown without its ${formatList(quotedKeys)}.`;
-  return { view, problem: new InputError(message, COPY_AGAIN) };
+  return { view, problem: new InputError(message, COPY_AGAIN_ADVICE) };
 }

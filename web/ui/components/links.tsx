@@ -44,11 +44,11 @@ export function viewOfCode({ function: name, address }: { function: string; addr
  * Selects one call in the flame chart, and zooms to it with a margin. The thread, its count of instructions
  * (`position`) and the stack depth identify the call. `from` and `length` are in the chart's unit.
  */
-export function viewOfCall({ tid, position, depth, from, length }: Call): View {
-  const margin = Math.max(1, length / 10);
+export function viewOfCall({ tid, position, depth, axisStart, axisLength }: Call): View {
+  const margin = Math.max(1, axisLength / 10);
   return viewOfTab("calls", {
     call: { tid, position, depth },
-    zoom: { from: from - margin, until: from + length + margin },
+    zoom: { from: axisStart - margin, until: axisStart + axisLength + margin },
   });
 }
 

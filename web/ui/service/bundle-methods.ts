@@ -3,16 +3,15 @@
 // does the list of recent captures. A bundle is first planned, which tells what it will hold, and the plan
 // then writes it.
 //
-// The host is our abstraction of the platform, here the browser: it reads files and starts workers.
-// `lazyHost` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It aborts
-// the previous job of that channel (a name for the purpose, such as "share"), and returns a `Control`: an
-// abort signal and a progress callback.
+// `lazyPlatform` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It
+// aborts the previous job of that channel (a name for the purpose, such as "share"), and returns a `Control`:
+// an abort signal and a progress callback.
 
 import type { Control } from "../../base/control.ts";
 import type { BundleContents } from "../../share/bundle/contents.ts";
 import { type BundleOptions, type BundlePlan, planBundle } from "../../share/bundle/write.ts";
 import { writeStandalone } from "../../share/standalone.ts";
-import type { LazyHost } from "./lazy-host.ts";
+import type { LazyPlatform } from "./lazy-platform.ts";
 import type { OpenCaptures } from "./open-captures.ts";
 import type { RecentCaptures } from "./recent-captures.ts";
 import type { OnProgress, RunningJobs } from "./running-jobs.ts";
@@ -63,14 +62,14 @@ async function writeToFile(write: BundleWriter, handle: FileSystemFileHandle): P
 }
 
 export function bundleMethods(
-  lazyHost: LazyHost,
+  lazyPlatform: LazyPlatform,
   jobs: RunningJobs,
   captures: OpenCaptures,
   recents: RecentCaptures,
 ): BundleMethods {
   async function makePlan(options: BundleOptions, control: Control): Promise<BundlePlan> {
     const capture = captures.main();
-    return planBundle(await lazyHost.get(), capture, options, control);
+    return planBundle(await lazyPlatform.get(), capture, options, control);
   }
 
   return {

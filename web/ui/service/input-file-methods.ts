@@ -2,10 +2,6 @@
 // perf.data). They tell what each file is, find a capture inside a folder or an archive, and turn a raw dump
 // of trace bytes into a capture. The page calls them by messages, so their arguments and results are plain
 // data.
-//
-// The host is our abstraction of the platform, here the browser: it reads files and starts workers.
-// `lazyHost` creates it on first use. `host.module` is the core, our C++ compiled to WebAssembly, and
-// `loadWasmCore` makes an instance of it for the importers.
 
 import { loadWasmCore } from "../../core/module.ts";
 import { findCapture } from "../../importers/find-capture.ts";
@@ -15,9 +11,9 @@ import type { RawSettings } from "../../importers/raw-settings.ts";
 import { guessRawFormat, importRawDump, type RawFormat } from "../../importers/raw-dump.ts";
 import { openUrlFile } from "../../io/browser/http.ts";
 import { folderOfFiles } from "../../io/folders.ts";
-import type { FileRef, Folder } from "../../io/host.ts";
+import type { FileRef, Folder } from "../../io/platform.ts";
 import { type InputKind, detectInputKind } from "../../symbols/file-kinds.ts";
-import type { LazyHost } from "./lazy-host.ts";
+import type { LazyPlatform } from "./lazy-platform.ts";
 import type { FileOrFolder, ProgramFileSet } from "./program-files.ts";
 import type { OnProgress, RunningJobs } from "./running-jobs.ts";
 
@@ -58,29 +54,34 @@ async function toPlainData({ searchEntries, ...found }: FoundCapture): Promise<F
   return { ...found, binaries: { files, sources: [], folders: await Promise.all(folders) } };
 }
 
-export function inputFileMethods(lazyHost: LazyHost, jobs: RunningJobs): InputFileMethods {
+export function inputFileMethods(lazyPlatform: LazyPlatform, jobs: RunningJobs): InputFileMethods {
   return {
     async classifyFiles(files) {
-      const host = await lazyHost.get();
-      return Promise.all(files.map((file) => detectInputKind(host, file)));
+      const platform = await lazyPlatform.get();
+      return Promise.all(files.map((file) => detectInputKind(platform, file)));
     },
 
     async findCapture(input, placements) {
-      const host = await lazyHost.get();
+      const platform = await lazyPlatform.get();
       const isFolderListing = "files" in input;
       const folderOrArchive = isFolderListing ? folderOfFiles(input.name, input.files) : input;
-      const found = await findCapture(host, await loadWasmCore(host.module), folderOrArchive, placements);
+      const found = await findCapture(
+        platform,
+        await loadWasmCore(platform.module),
+        folderOrArchive,
+        placements,
+      );
       return found && toPlainData(found);
     },
 
     async guessRaw(file) {
-      const host = await lazyHost.get();
-      return guessRawFormat(host.open(file));
+      const platform = await lazyPlatform.get();
+      return guessRawFormat(platform.open(file));
     },
 
     async importRaw(file, settings) {
-      const host = await lazyHost.get();
-      return toPlainData(await importRawDump(host, await loadWasmCore(host.module), file, settings));
+      const platform = await lazyPlatform.get();
+      return toPlainData(await importRawDump(platform, await loadWasmCore(platform.module), file, settings));
     },
 
     // This is a job on the channel "open": it aborts any opening that is still running, and the page can

@@ -3,20 +3,19 @@
 // compared with. A capture is opened from a perf.data, or from a bundle: one file that holds a perf.data with
 // its binaries.
 //
-// The host is our abstraction of the platform, here the browser: it reads files and starts workers.
-// `lazyHost` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It aborts
-// the previous job of that channel (a name for the purpose, such as "open"), and returns a `Control`: an
-// abort signal and a progress callback.
+// `lazyPlatform` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It
+// aborts the previous job of that channel (a name for the purpose, such as "open"), and returns a `Control`:
+// an abort signal and a progress callback.
 
 import { InputError } from "../../base/input-error.ts";
 import type { CaptureInfo } from "../../engine/index.ts";
 import { openUrlFile, openUrlFolder } from "../../io/browser/http.ts";
 import { folderOfFiles } from "../../io/folders.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import type { Finding } from "../../perf/finding.ts";
 import type { OpenedCapture } from "../../share/bundle/read.ts";
 import { BINARY_KINDS, detectInputKind } from "../../symbols/file-kinds.ts";
-import type { LazyHost } from "./lazy-host.ts";
+import type { LazyPlatform } from "./lazy-platform.ts";
 import type { OpenCaptures } from "./open-captures.ts";
 import { makePreview, type Preview } from "./preview.ts";
 import { type ProgramFileSet, searchPathOf } from "./program-files.ts";
@@ -55,7 +54,7 @@ export interface OpeningMethods {
 }
 
 export function openingMethods(
-  lazyHost: LazyHost,
+  lazyPlatform: LazyPlatform,
   jobs: RunningJobs,
   captures: OpenCaptures,
   recents: RecentCaptures,
@@ -63,7 +62,7 @@ export function openingMethods(
   return {
     async preview(file, binaries) {
       const { signal } = jobs.begin("open");
-      const preview = await makePreview(lazyHost.get(), file, binaries, signal);
+      const preview = await makePreview(lazyPlatform.get(), file, binaries, signal);
       if (preview) captures.close();
       return preview;
     },
@@ -112,7 +111,7 @@ export function openingMethods(
       const entry = url.endsWith("/") ? await openUrlFolder(url, /* control= */ {}) : await openUrlFile(url);
       // A file has a location, and a folder does not.
       const isFile = "location" in entry;
-      if (isFile && !BINARY_KINDS.includes(await detectInputKind(await lazyHost.get(), entry))) {
+      if (isFile && !BINARY_KINDS.includes(await detectInputKind(await lazyPlatform.get(), entry))) {
         throw new InputError(
           `${url} is neither an ELF binary nor a tarball.`,
           "Correct `symbols` in the link. A folder's address ends with a slash.",

@@ -1,10 +1,9 @@
 // A preview summarizes the first few megabytes of a very large perf.data, so that the page has something to
-// show while all of the file is indexed. It is made in the page's engine worker. The host is our abstraction
-// of the browser, through which the engine reads files and starts workers.
+// show while all of the file is indexed. It is made in the page's engine worker.
 
 import { binaryRows } from "../../analyses/profile/columns.ts";
 import { Capture, type CaptureInfo, type Summary } from "../../engine/index.ts";
-import type { FileRef, Host } from "../../io/host.ts";
+import type { FileRef, Platform } from "../../io/platform.ts";
 import type { PackedSummaryResult } from "./query-methods.ts";
 import { packSummary } from "./column-batches.ts";
 import { type ProgramFileSet, searchPathOf } from "./program-files.ts";
@@ -21,7 +20,7 @@ export interface Preview {
  * (`findings`), because they may only come from its having cut the file short.
  */
 export async function makePreview(
-  host: Promise<Host>,
+  platform: Promise<Platform>,
   file: FileRef,
   binaries: ProgramFileSet[],
   signal: AbortSignal,
@@ -38,7 +37,7 @@ export async function makePreview(
 
   try {
     // `jobs` is the number of decoding workers.
-    capture = await Capture.open(await host, file, { signal, firstBytes: PREVIEW_BYTES, jobs: 1 });
+    capture = await Capture.open(await platform, file, { signal, firstBytes: PREVIEW_BYTES, jobs: 1 });
     for (const fileSet of binaries) await capture.programFiles.addBinaries(searchPathOf(fileSet));
     summary = await capture.summary(
       /* filter= */ {},

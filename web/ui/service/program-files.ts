@@ -2,7 +2,7 @@
 // worker, and how the worker turns them into a search path for the capture's images (its mapped binaries).
 
 import { folderOfFiles } from "../../io/folders.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { type Image, imageKey } from "../../perf/tasks.ts";
 import type { BinaryFolder, ImageFiles } from "../../symbols/binary-folder.ts";
 

@@ -2,14 +2,14 @@
 // sources. This is the side of that which runs in the page's engine worker. It writes those bundles, and lets
 // a capture that is opened later find its binaries in them.
 //
-// A bundle is stored under its capture's fingerprint, a hash of the perf.data. The host is our abstraction of
-// the browser, through which the engine reads files. An image is a binary that the capture has mapped.
+// A bundle is stored under its capture's fingerprint, a hash of the perf.data. An image is a binary that the
+// capture has mapped.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Capture, OpenOptions } from "../../engine/index.ts";
 import { blobFile } from "../../io/browser/files.ts";
-import type { FileRef, Host } from "../../io/host.ts";
+import type { FileRef, Platform } from "../../io/platform.ts";
 import {
   keepRecent,
   MAX_KEPT_BUNDLE_BYTES,
@@ -20,7 +20,7 @@ import {
 import { type Bundle, openCaptureOrBundle, type OpenedCapture, readBundle } from "../../share/bundle/read.ts";
 import { planBundle } from "../../share/bundle/write.ts";
 import type { BinaryFolder } from "../../symbols/binary-folder.ts";
-import type { LazyHost } from "./lazy-host.ts";
+import type { LazyPlatform } from "./lazy-platform.ts";
 import { writeToBlob } from "./write-to-blob.ts";
 
 /**
@@ -29,9 +29,9 @@ import { writeToBlob } from "./write-to-blob.ts";
  */
 const MAX_CACHED_OBJECTS = 10_000;
 
-async function readKeptBundle(host: Host, fingerprint: string): Promise<Bundle | undefined> {
+async function readKeptBundle(platform: Platform, fingerprint: string): Promise<Bundle | undefined> {
   const blob = await loadRecentBundle(fingerprint);
-  return blob && readBundle(host, blobFile(fingerprint, blob)).catch(() => undefined);
+  return blob && readBundle(platform, blobFile(fingerprint, blob)).catch(() => undefined);
 }
 
 /**
@@ -39,13 +39,13 @@ async function readKeptBundle(host: Host, fingerprint: string): Promise<Bundle |
  * lacks: a file, the samples' copies of the stack, or the recording machine's name.
  */
 async function keptBundleHasMore(
-  host: Host,
+  platform: Platform,
   fingerprint: string,
   newBlob: Blob,
   newBundleNamesMachine: boolean,
 ): Promise<boolean> {
-  const kept = await readKeptBundle(host, fingerprint);
-  const fresh = await readBundle(host, blobFile(fingerprint, newBlob));
+  const kept = await readKeptBundle(platform, fingerprint);
+  const fresh = await readBundle(platform, blobFile(fingerprint, newBlob));
   if (!kept || !fresh) return false;
   // Both hold the same capture, so a smaller perf.data is one whose copies of the stack were taken out.
   if (kept.captureSize > fresh.captureSize) return true;
@@ -55,7 +55,7 @@ async function keptBundleHasMore(
 }
 
 /** Returns a search path entry that finds the binaries of all recent captures by build ID. */
-async function folderOfKeptBinaries(host: Host): Promise<BinaryFolder> {
+async function folderOfKeptBinaries(platform: Platform): Promise<BinaryFolder> {
   const recents = await listRecents();
   const bundles = new Map<string, Promise<Bundle | undefined>>();
   return {
@@ -69,7 +69,7 @@ async function folderOfKeptBinaries(host: Host): Promise<BinaryFolder> {
       if (image.start !== undefined) return undefined;
       const fingerprint = recents.find(({ buildIds }) => buildIds.includes(image.buildId ?? ""))?.fingerprint;
       if (!fingerprint) return undefined;
-      const bundle = await getOrAdd(bundles, fingerprint, () => readKeptBundle(host, fingerprint));
+      const bundle = await getOrAdd(bundles, fingerprint, () => readKeptBundle(platform, fingerprint));
       return bundle?.binaries.filesForImage?.(image).catch(() => undefined);
     },
   };
@@ -83,20 +83,20 @@ export class RecentCaptures {
    */
   private readonly openedFromBundles = new WeakSet<Capture>();
 
-  constructor(private readonly lazyHost: LazyHost) {}
+  constructor(private readonly lazyPlatform: LazyPlatform) {}
 
   /** Opens a perf.data or a bundle, and lets it use the binaries that this browser has kept. */
   async openWithKeptBinaries(file: FileRef, options: OpenOptions): Promise<OpenedCapture> {
-    const host = await this.lazyHost.get();
+    const platform = await this.lazyPlatform.get();
     const opened = await openCaptureOrBundle(
-      { ...host, localFiles: [await folderOfKeptBinaries(host)] },
+      { ...platform, localFiles: [await folderOfKeptBinaries(platform)] },
       file,
       options,
     );
     if (opened.bundle) {
       this.openedFromBundles.add(opened.capture);
     } else {
-      const kept = await readKeptBundle(host, opened.capture.info.fingerprint);
+      const kept = await readKeptBundle(platform, opened.capture.info.fingerprint);
       if (kept) opened.capture.programFiles.addBundled(kept);
     }
     return opened;
@@ -110,16 +110,16 @@ export class RecentCaptures {
     const { fingerprint, name, traceName, size } = capture.info;
     if (size > MAX_KEPT_BUNDLE_BYTES) return false;
 
-    const host = await this.lazyHost.get();
+    const platform = await this.lazyPlatform.get();
     const options = { note, withSources: true, isPrivate: true, maxCached: MAX_CACHED_OBJECTS };
-    const plan = await planBundle(host, capture, options, control);
+    const plan = await planBundle(platform, capture, options, control);
     if (plan.contents.size > MAX_KEPT_BUNDLE_BYTES) return false;
 
     const { blob } = await writeToBlob((sink) => plan.write(sink, control));
     const { buildIds, revealsMachine } = plan.contents;
     if (
       this.openedFromBundles.has(capture) &&
-      (await keptBundleHasMore(host, fingerprint, blob, revealsMachine))
+      (await keptBundleHasMore(platform, fingerprint, blob, revealsMachine))
     ) {
       // The kept bundle stays, and is only marked as the most recently opened.
       await touchRecent(fingerprint);

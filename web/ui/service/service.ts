@@ -1,13 +1,13 @@
 // The service is the engine as the page calls it. It runs in a worker, the coordinator, so that the page's
 // main thread only draws. This file puts its groups of methods together as the one object that Comlink
-// exposes. The groups share the host (our abstraction of the browser, with its files and workers), the
-// running jobs, the open captures, and the recent captures that the browser has stored.
+// exposes. The groups share the browser's platform, the running jobs, the open captures, and the recent
+// captures that the browser has stored.
 
-import type { EngineAssets } from "../../io/browser/host.ts";
+import type { EngineAssets } from "../../io/browser/platform.ts";
 import { type BundleMethods, bundleMethods } from "./bundle-methods.ts";
 import { type QueryMethods, queryMethods } from "./query-methods.ts";
 import { type InputFileMethods, inputFileMethods } from "./input-file-methods.ts";
-import { LazyHost } from "./lazy-host.ts";
+import { LazyPlatform } from "./lazy-platform.ts";
 import { OpenCaptures } from "./open-captures.ts";
 import { type OpeningMethods, openingMethods } from "./opening-methods.ts";
 import { type CompareMethods, compareMethods } from "./compare-methods.ts";
@@ -25,20 +25,20 @@ export interface Service
 }
 
 export function createService(): Service {
-  const lazyHost = new LazyHost();
+  const lazyPlatform = new LazyPlatform();
   const jobs = new RunningJobs();
   const captures = new OpenCaptures();
-  const recents = new RecentCaptures(lazyHost);
+  const recents = new RecentCaptures(lazyPlatform);
   return {
-    setAssets: (assets) => lazyHost.setAssets(assets),
+    setAssets: (assets) => lazyPlatform.setAssets(assets),
     async warmUp() {
-      await lazyHost.get();
+      await lazyPlatform.get();
     },
     cancel: (channel) => jobs.cancel(channel),
-    ...inputFileMethods(lazyHost, jobs),
-    ...openingMethods(lazyHost, jobs, captures, recents),
+    ...inputFileMethods(lazyPlatform, jobs),
+    ...openingMethods(lazyPlatform, jobs, captures, recents),
     ...queryMethods(jobs, captures),
-    ...bundleMethods(lazyHost, jobs, captures, recents),
+    ...bundleMethods(lazyPlatform, jobs, captures, recents),
     ...compareMethods(jobs, captures),
   };
 }

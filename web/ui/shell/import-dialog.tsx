@@ -14,7 +14,7 @@ import {
   DEFAULT_REGISTERS,
 } from "../../importers/raw-settings.ts";
 import type { RawFormat } from "../../importers/raw-dump.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { TextWithCode } from "../components/text.tsx";
 import { pickedFiles } from "../state/browser-files.ts";
 import { openImport } from "../state/files.ts";

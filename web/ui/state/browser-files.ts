@@ -2,7 +2,7 @@
 // A file within a folder is named by its path, which begins with the name of that folder.
 
 import { blobFile } from "../../io/browser/files.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 
 export function pickedFiles(list: FileList): FileRef[] {
   return Array.from(list, (file) => blobFile(file.webkitRelativePath || file.name, file));

@@ -10,7 +10,7 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { proxy } from "comlink";
 import { type Capability, type CaptureInfo, type Filter, shownSource } from "../../engine/index.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import type { Finding } from "../../perf/finding.ts";
 import type { OpenedCapture } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";

@@ -12,7 +12,7 @@ import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { RawSettings } from "../../importers/raw-settings.ts";
 import { isSourceFilePath } from "../../io/folders.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { callEngine } from "../service/client.ts";
 import type { FileOrFolder, ProgramFileSet } from "../service/program-files.ts";
 import {

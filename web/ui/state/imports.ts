@@ -4,7 +4,7 @@
 
 import { computed, signal } from "@preact/signals";
 import type { RawFormat } from "../../importers/raw-dump.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import type { FileOrFolder } from "../service/program-files.ts";
 import { capture, type OpenCapture } from "./capture.ts";
 

@@ -12,7 +12,7 @@
 import { computed } from "@preact/signals";
 import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { loadRecentBundle } from "../../share/browser/recents.ts";
 import { decodeView } from "../../share/link/decode.ts";
 import { encodeView } from "../../share/link/encode.ts";

@@ -5,7 +5,7 @@ import { signal } from "@preact/signals";
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { type PublishedBundle, PUBLISHED_INDEX_SCHEMA, PUBLISHED_INDEX_PATH } from "../../share/site.ts";
 
 /** The contents of demos/index.json. Its paths are relative to demos/. */

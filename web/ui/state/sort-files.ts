@@ -4,7 +4,7 @@
 
 import { getOrAdd } from "../../base/collections.ts";
 import { isSourceFilePath } from "../../io/folders.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef } from "../../io/platform.ts";
 import { BINARY_KINDS, type InputKind } from "../../symbols/file-kinds.ts";
 import { callEngine } from "../service/client.ts";
 import type { FolderListing, ProgramFileSet } from "../service/program-files.ts";

@@ -54,7 +54,7 @@ function saveExport(info: OpenCapture, format: ExportFormat, { binary, withOther
     // `sampled` is the event whose samples are shown, if any, and `axis` is the unit in which calls are
     // measured.
     const { sampled, axis } = view.value;
-    const { suffix, isOfOneBinary } = exportFormatSpec(format);
+    const { suffix, coversOneBinary: isOfOneBinary } = exportFormatSpec(format);
     const onlyBinary = isOfOneBinary ? binary : undefined;
     const exportFilter: Filter = { ...filter.value, sampled };
     if (onlyBinary) exportFilter.binaries = [onlyBinary];
@@ -83,7 +83,7 @@ interface FormatOptionProps {
 
 /** Offers one format, or says why the capture's data cannot be saved in it. */
 function FormatOption({ info, source, format, choices, runner }: FormatOptionProps): JSX.Element {
-  const { title, about, isOfOneBinary } = exportFormatSpec(format);
+  const { title, about, coversOneBinary: isOfOneBinary } = exportFormatSpec(format);
   const refusal = exportRefusal(format, "this capture", source);
   const downloadButton = (
     <button

@@ -5,13 +5,16 @@
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
 
-/** The height of a row of the disassembly. It must match annotate.css, as must the margin's width. */
+/** The height of a row of the disassembly. It must match annotate.css. */
 export const ROW_PX = 22;
 const COLUMN_COUNT = 6;
 const COLUMN_PX = 6;
-const MARGIN_PX = COLUMN_COUNT * COLUMN_PX + 8;
 /** The distance from the code to the nearest column. */
 const FIRST_COLUMN_PX = 10;
+/** The distance from the farthest column to the margin's left edge. */
+const PADDING_PX = 4;
+/** The width of the margin. It must match annotate.css. */
+const MARGIN_PX = FIRST_COLUMN_PX + (COLUMN_COUNT - 1) * COLUMN_PX + PADDING_PX;
 /** An SVG path that draws an arrowhead, pointing right, at the current point. */
 const ARROWHEAD = "m-4 -3l4 3l-4 3";
 
@@ -38,9 +41,9 @@ export function layOutArrows(
 ): Arrow[] {
   const isDrawn = (row: number): boolean => row >= firstRow && row < endRow;
   const arrows: Arrow[] = [];
-  instructions.forEach(({ target, exit }, from) => {
-    // `exit` is the kind of branch. Calls and returns get no arrow.
-    if (target === undefined || exit !== "jump") return;
+  instructions.forEach(({ target, branchKind }, from) => {
+    // Calls and returns get no arrow.
+    if (target === undefined || branchKind !== "jump") return;
     const to = rowsByAddress.get(target);
     if (to !== undefined && (isDrawn(from) || isDrawn(to))) arrows.push({ from, to, column: 0 });
   });
@@ -66,10 +69,11 @@ interface Props {
 
 export function Arrows({ arrows, firstRow, rowCount, selectedRow }: Props): JSX.Element {
   // An end that lies beyond the drawn rows is put just outside the drawing.
-  const middleOf = (row: number): number => (Math.max(-1, Math.min(row - firstRow, rowCount)) + 0.5) * ROW_PX;
+  const rowCenterY = (row: number): number =>
+    (Math.max(-1, Math.min(row - firstRow, rowCount)) + 0.5) * ROW_PX;
   function pathOf({ from, to, column }: Arrow): string {
     const x = MARGIN_PX - FIRST_COLUMN_PX - column * COLUMN_PX;
-    return `M${MARGIN_PX} ${middleOf(from)}H${x}V${middleOf(to)}H${MARGIN_PX - 1}${ARROWHEAD}`;
+    return `M${MARGIN_PX} ${rowCenterY(from)}H${x}V${rowCenterY(to)}H${MARGIN_PX - 1}${ARROWHEAD}`;
   }
   return (
     <svg class="arrows" width={MARGIN_PX} height={rowCount * ROW_PX} aria-hidden="true">

@@ -25,13 +25,13 @@ const SPARE_ROWS = 60;
 
 /** An instruction's text, in which a branch target such as `0x400a10 <main+0x20>` becomes a link. */
 function Assembly({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
-  const { asm = "", target, callee, exit } = instruction;
+  const { asm = "", target, callee, branchKind } = instruction;
   if (target === undefined) return <>{asm}</>;
   const targetIndex = asm.indexOf(formatHex(target) + " <");
   if (targetIndex < 0) return <>{asm}</>;
   // `callee` is set if the branch leaves the function, and `exit` is the kind of branch. A call links to the
   // callee as a whole, and a jump to the instruction at which it lands.
-  const addressInCallee = exit === "call" ? undefined : target;
+  const addressInCallee = branchKind === "call" ? undefined : target;
   const targetView = callee
     ? viewOfCode({ function: callee, address: addressInCallee })
     : viewWith({ at: target });

@@ -23,7 +23,7 @@ import {
   TITLE_PX,
   topOfRow,
   type Track,
-  type Zoom,
+  type AxisRange,
 } from "./geometry.ts";
 import { useGestures } from "./use-gestures.ts";
 import { Ruler } from "./ruler.tsx";
@@ -32,11 +32,11 @@ import { Tooltip } from "./tooltip.tsx";
 interface Props {
   plan: ChartPlan;
   tracks: Track[];
-  zoom: Zoom;
+  zoom: AxisRange;
   selected?: CallRef;
   /** Tests a function's name against the search. It is undefined while there is no search. */
   matches?: (name: string) => boolean;
-  onZoom: (change: (zoom: Zoom) => Zoom) => void;
+  onZoom: (change: (zoom: AxisRange) => AxisRange) => void;
   onPick: (call: ChartCall) => void;
   onFold: (tid: number) => void;
 }
@@ -54,7 +54,7 @@ const TOOLTIP_OFFSET_ROWS = 2;
 function selectedOrFirstCall(
   chart: Chart,
   tracks: Track[],
-  zoom: Zoom,
+  zoom: AxisRange,
   selected?: CallRef,
 ): ChartCall | undefined {
   const tid = selected && chart.threads.has(selected.tid) ? selected.tid : tracks[0]?.thread.tid;
@@ -71,7 +71,7 @@ function selectedOrFirstCall(
 /**
  * The tooltip follows the pointer, but stays within its call. The result is a fraction of the chart's width.
  */
-function tooltipFraction({ rows, row }: ChartCall, zoom: Zoom, pointerFraction: number): number {
+function tooltipFraction({ rows, row }: ChartCall, zoom: AxisRange, pointerFraction: number): number {
   const left = (rows.from[row] - zoom.from) / (zoom.until - zoom.from);
   const right = (rows.until[row] - zoom.from) / (zoom.until - zoom.from);
   return Math.max(left, Math.min(pointerFraction, right));

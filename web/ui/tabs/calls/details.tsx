@@ -8,14 +8,14 @@ import { EmptyState } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
 import { EveryCall } from "./every-call.tsx";
-import type { Zoom } from "./geometry.ts";
+import type { AxisRange } from "./geometry.ts";
 import { SlowCallExplanation } from "./slow-call-explanation.tsx";
 
 /** A hook cannot be skipped, so the query gets this dummy while no call is selected. It is not run then. */
 const NO_CALL: CallRef = { tid: 0, position: 0, depth: 0 };
 
 /** `extent` is the range of the axis that all threads of the chart cover. */
-export function CallDetails({ extent }: { extent: Zoom }): JSX.Element {
+export function CallDetails({ extent }: { extent: AxisRange }): JSX.Element {
   const { call, axis } = view.value;
   const explanation = useQuery("explain", { call: call ?? NO_CALL, axis }, /* isWanted */ !!call);
   const explainedCall = call && explanation?.call;

@@ -11,14 +11,14 @@ import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../../core/enums.ts
 import { CallFlag, type CallRows } from "../../../core/replay-types.ts";
 import { drawLabel, frameColor } from "../../components/flame/draw.ts";
 import { themeColor } from "../../state/theme.ts";
-import { type ChartCall, ROW_PX, TITLE_PX, type Track, type Zoom } from "./geometry.ts";
+import { type ChartCall, ROW_PX, TITLE_PX, type Track, type AxisRange } from "./geometry.ts";
 import { Strips } from "./strips.ts";
 
 /** Everything that one painting of the chart depends on. Sizes are in CSS pixels. */
 export interface ChartScene {
   chart: Chart;
   tracks: Track[];
-  zoom: Zoom;
+  zoom: AxisRange;
   selected?: CallRef;
   /** The call that the pointer or the arrow keys are on. */
   pointed?: ChartCall;

@@ -13,7 +13,7 @@ import { viewOfCall } from "../../components/links.tsx";
 import { prepareCanvas, useSize } from "../../components/canvas.ts";
 import { isDark, themeColor } from "../../state/theme.ts";
 import { navigate } from "../../state/view.ts";
-import type { Zoom } from "./geometry.ts";
+import type { AxisRange } from "./geometry.ts";
 
 /** The height and the margin must match calls.css. */
 const HEIGHT_PX = 104;
@@ -52,7 +52,7 @@ function logarithmicScale(durations: DurationHistogram): LengthScale {
 interface Props {
   durations: DurationHistogram;
   /** The range of the axis that the scatter's width stands for. */
-  extent: Zoom;
+  extent: AxisRange;
   selected?: CallRef;
 }
 
@@ -66,9 +66,9 @@ function Scatter({ durations, extent, selected, scale }: Props & { scale: Length
     () => [...durations.sample, ...durations.slowest.filter(({ unseen }) => !unseen)],
     [durations],
   );
-  const centreOf = ({ from, length }: Call): { x: number; y: number } => ({
-    x: MARGIN_PX + ((width - 2 * MARGIN_PX) * (from - extent.from)) / (extent.until - extent.from),
-    y: HEIGHT_PX - MARGIN_PX - (HEIGHT_PX - 2 * MARGIN_PX) * scale.fractionOf(length),
+  const centreOf = ({ axisStart, axisLength }: Call): { x: number; y: number } => ({
+    x: MARGIN_PX + ((width - 2 * MARGIN_PX) * (axisStart - extent.from)) / (extent.until - extent.from),
+    y: HEIGHT_PX - MARGIN_PX - (HEIGHT_PX - 2 * MARGIN_PX) * scale.fractionOf(axisLength),
   });
 
   useLayoutEffect(() => {

@@ -21,14 +21,14 @@ import { searchAndSortRows } from "../../components/report-rows.ts";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { DurationPlots } from "./duration-plots.tsx";
-import type { Zoom } from "./geometry.ts";
+import type { AxisRange } from "./geometry.ts";
 
 const LENGTH_TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };
 
 interface Props {
   durations: DurationHistogram;
   /** The range of the axis that all threads of the chart cover. */
-  extent: Zoom;
+  extent: AxisRange;
   selected?: CallRef;
 }
 
@@ -36,7 +36,7 @@ interface Props {
 function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
   return [
     {
-      ...lengthColumn<Call>(axis, "length", LENGTH_TITLES[axis], (call) => call.length),
+      ...lengthColumn<Call>(axis, "length", LENGTH_TITLES[axis], (call) => call.axisLength),
       // A position is the thread's count of instructions. A call that ran none cannot be selected.
       link: (call) => (call.endPosition > call.position ? { to: "call", call } : undefined),
     },
@@ -45,7 +45,7 @@ function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
       : []),
     field<Call>("instructions", "Instructions", "count"),
     // This column takes the spare room of the table.
-    { ...lengthColumn<Call>(axis, "from", "Begins", (call) => call.from), longTextWidth: 24 },
+    { ...lengthColumn<Call>(axis, "from", "Begins", (call) => call.axisStart), longTextWidth: 24 },
     column<Call>("thread_id", "TID", "id", (call) => call.tid),
     ...(hasPartialCalls
       ? [field<Call>("unseen", "Unseen", "text", "The ends that the trace does not show")]

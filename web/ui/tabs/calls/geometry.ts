@@ -18,7 +18,7 @@ const POINTER_REACH_PX = 3;
 const MIN_ZOOM_LENGTH = 4;
 
 /** A range of the axis, in nanoseconds, cycles or instructions. */
-export type Zoom = Interval<number>;
+export type AxisRange = Interval<number>;
 
 /** The horizontal band of one thread. `top` and `bottom` are pixels from the top of the first track. */
 export interface Track {
@@ -60,7 +60,7 @@ export function topOfRow(tracks: Track[], tid: number, depth: number): number {
 }
 
 /** Returns the range of the axis that all tracks cover together. It is never empty. */
-export function extentOfTracks(tracks: Track[]): Zoom {
+export function extentOfTracks(tracks: Track[]): AxisRange {
   if (!tracks.length) return { from: 0, until: 1 };
   const from = tracks.reduce((min, { thread }) => Math.min(min, thread.from), Infinity);
   const until = tracks.reduce((max, { thread }) => Math.max(max, thread.until), from + 1);
@@ -68,7 +68,7 @@ export function extentOfTracks(tracks: Track[]): Zoom {
 }
 
 /** Moves the range, and shortens it if need be, so that it lies within the extent. */
-export function clampZoom(extent: Zoom, { from, until }: Zoom): Zoom {
+export function clampZoom(extent: AxisRange, { from, until }: AxisRange): AxisRange {
   const length = Math.min(Math.max(until - from, MIN_ZOOM_LENGTH), extent.until - extent.from);
   const start = Math.max(extent.from, Math.min(from, extent.until - length));
   return { from: start, until: start + length };
@@ -78,14 +78,14 @@ export function clampZoom(extent: Zoom, { from, until }: Zoom): Zoom {
  * Multiplies the range's length by `factor`. The point at the fraction `pivot` of the width stays where it
  * is.
  */
-export function zoomed({ from, until }: Zoom, factor: number, pivot: number): Zoom {
+export function zoomed({ from, until }: AxisRange, factor: number, pivot: number): AxisRange {
   const length = Math.max(MIN_ZOOM_LENGTH, (until - from) * factor);
   const start = from + pivot * (until - from - length);
   return { from: start, until: start + length };
 }
 
 /** Moves the range to the right by a fraction of its length. */
-export function panned({ from, until }: Zoom, fraction: number): Zoom {
+export function panned({ from, until }: AxisRange, fraction: number): AxisRange {
   const distance = fraction * (until - from);
   return { from: from + distance, until: until + distance };
 }
@@ -94,7 +94,7 @@ export function panned({ from, until }: Zoom, fraction: number): Zoom {
 export function callAtPoint(
   chart: Chart,
   tracks: Track[],
-  zoom: Zoom,
+  zoom: AxisRange,
   width: number,
   x: number,
   y: number,

@@ -3,7 +3,7 @@
 
 import type { JSX } from "preact";
 import type { Axis } from "../../../core/enums.ts";
-import type { Zoom } from "./geometry.ts";
+import type { AxisRange } from "./geometry.ts";
 
 /** Ticks are about this far apart. */
 const TICK_SPACING_PX = 150;
@@ -16,7 +16,7 @@ const BETWEEN_DECIMAL_GROUPS = /(?<=\.(\d{3})+)(?=\d)/g;
 const THIN_SPACE = "\u2009";
 
 /** Returns the distance between ticks on the axis, which is 1, 2 or 5 times a power of ten. */
-function tickStep({ from, until }: Zoom, width: number): number {
+function tickStep({ from, until }: AxisRange, width: number): number {
   const idealStep = Math.max(1, ((until - from) * TICK_SPACING_PX) / Math.max(width, TICK_SPACING_PX));
   const powerOfTen = 10 ** Math.floor(Math.log10(idealStep));
   const factor =
@@ -37,7 +37,7 @@ function tickLabel(axis: Axis, tick: number, step: number, largest: number): str
   return `${digits} ${TIME_UNITS[unit]}`;
 }
 
-export function Ruler({ axis, zoom, width }: { axis: Axis; zoom: Zoom; width: number }): JSX.Element {
+export function Ruler({ axis, zoom, width }: { axis: Axis; zoom: AxisRange; width: number }): JSX.Element {
   const { from, until } = zoom;
   const step = tickStep(zoom, width);
   const first = Math.ceil(from / step);

@@ -7,7 +7,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
 import { stopJob } from "../../state/jobs.ts";
 import { runQuery } from "../../state/query.ts";
-import { panned, type Zoom } from "./geometry.ts";
+import { panned, type AxisRange } from "./geometry.ts";
 
 /** Calls that are closer together than this need not be told apart. */
 const RESOLUTION_PX = 2;
@@ -19,7 +19,7 @@ const MARGIN = 0.25;
 const MAX_LENGTH_RATIO = 4;
 
 /** A chart that was decoded for a range nearby is better to look at than a coarse one of the right range. */
-function isDetailedAndNearby(chart: Chart, zoom: Zoom, wantedLength: number): boolean {
+function isDetailedAndNearby(chart: Chart, zoom: AxisRange, wantedLength: number): boolean {
   const length = chart.until - chart.from;
   const overlaps = chart.from < zoom.until && chart.until > zoom.from;
   const hasSimilarLength =
@@ -34,7 +34,7 @@ function isDetailedAndNearby(chart: Chart, zoom: Zoom, wantedLength: number): bo
 export function useChart(
   plan: ChartPlan,
   tids: number[],
-  zoom: Zoom,
+  zoom: AxisRange,
   width: number,
 ): { chart?: Chart; isFinal: boolean } {
   const [shown, setShown] = useState<{ chart: Chart; plan: ChartPlan; requestKey: string }>();

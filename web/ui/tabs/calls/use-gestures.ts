@@ -5,7 +5,7 @@
 
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import { type ChartCall, neighbourOf, panned, ROW_PX, type Zoom, zoomed } from "./geometry.ts";
+import { type ChartCall, neighbourOf, panned, ROW_PX, type AxisRange, zoomed } from "./geometry.ts";
 
 /** What the gestures need from the chart. */
 interface GestureTarget {
@@ -18,7 +18,7 @@ interface GestureTarget {
   defaultCall: () => ChartCall | undefined;
   scrollBy: (pixels: number) => void;
   scrollToCall: (call: ChartCall) => void;
-  onZoom: (change: (zoom: Zoom) => Zoom) => void;
+  onZoom: (change: (zoom: AxisRange) => AxisRange) => void;
   onPick: (call: ChartCall) => void;
 }
 
@@ -46,7 +46,7 @@ const KEY_PAN_FRACTION = 0.2;
 /** Zooming to a call shows this many times its length. */
 const CALL_ZOOM_FACTOR = 1.2;
 
-function zoomToCall({ rows, row }: ChartCall): Zoom {
+function zoomToCall({ rows, row }: ChartCall): AxisRange {
   return zoomed({ from: rows.start[row], until: rows.end[row] }, CALL_ZOOM_FACTOR, MIDDLE);
 }
 
@@ -114,10 +114,10 @@ export function useGestures(target: GestureTarget): Gestures {
     const pivot = pointerFraction.current;
     const call = pointed ?? target.defaultCall();
     const zoomChange = {
-      KeyW: (zoom: Zoom) => zoomed(zoom, 1 / KEY_ZOOM_FACTOR, pivot),
-      KeyS: (zoom: Zoom) => zoomed(zoom, KEY_ZOOM_FACTOR, pivot),
-      KeyA: (zoom: Zoom) => panned(zoom, -KEY_PAN_FRACTION),
-      KeyD: (zoom: Zoom) => panned(zoom, KEY_PAN_FRACTION),
+      KeyW: (zoom: AxisRange) => zoomed(zoom, 1 / KEY_ZOOM_FACTOR, pivot),
+      KeyS: (zoom: AxisRange) => zoomed(zoom, KEY_ZOOM_FACTOR, pivot),
+      KeyA: (zoom: AxisRange) => panned(zoom, -KEY_PAN_FRACTION),
+      KeyD: (zoom: AxisRange) => panned(zoom, KEY_PAN_FRACTION),
       KeyF: call && (() => zoomToCall(call)),
     }[event.code];
     if (zoomChange) {

@@ -1,29 +1,34 @@
-// Keeps the range of the axis that the Calls tab's chart shows. During a gesture the range is local state. It
-// is written to the URL when the gesture rests, because browsers limit how often the URL may change.
+// Stores the visible range of the horizontal axis of the Calls tab's chart. During a gesture the range is
+// local state. It is written to the URL after a moment without input, because browsers limit how often the
+// URL may change.
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChartPlan } from "../../../analyses/calls/chart.ts";
 import { viewWith, filter, navigate, view } from "../../state/view.ts";
-import { clampZoom, type Zoom } from "./geometry.ts";
+import { clampZoom, type AxisRange } from "./geometry.ts";
 
-const GESTURE_REST_MS = 150;
+const URL_DEBOUNCE_MS = 150;
 
 /**
- * Returns the time that the page's filter selects, on the chart's axis. The filter has times on perf's clock,
- * and the axis counts from `origin` on that clock.
+ * Returns the range from the first to the last interval of time that the user has selected, or undefined if
+ * there is none or the axis is not time. The filter has times on perf's clock, and the axis counts from
+ * `origin` on that clock.
  */
-function filteredRange({ axis, origin }: ChartPlan): Zoom | undefined {
+function filteredRange({ axis, origin }: ChartPlan): AxisRange | undefined {
   const times = axis === "time" ? filter.value?.times : undefined;
   if (!times?.length) return undefined;
   return { from: Number(times[0].from - origin), until: Number(times[times.length - 1].until - origin) };
 }
 
 /**
- * Returns the range and a function to change it. If the URL has no range, it is the time that the filter
- * selects, or else `extent`, the range that all threads cover.
+ * Returns the range and a function to change it. Without a range in the URL, the chart shows the selected
+ * time, or else `extent`, which runs from the earliest thread's start to the latest one's end.
  */
-export function useZoom(plan: ChartPlan, extent: Zoom): [Zoom, (change: (zoom: Zoom) => Zoom) => void] {
-  const [gestureZoom, setGestureZoom] = useState<Zoom>();
+export function useZoom(
+  plan: ChartPlan,
+  extent: AxisRange,
+): [AxisRange, (change: (zoom: AxisRange) => AxisRange) => void] {
+  const [gestureZoom, setGestureZoom] = useState<AxisRange>();
   const zoom = clampZoom(extent, gestureZoom ?? view.value.zoom ?? filteredRange(plan) ?? extent);
   // Several events can arrive between two renders, and each must build on the one before.
   const latestZoom = useRef(zoom);
@@ -35,11 +40,11 @@ export function useZoom(plan: ChartPlan, extent: Zoom): [Zoom, (change: (zoom: Z
       // Only the first zoom adds an entry to the browser's history.
       navigate(viewWith({ zoom: gestureZoom }), { replace: view.peek().zoom !== undefined });
       setGestureZoom(undefined);
-    }, GESTURE_REST_MS);
+    }, URL_DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [gestureZoom]);
 
-  function changeZoom(change: (zoom: Zoom) => Zoom): void {
+  function changeZoom(change: (zoom: AxisRange) => AxisRange): void {
     latestZoom.current = clampZoom(extent, change(latestZoom.current));
     setGestureZoom(latestZoom.current);
   }

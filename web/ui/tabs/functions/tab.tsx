@@ -1,7 +1,7 @@
 // The Functions tab: a table of every function in the selection with its counts, which can be searched and
 // sorted. If the URL names a function as its `subject`, that function's callers and callees are shown below
 // the table. The selection is the part of the capture that passes the page's filter. Its `summary` has the
-// counts, and `summary.has` says what that kind of data can tell.
+// counts, and `summary.has` says what that kind of data contains.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

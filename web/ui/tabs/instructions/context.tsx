@@ -68,7 +68,7 @@ function StackFrame({ call }: { call: Listing["stack"][number] }): JSX.Element {
   const isInferred = call.unseen === "start" || call.unseen === "both";
   return (
     <li class={isInferred ? "inferred" : undefined} title={call.unseen && UNSEEN_CALL_TEXTS[call.unseen]}>
-      {isPause(call.id) ? call.function : <Link to={viewOfCall(call)}>{call.function}</Link>}{" "}
+      {isPause(call.functionId) ? call.function : <Link to={viewOfCall(call)}>{call.function}</Link>}{" "}
       <span class="muted">
         {call.binary}
         {isInferred && ", inferred"}

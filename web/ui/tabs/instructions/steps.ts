@@ -32,7 +32,7 @@ export function goTo(tid: number, position: number, { replace = true } = {}): vo
  * Returns the position in the URL, which can be ahead of the one on screen, `shown`. It returns `shown` if
  * the URL has no position, or has a negative one, which counts back from the thread's end.
  */
-export function latestPosition(shown: ThreadPosition): ThreadPosition {
+export function requestedOrShown(shown: ThreadPosition): ThreadPosition {
   const { step } = view.peek();
   if (step?.position === undefined || step.position < 0) return shown;
   return { tid: step.tid, position: step.position };
@@ -55,7 +55,7 @@ export function takeStep(shown: ThreadPosition, step: Step): void {
   queue = queue.then(async () => {
     // The user may have left the tab while the step waited or ran.
     if (isTabShown()) {
-      const from = latestPosition(shown);
+      const from = requestedOrShown(shown);
       await runQuery("step", { ...from, ...step }, (position) => {
         if (position === undefined) stepFailure.value = describeFailure(step);
         else if (isTabShown()) goTo(from.tid, position, { replace: step.kind !== "address" });

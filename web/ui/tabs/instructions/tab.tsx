@@ -10,21 +10,18 @@ import { Pending } from "../../components/pending.tsx";
 import { rowsMovedByKey, useWheelRows } from "../../components/row-scrolling.ts";
 import { useSize } from "../../components/canvas.ts";
 import { useQuery } from "../../state/query.ts";
-import { goTo, latestPosition, takeStep } from "./steps.ts";
+import { goTo, requestedOrShown, takeStep } from "./steps.ts";
 import { view } from "../../state/view.ts";
 import { SourceAround, Stack } from "./context.tsx";
 import { StepControls, STEPS } from "./controls.tsx";
 import { ExecutedTable, ROW_PX } from "./executed.tsx";
 
-/**
- * This many rows are fetched on either side of the current one. At a thread's start or end, the rows of one
- * side alone must fill a tall window.
- */
-const FETCHED_ROWS = 80;
-/** Page Up and Page Down move by this many rows less than fit in the pane. */
+/** The rows fetched before and after the current one. They fill a tall window even at a thread's end. */
+const ROWS_PER_SIDE = 80;
+/** The rows that stay visible after Page Up or Page Down. */
 const PAGE_OVERLAP_ROWS = 2;
 const HELP =
-  "The arrow keys step by instruction. L steps by line, O over calls, U out of the call, and N to the next execution. With Shift they step back.";
+  "The arrow keys step by instruction. I does too, L steps by line, O over calls, U out of the call, and N to the next execution of this instruction. With Shift, these letters step back.";
 
 function Stepper({ listing }: { listing: Listing }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
@@ -32,19 +29,20 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
   const { tid, instructions: instructionCount } = listing.thread;
   const shown = { tid, position: listing.position };
 
-  function moveBy(rowCount: number): void {
-    const { position } = latestPosition(shown);
-    goTo(tid, Math.max(0, Math.min(position + rowCount, instructionCount - 1)));
+  function moveBy(rowDelta: number): void {
+    // Keys can repeat faster than listings arrive, so a move starts where the one before it ended.
+    const { position } = requestedOrShown(shown);
+    goTo(tid, Math.max(0, Math.min(position + rowDelta, instructionCount - 1)));
   }
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const pageRows = Math.floor(height / ROW_PX) - PAGE_OVERLAP_ROWS;
-    const rowCount = rowsMovedByKey(event.key, pageRows, instructionCount);
+    const rowDelta = rowsMovedByKey(event.key, pageRows, instructionCount);
     const letter = event.key.toUpperCase();
-    // N steps to the next execution of the current instruction's address.
+    // `STEPS` lists the steps that have a button, and N has none.
     const kind = letter === "N" ? "address" : STEPS.find(({ key }) => key === letter)?.kind;
-    if (rowCount) moveBy(rowCount);
+    if (rowDelta) moveBy(rowDelta);
     else if (kind) takeStep(shown, { kind, backwards: event.shiftKey });
     else return;
     event.preventDefault();
@@ -78,6 +76,6 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
 }
 
 export function InstructionsTab(): JSX.Element {
-  const listing = useQuery("listing", { ...view.value.step, before: FETCHED_ROWS, after: FETCHED_ROWS });
+  const listing = useQuery("listing", { ...view.value.step, before: ROWS_PER_SIDE, after: ROWS_PER_SIDE });
   return listing ? <Stepper listing={listing} /> : <Pending />;
 }

@@ -60,7 +60,8 @@ export class PacketScroller {
   private fetchAround(offset: number, extraRowsAfter: number, chooseTop: (index: number) => number): void {
     const request = { offset, before: FETCHED_ROWS, after: extraRowsAfter + FETCHED_ROWS };
     this.isFetching = true;
-    void runJob("packets", "Reading packets", async ({ isCurrent, onProgress }) => {
+    void runJob("packets", "Reading packets", async ({ isCurrent, onProgress, onAbandoned }) => {
+      onAbandoned(() => (this.isFetching = false));
       const fetched = (await callEngine((engine) =>
         engine.query("packets", /* filter */ {}, request, onProgress),
       )) as PacketWindow;

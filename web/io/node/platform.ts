@@ -1,7 +1,6 @@
-// Implements Host for Node. The Host is the interface through which the rest of Sightline opens files, starts
-// workers and gets its WebAssembly, so that the same code also runs in a browser. This one uses the file
-// system, worker threads, and a cache of downloads in the user's cache folder. To "spool" is to store input
-// that cannot seek, such as a pipe, in a temporary file.
+// Implements Platform for Node. The Platform is the interface through which the rest of Sightline opens
+// files, starts workers and gets its WebAssembly, so that the same code also runs in a browser. This one uses
+// the file system, worker threads, and a cache of downloads in the user's cache folder.
 
 import { randomUUID } from "node:crypto";
 import {
@@ -18,7 +17,7 @@ import { availableParallelism, homedir, hostname, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { InputError } from "../../base/input-error.ts";
-import { type Download, type FileRef, type Host, passesCheck, type WorkerHandle } from "../host.ts";
+import { type Download, type FileRef, type Platform, passesCheck, type WorkerHandle } from "../platform.ts";
 import { installErrorTransfer } from "../transfer-errors.ts";
 import { fileAt, folderAt, openFile, ignoringErrors } from "./files.ts";
 import { startThread } from "./threads.ts";
@@ -27,21 +26,21 @@ const OUT_OF_SPACE_CODES = ["ENOSPC", "EDQUOT", "EFBIG"];
 const OWNER_ONLY = 0o600;
 
 /** The temporary folder of this process, which is created on first use and removed at exit. */
-let spoolFolder: string | undefined;
-let spoolFileCount = 0;
+let temporaryFolder: string | undefined;
+let temporaryFileCount = 0;
 
-function newSpoolPath(): string {
-  if (!spoolFolder) {
+function newTemporaryPath(): string {
+  if (!temporaryFolder) {
     const folder = mkdtempSync(join(tmpdir(), "sightline-"));
     process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-    spoolFolder = folder;
+    temporaryFolder = folder;
   }
-  spoolFileCount++;
-  return join(spoolFolder, String(spoolFileCount));
+  temporaryFileCount++;
+  return join(temporaryFolder, String(temporaryFileCount));
 }
 
 /** Words a failure to write the temporary file. A failure of the input itself is returned as it is. */
-function explainSpoolFailure(name: string, error: unknown): unknown {
+function explainWriteFailure(name: string, error: unknown): unknown {
   const { code = "", syscall, message } = error as NodeJS.ErrnoException;
   // An error of no system call, or of `read`, comes from the input and not from the temporary file.
   if (!syscall || syscall === "read") return error;
@@ -52,15 +51,15 @@ function explainSpoolFailure(name: string, error: unknown): unknown {
   );
 }
 
-async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
+async function writeTemporaryFile(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
   let path: string | undefined;
   try {
-    path = newSpoolPath();
+    path = newTemporaryPath();
     await pipeline(chunks, createWriteStream(path, { mode: OWNER_ONLY }));
     return fileAt(path, statSync(path).size, name);
   } catch (error) {
     if (path) rmSync(path, { force: true });
-    throw explainSpoolFailure(name, error);
+    throw explainWriteFailure(name, error);
   }
 }
 
@@ -98,7 +97,7 @@ async function cached(key: string, download: Download): Promise<FileRef | undefi
 
   const response = await download.request();
   if (!response?.body) return undefined;
-  const file = await spool(key, response.body);
+  const file = await writeTemporaryFile(key, response.body);
   await download.check(file);
   storeInCache(file, path);
   return file;
@@ -120,7 +119,7 @@ function runInThisThread<Service>(service: Service): WorkerHandle<Service> {
  * which disassembles code and reads DWARF, must lie beside it. Without `workerScript`, no threads are
  * started, and the calling thread decodes the trace.
  */
-export function nodeHost(wasm: URL, workerScript?: URL): Host {
+export function nodePlatform(wasm: URL, workerScript?: URL): Platform {
   installErrorTransfer();
   const perfBuildIdCache = process.env.PERF_BUILDID_DIR || join(homedir(), ".debug");
   return {
@@ -130,7 +129,7 @@ export function nodeHost(wasm: URL, workerScript?: URL): Host {
     open: openFile,
     startWorker: (createInThisThread, isOnlyWorker) =>
       isOnlyWorker || !workerScript ? runInThisThread(createInThisThread()) : startThread(workerScript),
-    spool,
+    writeTemporaryFile,
     name: hostname(),
     cached,
     localFiles: [folderAt("/"), folderAt(perfBuildIdCache)],

@@ -1,6 +1,6 @@
-// Defines the Host, Sightline's abstraction of the platform that it runs on (Node or a browser): files,
-// folders, worker threads and the compiled WebAssembly. browser/host.ts and node/host.ts implement it, so
-// that the code which reads and analyzes a capture (a perf.data) is the same on both.
+// The interface to the platform that Sightline runs on, which is Node or a browser: files, folders, worker
+// threads and the compiled WebAssembly. browser/platform.ts and node/platform.ts implement it, so that the
+// code which reads and analyzes a capture (a perf.data) is the same on both.
 
 import type { ByteSource } from "./byte-source.ts";
 
@@ -76,7 +76,7 @@ export interface WorkerHandle<Service> {
   stop(): void;
 }
 
-/** Says how to fetch a file for the host's cache. */
+/** Says how to fetch a file for the platform's cache. */
 export interface Download {
   /** Resolves to undefined if the server has no such file. */
   request(): Promise<Response | undefined>;
@@ -84,7 +84,7 @@ export interface Download {
   check(file: FileRef): Promise<void>;
 }
 
-export interface Host {
+export interface Platform {
   /** The core, which is Sightline's C++ compiled to WebAssembly, and decodes trace. */
   module: WebAssembly.Module;
   /**
@@ -105,11 +105,11 @@ export interface Host {
   open(file: FileRef): ByteSource;
   /**
    * Starts a thread that runs the worker script, which exposes a `Service`. If the worker will be the only
-   * one, the host may do without the thread, and call `createInThisThread` instead.
+   * one, the platform may do without the thread, and call `createInThisThread` instead.
    */
   startWorker<Service>(createInThisThread: () => Service, isOnlyWorker: boolean): WorkerHandle<Service>;
   /** Stores input that cannot seek, such as a pipe or decompressed data, in a temporary file. */
-  spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
+  writeTemporaryFile(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
   /** Returns the file that is cached under `key`, or else downloads it and caches it for later runs. */
   cached(key: string, download: Download): Promise<FileRef | undefined>;
 }

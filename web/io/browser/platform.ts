@@ -1,10 +1,10 @@
-// Implements Host for browsers, with Blobs, Web Workers and Cache Storage. The Host is the interface through
-// which the rest of Sightline opens files, starts workers and gets its WebAssembly, so that the same code
-// also runs under Node.
+// Implements Platform for browsers, with Blobs, Web Workers and Cache Storage. The Platform is the interface
+// through which the rest of Sightline opens files, starts workers and gets its WebAssembly, so that the same
+// code also runs under Node.
 
 import { wrap } from "comlink";
 import { InputError } from "../../base/input-error.ts";
-import { type Download, type FileRef, type Host, passesCheck, type WorkerHandle } from "../host.ts";
+import { type Download, type FileRef, type Platform, passesCheck, type WorkerHandle } from "../platform.ts";
 import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { watchForFailure, type EngineAsset, startThread } from "./threads.ts";
 
@@ -37,7 +37,7 @@ function startWorker<Service>(script: EngineAsset): WorkerHandle<Service> {
  * Stores a stream of bytes as a file that can be read by ranges. Each chunk becomes a Blob at once, because a
  * browser can move Blobs from memory to disk.
  */
-async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
+async function writeTemporaryFile(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
   const parts: Blob[] = [];
   for await (const chunk of chunks) parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
   return blobFile(name, new Blob(parts));
@@ -83,7 +83,7 @@ async function compile(wasm: EngineAsset): Promise<WebAssembly.Module> {
   }
 }
 
-export async function browserHost(assets: EngineAssets): Promise<Host> {
+export async function browserPlatform(assets: EngineAssets): Promise<Platform> {
   return {
     module: await compile(assets.core),
     inspectorModule: async () =>
@@ -91,7 +91,7 @@ export async function browserHost(assets: EngineAssets): Promise<Host> {
     cores: navigator.hardwareConcurrency,
     open: openFile,
     startWorker: () => startWorker(assets.worker),
-    spool,
+    writeTemporaryFile,
     cached,
   };
 }
