@@ -69,7 +69,7 @@ describe("trace", () => {
     expect(instructions.map((row) => [runtimeAddress(row), row.count])).toEqual(
       Array.from({ length: (end - start) / 4 }, (_, n) => [start + 4 * n, runs.get(start + 4 * n) ?? 0]),
     );
-    const calls = instructions.filter(({ exit }) => exit === "call");
+    const calls = instructions.filter(({ branchKind }) => branchKind === "call");
     expect(calls.length).toBeGreaterThan(0);
     for (const { asm, target } of calls) {
       expect(asm).toBe(

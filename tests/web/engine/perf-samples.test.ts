@@ -26,6 +26,14 @@ const CHAINS = [
 ];
 
 describe("ordinary samples", () => {
+  test.each([
+    [true, "4 samples of 1 thread on 1 CPU\n"],
+    [false, "4 samples of 1 thread\n"],
+  ])("are said to be on CPUs only if those were recorded (%s)", (cpuInTrailer, line) => {
+    const bytes = perfSampleFile(mapShopd, CHAINS, { cpuInTrailer }).bytes();
+    expect(sightline(["info", save(bytes)]).stdout).toContain(line);
+  });
+
   test.each([{}, { form: "pipe" }, { compression: "COMPRESSED" }])(
     "are counted by function and call chain (%j)",
     async (layout) => {
