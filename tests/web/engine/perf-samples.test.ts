@@ -30,7 +30,7 @@ describe("ordinary samples", () => {
     [true, "4 samples of 1 thread on 1 CPU\n"],
     [false, "4 samples of 1 thread\n"],
   ])("are said to be on CPUs only if those were recorded (%s)", (cpuInTrailer, line) => {
-    const bytes = perfSampleFile(mapShopd, CHAINS, { cpuInTrailer }).bytes();
+    const bytes = perfSampleFile(mapShopd, CHAINS, { cpuInTrailer }).toBuffer();
     expect(sightline(["info", save(bytes)]).stdout).toContain(line);
   });
 
