@@ -111,6 +111,7 @@ async function runTestFile(file, runnerArgs) {
   // The tests of the build scripts are the only ones that never run the product.
   if (file.startsWith("tests/scripts/")) ensureNpmPackages();
   else await buildProduct();
+  /** @type {NodeJS.ProcessEnv} */
   let env = {};
   if (file.startsWith("tests/oracles/")) env = await prepareOracleTests();
   if (file.startsWith("tests/fuzz/")) env = await prepareFuzzTests();

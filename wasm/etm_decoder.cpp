@@ -7,10 +7,13 @@
 #include "wasm/replay.h"
 
 namespace sightline::wasm {
+namespace {
 
 struct EtmSetup {
   std::vector<TraceUnit> units;
 };
+
+}  // namespace
 
 template <>
 inline constexpr std::tuple kMembers<EtmSetup>{Member{"units", &EtmSetup::units}};

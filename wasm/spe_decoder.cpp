@@ -6,6 +6,7 @@
 #include "wasm/decoder.h"
 
 namespace sightline::wasm {
+namespace {
 
 struct SpeSetup {
   /// The mappings that are not executable, in which the data addresses of samples are looked up.
@@ -15,6 +16,8 @@ struct SpeSetup {
   /// Whether the timestamps of the samples are on the clock of perf's other records.
   bool shares_clock = true;
 };
+
+}  // namespace
 
 template <>
 inline constexpr std::tuple kMembers<SpeSetup>{

@@ -8,11 +8,14 @@
 #include "wasm/replay.h"
 
 namespace sightline::wasm {
+namespace {
 
 /// The part of a replay's output that `LongCalls` needs.
 struct ReplayedCalls {
   std::vector<CallRow> parts, detail;
 };
+
+}  // namespace
 
 template <>
 inline constexpr std::tuple kMembers<ReplayedCalls>{

@@ -7,6 +7,7 @@
 #include "wasm/objects.h"
 
 namespace sightline::wasm {
+namespace {
 
 /// A `PacketFilter`, with its address ranges as a table.
 struct PacketFilterArguments {
@@ -14,6 +15,8 @@ struct PacketFilterArguments {
   uint32_t kinds = 0;
   std::vector<Interval> addresses;
 };
+
+}  // namespace
 
 template <>
 inline constexpr std::tuple kMembers<PacketFilterArguments>{

@@ -4,7 +4,7 @@
 export interface Control {
   signal?: AbortSignal;
   /** Is called with the share of the job that is done, from 0 to 1. */
-  onProgress?(share: number): void;
+  onProgress?: (share: number) => void;
 }
 
 /**

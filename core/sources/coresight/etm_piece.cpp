@@ -236,7 +236,7 @@ StreamBuffer* EtmPieceDecoder::find_input(uint8_t id, size_t at, size_t count) {
     // A CPU that first appears beyond the span is left wholly to the next piece.
     if (!Deframer::is_trace_id(id) || phase_ >= Phase::kBeyondSpan) return nullptr;
     const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
-    CpuDecoder* decoder = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
+    const CpuDecoder* decoder = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
     if (decoder == nullptr) {
       count_gap(GapKind::kUnknownTraceId, id, count);
       return nullptr;

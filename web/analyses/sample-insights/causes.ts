@@ -101,7 +101,7 @@ export const CAUSES: Cause[] = [
   },
   {
     kind: "mispredict",
-    measureLoss({ mispredicts, samples }): Loss {
+    measureLoss({ mispredicts, samples }: Sums): Loss {
       const count = mispredicts >= MIN_MISPREDICT_RATE * samples ? mispredicts : 0;
       return { count, cycles: count * MISPREDICT_CYCLES };
     },
