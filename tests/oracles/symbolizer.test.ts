@@ -16,6 +16,7 @@ import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.t
 import { QUERIES } from "../../web/analyses/index.ts";
 import { open } from "../web/support/engine.ts";
 import { scratch } from "../web/support/files.ts";
+import { peerLoad, store } from "../web/support/spe-samples.ts";
 
 const {
   SIGHTLINE_CLANG = "clang",
@@ -171,16 +172,13 @@ test.each(builds.filter(([, language]) => language === "C++"))(
   "%s, %s, DWARF %i: fields are named through bases, atomics and arrays",
   async (...how) => {
     const path = build(...how);
-    const store = (elf, offset) => ({
-      pc: BIAS + elf.entry,
-      op: "store",
-      latency: 9,
-      dataVa: BIAS + elf.symbol("_ZN4shop8countersE").address + BigInt(offset),
+    // One thread writes each field and another reads it, wherever the linker has put the lines' ends.
+    const bytes = captureOf(path, (elf) => {
+      const counters = BIAS + elf.symbol("_ZN4shop8countersE").address;
+      const fields = [0n, 8n, 16n + 4n * 7n].map((offset) => counters + offset);
+      const pc = BIAS + elf.entry;
+      return [store, peerLoad].map((access) => fields.map((address) => access(address, { pc })));
     });
-    // Each is stored to by two threads, wherever the linker has put the lines' ends.
-    const bytes = captureOf(path, (elf) =>
-      [0, 1].map(() => [0, 8, 16 + 4 * 7].map((offset) => store(elf, offset))),
-    );
     const { lines } = await (await open(bytes, { symbols: [path] })).query(QUERIES.sharing, {}, {});
     expect(lines.flatMap(({ fields }) => fields.map(({ name }) => name)).sort()).toEqual([
       "shop::counters.cents",
