@@ -82,6 +82,19 @@ test("one selection drives every tab, and lives in the URL @quick", async ({ pag
   await expect(page.getByRole("heading", { name: "Drop a perf.data here" })).toBeVisible();
 });
 
+test("the Overview lists the processes, and a click on one selects it", async ({ page }) => {
+  const slices = buildEtmDemo().threadSlices.filter(({ tid }) => tid === DEMO_LOGGER_PID);
+  const instructions = withCommas(totalInstructions(slices));
+  await openDemo(page, /ETM demo/);
+  const link = page.getByRole("table", { name: "Processes" }).getByRole("link", { name: "logpack" });
+  await expect(link).toBeVisible();
+  expect(await rowsOf(page, "Processes")).toContainEqual(
+    expect.objectContaining({ Process: "logpack", PID: String(DEMO_LOGGER_PID), Instructions: instructions }),
+  );
+  await link.click();
+  await expect(selectionCount(page)).toContainText(`${instructions} instructions`);
+});
+
 test("a drag on the timeline selects the samples of that time", async ({ page }) => {
   const { truth } = buildSpeDemo();
   await openDemo(page, /SPE demo/);

@@ -38,7 +38,10 @@ export const BREAKDOWNS = {
     title: "Processes",
     report: (summary) =>
       activityReport(summary, summary.processes, [
-        column("process", "Process", "text", (row) => row.name),
+        {
+          ...column("process", "Process", "text", (row) => row.name),
+          link: ({ pid }) => ({ to: "selection", filter: { pids: [pid] } }),
+        },
         idColumn("pid", (row) => idIfKnown(row.pid)),
       ]),
     nameKeys: ["process", "pid"],
