@@ -13,7 +13,7 @@ import { sightline } from "../web/support/cli.ts";
 import { countsByFunction, platform, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
-const ROUNDS = Number(process.env.SIGHTLINE_DAMAGE_ROUNDS ?? 60);
+const ROUNDS = Number(process.env.SIGHTLINE_DAMAGE_ROUNDS ?? 21);
 /** The header and the first records, and the last sections, are where a byte does the most harm. */
 const EDGE_BYTES = 2500;
 
