@@ -172,7 +172,7 @@ test.each(builds.filter(([, language]) => language === "C++"))(
   "%s, %s, DWARF %i: fields are named through bases, atomics and arrays",
   async (...how) => {
     const path = build(...how);
-    // One thread writes each field and another reads it, wherever the linker has put the lines' ends.
+    // One thread writes each field and another reads it, so every cache line that holds one is contended.
     const bytes = captureOf(path, (elf) => {
       const counters = BIAS + elf.symbol("_ZN4shop8countersE").address;
       const fields = [0n, 8n, 16n + 4n * 7n].map((offset) => counters + offset);

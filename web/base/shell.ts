@@ -22,7 +22,7 @@ function escapeAsOctal(char: string): string {
 /** Returns `text` as one word of a shell command. */
 export function shellQuote(text: string): string {
   if (PLAIN_WORD.test(text) || PLAIN_OPTION.test(text)) return text;
-  // `test` would keep state between calls, because the expression is global.
+  // This uses `search`, because `RegExp.test` keeps state between calls on a regular expression with `g`.
   if (text.search(UNPRINTABLE) < 0) return `'${text.replaceAll("'", "'\\''")}'`;
   // Unprintable characters must be escaped, and of the shell's forms of quoting only $'…' has escapes.
   return `$'${text.replace(/['\\]/g, escapeAsOctal).replace(UNPRINTABLE, escapeAsOctal)}'`;

@@ -2,7 +2,7 @@
 // that it needs next, and this module fetches them and calls it again. So only the needed parts of a large
 // binary are read.
 //
-// A `SparseFile` is the core's copy of those parts of a file that have been read so far.
+// A `SparseFile` is the C++ core's copy of those parts of a file that have been read so far.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core, ElfIdentity, ElfSymbols, BytesNeeded, SparseFile } from "../core/module.ts";

@@ -2,8 +2,8 @@
 // in the image's file. This class converts between such offsets, link-time addresses and function IDs, and
 // finds variables.
 //
-// It has parsed the ELF file. A segment here is a `PT_LOAD` segment, and `image` is the image's index in the
-// capture.
+// The C++ core has parsed the ELF file. A segment here is a `PT_LOAD` segment, and `image` is the image's
+// index in the capture.
 
 import { earlier, lastIndexAtOrBefore, later } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";

@@ -29,7 +29,7 @@ describe("ordinary samples", () => {
   test.each([
     [true, "4 samples of 1 thread on 1 CPU\n"],
     [false, "4 samples of 1 thread\n"],
-  ])("are said to be on CPUs only if those were recorded (%s)", (cpuInTrailer, line) => {
+  ])("have their CPUs counted by `info` only if perf recorded the CPU (%s)", (cpuInTrailer, line) => {
     const bytes = perfSampleFile(mapShopd, CHAINS, { cpuInTrailer }).toBuffer();
     expect(sightline(["info", save(bytes)]).stdout).toContain(line);
   });

@@ -5,8 +5,8 @@
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
 // decode again with the right call stack and clock. A long call reaches across several segments, so no worker
 // sees it whole. Long calls come from the overview, the cached result of one replay of the whole trace. A
-// pause is a time in which a thread's own code did not run, such as a system call. It reports calls and
-// pauses as rows of tables.
+// pause is a time in which a thread's own code did not run, such as a system call. The C++ core reports
+// calls and pauses as rows of tables.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

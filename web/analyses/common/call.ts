@@ -27,7 +27,7 @@ export interface Call extends CallRef {
   instructions: number;
   /**
    * Where the call begins on the axis, and how long it is there. The axis counts nanoseconds, cycles or
-   * instructions. The user chooses, and the default is the first of these that the capture has.
+   * instructions. The user chooses the unit, and the default is the first of these that the capture has.
    */
   axisStart: number;
   axisLength: number;

@@ -3,8 +3,8 @@
 // issue to its completion, and the lists of pages, variables, mappings and nodes have the row with the most
 // of it first.
 //
-// In its rows, `image` is the ID of a mapping or binary, `object` is the index of a variable in that, and
-// `block` is a block of physical memory, which lies on one NUMA node.
+// In the rows that the C++ core returns, `image` is the ID of a mapping or binary, `object` is the index of a
+// variable in that, and `block` is a block of physical memory, which lies on one NUMA node.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

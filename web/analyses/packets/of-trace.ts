@@ -2,8 +2,8 @@
 // on. The C++ core parses the packets. This file finds a synchronization point from which it can start, and
 // feeds it the bytes.
 //
-// Its packet parser is called a lister. The lookback is how far before the first wanted packet parsing
-// starts.
+// The core's packet parser is called a lister. The lookback is how far before the first wanted packet
+// parsing starts.
 
 import { UNFRAMED } from "../../core/enums.ts";
 import type { Control } from "../../base/control.ts";

@@ -1,8 +1,9 @@
 // Makes the summary of one event's ordinary samples (PERF_RECORD_SAMPLE), with the tree of their call chains.
 // The samples are not kept: each summary reads them from the file again, on this thread.
 //
-// A summary has the counts by function, thread and CPU. Its `Locator` turns a sampled address into an image
-// (a mapped binary or anonymous region) and an offset in that. The recording is our index of the perf.data.
+// A summary has the counts by function, thread and CPU. The C++ core's `Locator` turns a sampled address into
+// an image (a mapped binary or anonymous region) and an offset in that. The recording is our index of the
+// perf.data.
 
 import { GUEST_IMAGE } from "../../core/enums.ts";
 import { earlier, getOrAdd, later, sum } from "../../base/collections.ts";

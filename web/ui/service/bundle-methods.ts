@@ -3,9 +3,8 @@
 // does the list of recent captures. A bundle is first planned, which tells what it will hold, and the plan
 // then writes it.
 //
-// `lazyPlatform` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It
-// aborts the previous job of that channel (a name for the purpose, such as "share"), and returns a `Control`:
-// an abort signal and a progress callback.
+// `jobs.begin(channel)` starts a job that the page can cancel. It aborts the previous job of that channel (a
+// name for the purpose, such as "share"), and returns a `Control`: an abort signal and a progress callback.
 
 import type { Control } from "../../base/control.ts";
 import type { BundleContents } from "../../share/bundle/contents.ts";

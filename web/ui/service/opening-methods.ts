@@ -3,9 +3,8 @@
 // compared with. A capture is opened from a perf.data, or from a bundle: one file that holds a perf.data with
 // its binaries.
 //
-// `lazyPlatform` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It
-// aborts the previous job of that channel (a name for the purpose, such as "open"), and returns a `Control`:
-// an abort signal and a progress callback.
+// `jobs.begin(channel)` starts a job that the page can cancel. It aborts the previous job of that channel (a
+// name for the purpose, such as "open"), and returns a `Control`: an abort signal and a progress callback.
 
 import { InputError } from "../../base/input-error.ts";
 import type { CaptureInfo } from "../../engine/index.ts";

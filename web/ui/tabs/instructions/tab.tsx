@@ -21,7 +21,7 @@ const ROWS_PER_SIDE = 80;
 /** The rows that stay visible after Page Up or Page Down. */
 const PAGE_OVERLAP_ROWS = 2;
 const HELP =
-  "The arrow keys step by instruction. I does too, L steps by line, O over calls, U out of the call, and N to the next execution of this instruction. With Shift, these letters step back.";
+  "The arrow keys move by one instruction. The letter I steps by instruction, L by line, O over calls, U out of the call, and N to the next execution of this instruction. With Shift, these letters step back.";
 
 function Stepper({ listing }: { listing: Listing }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
