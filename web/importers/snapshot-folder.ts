@@ -59,7 +59,8 @@ export class SnapshotFolder {
  * Parses a value from an .ini file. `description` names the value in the error, as in "the address of a.bin".
  */
 export function requireNumber(text: string | undefined, description: string): bigint {
-  if (text && /^(0x[\da-f]+|\d+)$/i.test(text) && BigInt(text) < 1n << 64n) return BigInt(text);
+  // The digits are counted first, because converting millions of them would take long.
+  if (text && /^(0x[\da-f]{1,16}|\d{1,20})$/i.test(text) && BigInt(text) < 1n << 64n) return BigInt(text);
   const message = text
     ? `The snapshot gives "${text}" as ${description}, which is not a 64-bit number.`
     : `The snapshot lacks ${description}.`;
