@@ -66,7 +66,7 @@ export async function exportTo(
   captures: AsyncIterable<Selected> | Iterable<Selected>,
   options: ExportOptions = {},
 ): Promise<string[]> {
-  const { title, includesSamplingInterval: recordsSamplingInterval } = exportFormatSpec(format);
+  const { title, includesSamplingInterval } = exportFormatSpec(format);
   const notes = new Set<string>();
   // Each capture has its own abort signal. Writes check that of the capture which was added last.
   let latestSignal: AbortSignal | undefined;
@@ -84,7 +84,7 @@ export async function exportTo(
     const counts = checkCapture(format, selected);
     first ??= counts;
     requireSameData(first, counts);
-    if (counts.samplingInterval !== first.samplingInterval && !recordsSamplingInterval) {
+    if (counts.samplingInterval !== first.samplingInterval && !includesSamplingInterval) {
       notes.add(`The captures have different sampling intervals, and each sample counts once in ${title}.`);
     }
     latestSignal = selected.control.signal;

@@ -134,10 +134,10 @@ export class CodeReader {
       exit: exitIndex,
     } = disassembler.inspector.disassemble(opcode, address);
     // An exit is how the instruction ends a basic block, or "none" if it does not.
-    const branchKind = EXITS[exitIndex];
+    const exit = EXITS[exitIndex];
+    const branchKind = exit === "none" ? undefined : exit;
     const isDirectBranch = branchKind === "jump" || branchKind === "call";
-    if (!isDirectBranch)
-      return { ...info, asm: text, branchKind: branchKind === "none" ? undefined : branchKind };
+    if (!isDirectBranch) return { ...info, asm: text, branchKind };
 
     const destination = this.functionAtAddress(image, target);
     const label = destination ? ` ${targetLabel(destination, target)}` : "";

@@ -23,7 +23,7 @@ interface Sampling {
   captureName: string;
   source: Source;
   /** What the capture holds, in words, such as "samples of cycles". */
-  holds: string;
+  description: string;
   /** The number of events or operations between two samples, if it is fixed. */
   period?: number;
   /** The number of samples per second, if perf adjusted the period to reach it. */
@@ -50,9 +50,9 @@ function findSampling({ capture, filter }: Selected): Sampling {
     throw error instanceof InputError && !isAboutEvent ? error.withFileName(captureName) : error;
   }
   const event = sampledEventOf(capture.recording, filter.sampled);
-  if (event) return { ...event, captureName, source, holds: `samples of ${event.name}`, filters: "" };
+  if (event) return { ...event, captureName, source, description: `samples of ${event.name}`, filters: "" };
   const filters = formatList(capture.recording.sampling.filters, MAX_FILTERS_NAMED);
-  return { captureName, source, holds: source.description, period: interval, filters };
+  return { captureName, source, description: source.description, period: interval, filters };
 }
 
 function refuse(reason: string): never {
@@ -98,7 +98,8 @@ function scalesOfSamples(a: Sampling, b: Sampling, isOneCapture: boolean): Scale
 export function findScales(before: Selected, after: Selected): Scales {
   const a = findSampling(before);
   const b = findSampling(after);
-  if (a.holds !== b.holds) refuse(`${a.captureName} holds ${a.holds}, and ${b.captureName} holds ${b.holds}`);
+  if (a.description !== b.description)
+    refuse(`${a.captureName} holds ${a.description}, and ${b.captureName} holds ${b.description}`);
   if (a.source.has.exactCounts) return unscaled(a.source, "instructions");
   if (a.filters !== b.filters) {
     const sampledIn = ({ filters }: Sampling): string => filters || "all operations";

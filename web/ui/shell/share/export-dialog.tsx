@@ -54,8 +54,8 @@ function saveExport(info: OpenCapture, format: ExportFormat, { binary, withOther
     // `sampled` is the event whose samples are shown, if any, and `axis` is the unit in which calls are
     // measured.
     const { sampled, axis } = view.value;
-    const { suffix, coversOneBinary: isOfOneBinary } = exportFormatSpec(format);
-    const onlyBinary = isOfOneBinary ? binary : undefined;
+    const { suffix, coversOneBinary } = exportFormatSpec(format);
+    const onlyBinary = coversOneBinary ? binary : undefined;
     const exportFilter: Filter = { ...filter.value, sampled };
     if (onlyBinary) exportFilter.binaries = [onlyBinary];
     const selections: CaptureSelection[] = [{ filter: exportFilter }];
@@ -83,7 +83,7 @@ interface FormatOptionProps {
 
 /** Offers one format, or says why the capture's data cannot be saved in it. */
 function FormatOption({ info, source, format, choices, runner }: FormatOptionProps): JSX.Element {
-  const { title, about, coversOneBinary: isOfOneBinary } = exportFormatSpec(format);
+  const { title, about, coversOneBinary } = exportFormatSpec(format);
   const refusal = exportRefusal(format, "this capture", source);
   const downloadButton = (
     <button
@@ -97,7 +97,7 @@ function FormatOption({ info, source, format, choices, runner }: FormatOptionPro
   return (
     <ShareOption
       title={title}
-      detail={isOfOneBinary && !refusal && choices.binary ? `of ${choices.binary}` : undefined}
+      detail={coversOneBinary && !refusal && choices.binary ? `of ${choices.binary}` : undefined}
       about={<TextWithCode text={refusal?.message ?? about} />}
       action={downloadButton}
     >
