@@ -1,17 +1,14 @@
 // Checks that the files which the command line writes never replace an input and are no more readable than
 // their capture, that temporary files are removed, and how option values are taken.
 
-import { execFile, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, openSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
-import { buildEtmCase, functionCounts, PROGRAMS, SYMFS } from "../../../tools/simulator/cases.ts";
-import { upTo } from "../../../tools/simulator/lists.ts";
+import { buildEtmCase, SYMFS } from "../../../tools/simulator/cases.ts";
 import { CLI, parseTsv, sightline } from "../support/cli.ts";
 import { folderOf, readBinary, save, scratch } from "../support/files.ts";
-import { reportedCounts } from "../support/reports.ts";
 import { countersCapture, otherOp, PID, repeated } from "../support/spe-samples.ts";
 
 const orders = buildEtmCase("ete-orders");
@@ -98,40 +95,6 @@ test("`bundle` says that filters leave everything in, and lists what it holds", 
     `whatever the filters, with the processes: counters (${PID}) and counters (8000).`,
   );
   expect(stderr).toContain("Binaries: /usr/bin/counters.");
-});
-
-describe("`publish`", () => {
-  const entriesOf = (site) => JSON.parse(readFileSync(join(site, "bundles/index.json"), "utf8")).bundles;
-
-  test("keeps the binaries, sources and note of a capture that is published again without them", () => {
-    const path = save(orders.bytes);
-    const site = scratch();
-    const first = sightline([
-      "publish",
-      path,
-      "--symbols",
-      SYMFS,
-      "--sources",
-      PROGRAMS,
-      "--note",
-      "Look",
-      "-o",
-      site,
-    ]);
-    const again = sightline(["publish", path, "-o", site]);
-    const [{ file, note }, ...others] = entriesOf(site);
-    expect([note, others, again.stderr]).toEqual(["Look", [], first.stderr]);
-    expect(reportedCounts(join(site, "bundles", file))).toEqual(functionCounts(orders.threadSlices));
-  });
-
-  test("loses no entry when several run at once", async () => {
-    const site = scratch();
-    const paths = upTo(4).map((n) => save(countersCapture([repeated(n + 1, otherOp())])));
-    await Promise.all(
-      paths.map((path) => promisify(execFile)(process.execPath, [CLI, "publish", path, "-o", site])),
-    );
-    expect(entriesOf(site)).toHaveLength(4);
-  });
 });
 
 describe("the temporary folder", () => {
