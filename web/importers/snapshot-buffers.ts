@@ -59,6 +59,14 @@ function readRegisters(device: Ini, protocol: Protocol): ImportedTraceUnit["regi
   return registers;
 }
 
+/** Why the trace of some units cannot be imported, and what the user can do. */
+interface LeftOutTrace {
+  message: string;
+  fix: string;
+  unitCount: number;
+  hasOtherTrace: boolean;
+}
+
 export class SnapshotBufferReader {
   /** The names and types of the devices whose trace Sightline cannot decode. */
   private readonly unsupportedDevices: string[] = [];
@@ -142,10 +150,8 @@ export class SnapshotBufferReader {
     if (!missing.length) return;
     const message = `The snapshot lists trace of ${formatList(missing)}, and has no such device.`;
     const fix = "Check its device_list, and the name in each device's file.";
-    if (missing.length === listed.length) throw new InputError(message, fix);
-    this.snapshot.findings.push(
-      note("missing-device", { message, fix, extent: extent(missing.length, "source") }),
-    );
+    const hasOtherTrace = missing.length < listed.length;
+    this.reportLeftOut("missing-device", { message, fix, unitCount: missing.length, hasOtherTrace });
   }
 
   /** Reports the buffers that a unit writes to but no listed section describes. */
@@ -157,10 +163,7 @@ export class SnapshotBufferReader {
     if (!units.length) return;
     const message = `The snapshot's [source_buffers] names the buffer "${units[0].value}", which its [trace_buffers] does not list.`;
     const fix = "Check that `buffers` in [trace_buffers] names a section with that `name`.";
-    if (!hasOtherTrace) throw new InputError(message, fix);
-    this.snapshot.findings.push(
-      note("missing-device", { message, fix, extent: extent(units.length, "source") }),
-    );
+    this.reportLeftOut("missing-device", { message, fix, unitCount: units.length, hasOtherTrace });
   }
 
   private reportUnsupportedDevices(hasOtherTrace: boolean): void {
@@ -168,7 +171,12 @@ export class SnapshotBufferReader {
     if (count === 0) return;
     const message = `Sightline decodes instruction trace, and not that of ${formatList(this.unsupportedDevices)}.`;
     const fix = "Read that with OpenCSD's `trc_pkt_lister`, or in the debugger.";
+    this.reportLeftOut("unsupported-trace", { message, fix, unitCount: count, hasOtherTrace });
+  }
+
+  /** Adds a finding about units whose trace is left out, or throws if the snapshot has no other trace. */
+  private reportLeftOut(id: string, { message, fix, unitCount, hasOtherTrace }: LeftOutTrace): void {
     if (!hasOtherTrace) throw new InputError(message, fix);
-    this.snapshot.findings.push(note("unsupported-trace", { message, fix, extent: extent(count, "source") }));
+    this.snapshot.findings.push(note(id, { message, fix, extent: extent(unitCount, "source") }));
   }
 }
