@@ -16,19 +16,32 @@ enum class Operation : uint8_t { kOther, kLoad, kStore, kBranch };
 
 /// The bit numbers of the Events packet.
 namespace spe_event {
-constexpr unsigned kRetired = 1;
-constexpr unsigned kL1Access = 2;
-constexpr unsigned kL1Refill = 3;
-constexpr unsigned kTlbWalk = 5;
-constexpr unsigned kNotTaken = 6;
-constexpr unsigned kMispredicted = 7;
-constexpr unsigned kLastLevelAccess = 8;
-constexpr unsigned kLastLevelMiss = 9;
-/// The access went to another socket.
-constexpr unsigned kRemote = 10;
-constexpr unsigned kL2Access = 19;
-constexpr unsigned kL2Miss = 20;
-constexpr unsigned kDataSnooped = 23;
+enum Bit : uint8_t {
+  kException = 0,
+  kRetired = 1,
+  kL1Access = 2,
+  kL1Refill = 3,
+  kTlbAccess = 4,
+  kTlbWalk = 5,
+  kNotTaken = 6,
+  kMispredicted = 7,
+  kLastLevelAccess = 8,
+  kLastLevelMiss = 9,
+  /// The access went to another socket.
+  kRemote = 10,
+  kMisaligned = 11,
+  kTransactional = 16,
+  kPartialPredicate = 17,
+  kEmptyPredicate = 18,
+  kL2Access = 19,
+  kL2Miss = 20,
+  kCacheDataModified = 21,
+  kRecentlyFetched = 22,
+  kDataSnooped = 23,
+  kStreamingSve = 24,
+  /// The operation ran on a Streaming Mode Compute Unit, which several cores can share.
+  kSmcu = 25,
+};
 }  // namespace spe_event
 
 /// The packets that a record can have. A value indexes `SpeRecord::fields`, and is a bit of `present`.

@@ -187,6 +187,34 @@ constexpr const char* name_of(SpeField field) {
   return nullptr;
 }
 
+constexpr const char* name_of(spe_event::Bit event) {
+  switch (event) {
+    case spe_event::kException: return "exception";
+    case spe_event::kRetired: return "retired";
+    case spe_event::kL1Access: return "l1-access";
+    case spe_event::kL1Refill: return "l1-miss";
+    case spe_event::kTlbAccess: return "tlb-access";
+    case spe_event::kTlbWalk: return "tlb-walk";
+    case spe_event::kNotTaken: return "not-taken";
+    case spe_event::kMispredicted: return "mispredict";
+    case spe_event::kLastLevelAccess: return "llc-access";
+    case spe_event::kLastLevelMiss: return "llc-miss";
+    case spe_event::kRemote: return "remote";
+    case spe_event::kMisaligned: return "misaligned";
+    case spe_event::kTransactional: return "transactional";
+    case spe_event::kPartialPredicate: return "partial-predicate";
+    case spe_event::kEmptyPredicate: return "empty-predicate";
+    case spe_event::kL2Access: return "l2-access";
+    case spe_event::kL2Miss: return "l2-miss";
+    case spe_event::kCacheDataModified: return "modified";
+    case spe_event::kRecentlyFetched: return "recently-fetched";
+    case spe_event::kDataSnooped: return "snooped";
+    case spe_event::kStreamingSve: return "streaming-sve";
+    case spe_event::kSmcu: return "smcu";
+  }
+  return nullptr;
+}
+
 constexpr const char* name_of(CallRow::Flag flag) {
   using enum CallRow::Flag;
   switch (flag) {

@@ -36,7 +36,7 @@ void write_values(const char* constant) {
   std::cout << "export const " << constant << " = {\n";
   for (unsigned value = 0; value <= std::numeric_limits<std::underlying_type_t<Enum>>::max(); ++value) {
     const char* name = name_of(static_cast<Enum>(value));
-    if (name != nullptr) std::cout << "  " << name << ": " << value << ",\n";
+    if (name != nullptr) std::cout << "  \"" << name << "\": " << value << ",\n";
   }
   std::cout << "} as const;\n";
 }
@@ -65,6 +65,7 @@ void write_constants() {
   write_names("TRAITS", [](unsigned index) { return trait_name(1U << index); });
   write_values<Sum>("SumIndex");
   write_values<SpeField>("SpeField");
+  write_values<spe_event::Bit>("EVENTS");
   write_values<CallRow::Flag>("CallFlag");
 
   std::cout << "export const FOREVER: bigint = " << kForever << "n;\n";

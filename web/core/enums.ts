@@ -6,6 +6,7 @@
 
 import {
   AXES,
+  EVENTS,
   EXITS,
   FIRST_PAUSE,
   GAP_KINDS,
@@ -15,7 +16,7 @@ import {
   TRAITS,
 } from "#wasm/constants.ts";
 
-export { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS };
+export { AXES, EVENTS, EXITS, FIRST_PAUSE, GAP_KINDS, MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS };
 export {
   /** The unit in which a decoder asks for the machine code of a binary. */
   CODE_PAGE_BYTES,
@@ -85,34 +86,7 @@ export function isPause(functionId: number): boolean {
   return functionId >= FIRST_PAUSE;
 }
 
-/**
- * The bit of each event in SPE's Events packet. The Arm architecture defines them, and the core passes them
- * on.
- */
-export const EVENTS = {
-  exception: 0,
-  retired: 1,
-  "l1-access": 2,
-  "l1-miss": 3,
-  "tlb-access": 4,
-  "tlb-walk": 5,
-  "not-taken": 6,
-  mispredict: 7,
-  "llc-access": 8,
-  "llc-miss": 9,
-  remote: 10,
-  misaligned: 11,
-  transactional: 16,
-  "partial-predicate": 17,
-  "empty-predicate": 18,
-  "l2-access": 19,
-  "l2-miss": 20,
-  modified: 21,
-  "recently-fetched": 22,
-  snooped: 23,
-  "streaming-sve": 24,
-  smcu: 25,
-} as const;
+/** An event of SPE's Events packet. `EVENTS` gives the number of its bit there. */
 export type EventName = keyof typeof EVENTS;
 export const EVENT_NAMES = Object.keys(EVENTS) as EventName[];
 /**
