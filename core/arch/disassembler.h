@@ -13,6 +13,7 @@ struct Disassembly {
   std::string text;
   /// The kind of branch, or kNone for any other instruction.
   BlockExit exit = BlockExit::kNone;
+  /// Whether it is a conditional branch. It is false for `csel` and the like.
   bool conditional = false;
   /// The address that a direct branch goes to, or zero for any other instruction.
   uint64_t target = 0;

@@ -1,10 +1,12 @@
-// Turns a binary's functions, which can nest and leave holes, into bounds: consecutive ranges of the file,
-// each of which belongs to one function or to none. It also ties each `foo.cold`, the rarely run part that a
-// compiler splits off a function, to its `foo`.
+// Divides a binary's file into consecutive ranges, one for each stretch of a function and one for each hole
+// between functions. Functions can nest, so one function can have several ranges. It also ties each
+// `foo.cold`, the rarely run part that a compiler splits off a function, to its `foo`.
 //
-// A function is identified by the index of its first bound. A bound's `function` is that index, its `frame`
-// is the function that call stacks show for it, and `lacks_boundaries` marks code in which no function is
-// known to begin. `entries_` has the address and the name of each bound.
+// A bound is the start of a range, which runs to the next bound. A function is identified by the index of its
+// first bound. A bound's `function` is that index, and its `frame` is the function that call stacks show for
+// it. A hole counts as a function without a name, and has `lacks_boundaries` set, because any number of
+// unknown functions can lie in it. `entries_` is parallel to `bounds_`, and has the address of each bound
+// and, for a function's first, the name.
 
 #include "core/symbols/symbol_table.h"
 
@@ -46,9 +48,9 @@ SymbolTable::SymbolTable(const Elf& binary, const Elf* debug) {
   join_cold_parts();
 }
 
-/// Starts a function at `address`, and returns the index of its bound. It replaces a bound at the same
-/// offset. Nothing is added for an address that is not in the file, or whose offset is out of order or needs
-/// more than 32 bits.
+/// Starts a range at `address`, as a new function until the caller changes it, and returns its bound's index.
+/// It replaces a bound at the same offset. Nothing is added for an address that is not in the file, or whose
+/// offset is out of order or needs more than 32 bits.
 std::optional<uint32_t> SymbolTable::add_bound(const Elf& binary, uint64_t address, std::string_view name) {
   const auto offset = binary.offset_of(address);
   if (!offset || *offset < bounds_.back().offset || *offset > std::numeric_limits<uint32_t>::max()) {

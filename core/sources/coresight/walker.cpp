@@ -1,8 +1,8 @@
 // The hot paths of the walker, our fast decoder for CoreSight trace of AArch64 code. An atom in the trace
 // says whether the branch at the end of a block of instructions was taken, so it is one step along an edge of
 // the block graph. Where the query allows it, a whole packet of atoms is taken in one cached step, a stride.
-// The path goes to a Flow, which feeds the analyses. A function that takes packets returns the first one that
-// it has not taken.
+// The path goes to a Flow, which feeds the analyses. A function that consumes packets returns the first one
+// that it has not consumed.
 //
 // `state_` says where execution stands:
 // - kInBlock and kBeforeBlock: at `block_`, of which the flow has or has not been told. `base_` is the
@@ -61,11 +61,11 @@ void Walker::reset() {
 const uint8_t* Walker::decode_atoms(const uint8_t* packet, const uint8_t* end) {
   if (!flow_.allows_strides()) return walk_atoms(syntax_.header(*packet).atoms, packet + 1, end);
   if (!ensure_in_block()) return packet + 1;
-  return flow_.follows_stack() ? take_strides<true>(packet, end) : take_strides<false>(packet, end);
+  return flow_.follows_stack() ? consume_strides<true>(packet, end) : consume_strides<false>(packet, end);
 }
 
-template <bool kFollowsStack>
-const uint8_t* Walker::take_strides(const uint8_t* packet, const uint8_t* end) {
+template <bool kTracksCallStack>
+const uint8_t* Walker::consume_strides(const uint8_t* packet, const uint8_t* end) {
   StrideCache& strides = graph_.strides();
   // The weight is 1 for code that passes the query's filters, and otherwise 0.
   const uint64_t weight = flow_.weight();
@@ -74,14 +74,14 @@ const uint8_t* Walker::take_strides(const uint8_t* packet, const uint8_t* end) {
     const uint8_t header = *packet++;
     const uint32_t atoms = syntax_.header(header).atoms;
     Stride* const stride = strides.find(*block, header, atoms);
-    if (stride == nullptr || (kFollowsStack && stride->spans_functions)) [[unlikely]] {
+    if (stride == nullptr || (kTracksCallStack && stride->spans_functions)) [[unlikely]] {
       // This one packet is walked an atom at a time, which also links the edges that it needs.
       block_ = block;
       return walk_atoms(atoms, packet, /*end=*/packet);
     }
 
     stride->count += weight;
-    if constexpr (kFollowsStack) {
+    if constexpr (kTracksCallStack) {
       for (const Stride::Move& move : strides.moves(*stride)) flow_.move_within_stride(move);
       flow_.begin_transfer(stride->last_transfer);
     }
@@ -89,26 +89,26 @@ const uint8_t* Walker::take_strides(const uint8_t* packet, const uint8_t* end) {
 
     if (stride->next == nullptr) {
       // The stride ends in an indirect branch, so an address packet has to say where it went.
-      block = take_branch_target(packet, end);
+      block = consume_branch_target(packet, end);
       if (block == nullptr) return packet;
     } else {
       block = stride->next;
-      const bool moves_stack = kFollowsStack && stride->last_edge_moves_stack;
+      const bool moves_stack = kTracksCallStack && stride->last_edge_moves_stack;
       if (!is_atom_packet(packet, end)) {
         // The loop may end here, so the state is saved. Hardware writes a timestamp after most atom packets,
         // and the loop goes on if that is all that lies between two of them.
         block_ = block;
         state_ = moves_stack ? State::kBeforeBlock : State::kInBlock;
-        if (!take_timestamp(packet, end) || !is_atom_packet(packet, end)) return packet;
+        if (!consume_timestamp(packet, end) || !is_atom_packet(packet, end)) return packet;
         state_ = State::kInBlock;
       }
       if (!moves_stack) continue;
     }
-    if constexpr (kFollowsStack) flow_.complete_transfer(block->target);
+    if constexpr (kTracksCallStack) flow_.complete_transfer(block->target);
   }
 }
 
-bool Walker::take_timestamp(const uint8_t*& packet, const uint8_t* end) {
+bool Walker::consume_timestamp(const uint8_t*& packet, const uint8_t* end) {
   if (end - packet <= PacketSyntax::kMaxTimestampSize || !etm::kTimestamp.matches(*packet)) return false;
   const uint64_t ticks = PacketSyntax::timestamp(packet, flow_.clock().last_ticks());
   packet += PacketSyntax::timestamp_size(packet);
@@ -119,7 +119,7 @@ bool Walker::take_timestamp(const uint8_t*& packet, const uint8_t* end) {
 
 /// Moves `packet` past the address that follows an indirect branch, and returns its block if atoms follow.
 /// Otherwise it sets the state and returns null.
-Block* Walker::take_branch_target(const uint8_t*& packet, const uint8_t* end) {
+Block* Walker::consume_branch_target(const uint8_t*& packet, const uint8_t* end) {
   const PacketHeader& header = syntax_.header(*packet);
   if (end - packet <= PacketSyntax::kLongAddress64Size || header.kind != PacketKind::kAddress ||
       header.is_thumb) {
@@ -139,8 +139,7 @@ Block* Walker::take_branch_target(const uint8_t*& packet, const uint8_t* end) {
   return nullptr;
 }
 
-/// Follows `atoms` one at a time, and then perhaps further atom packets. `atoms` has the oldest in bit 0, and
-/// one more set bit above the newest.
+/// `atoms` has the oldest atom in bit 0, and one more set bit above the newest.
 const uint8_t* Walker::walk_atoms(uint32_t atoms, const uint8_t* packet, const uint8_t* end) {
   const uint8_t reported_flags = flow_.reported_edge_flags();
   while (ensure_in_block()) {
@@ -148,7 +147,7 @@ const uint8_t* Walker::walk_atoms(uint32_t atoms, const uint8_t* packet, const u
     const uint64_t weight = flow_.weight();
     uint64_t executed = 0;
     bool taken = false;
-    // This loop follows the edges of which the flow need not hear.
+    // This loop follows the edges that need not be reported to the flow.
     while (true) {
       taken = (atoms & 1) != 0;
       atoms >>= 1;
@@ -165,13 +164,13 @@ const uint8_t* Walker::walk_atoms(uint32_t atoms, const uint8_t* packet, const u
       atoms = syntax_.header(*packet++).atoms;
     }
     flow_.add_executed(executed);
-    take_reported_edge(*block, taken);
+    follow_reported_edge(*block, taken);
     if (atoms == etm::kNoAtomsLeft) break;
   }
   return packet;
 }
 
-void Walker::take_reported_edge(Block& block, bool taken) {
+void Walker::follow_reported_edge(Block& block, bool taken) {
   flow_.leave_block(block, taken);
   if (taken && has_return_stack_ && block.is_call()) return_stack_.push(base_ + block.offset + block.size);
   if (taken && block.is_indirect()) {

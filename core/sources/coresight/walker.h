@@ -1,8 +1,9 @@
-// The walker is our fast decoder for ETMv4 and ETE trace of AArch64 code without speculation. It walks a
-// graph of the program's blocks (runs of instructions that end in a branch): each atom of the trace says
-// whether one branch was taken, and so picks an edge. It reports the path to a Flow, which feeds the
-// analyses, and throws NeedsOpenCsd at anything that it does not handle. walker.cpp follows the atoms, and
-// walker_packets.cpp reads the rarer packets.
+// The walker is our fast decoder for ETMv4 and ETE trace of AArch64 code, from trace units that do not trace
+// speculatively. It walks a graph of the program's blocks (runs of instructions that end in a branch): each
+// atom of the trace says whether one branch was taken, and so picks an edge. It reports the path to a Flow,
+// which feeds the analyses, and throws NeedsOpenCsd at anything that it does not handle. walker.cpp follows
+// the atoms, and walker_packets.cpp reads the rarer packets. A period is the packets from one A-Sync packet
+// to the next.
 
 #pragma once
 
@@ -25,11 +26,12 @@ class Walker final : public PeriodDecoder {
   enum class State : uint8_t {
     /// It is at `block_`, which the flow has entered.
     kInBlock,
-    /// It is at `block_`, of which the flow has not heard yet.
+    /// It is at `block_`, which has not been reported to the flow yet.
     kBeforeBlock,
     /// It is at `address_`.
     kAtAddress,
-    /// It is after an indirect branch, which went to the top of the return stack unless an address follows.
+    /// It is after an indirect branch, whose target is the address on top of the return stack, unless an
+    /// address packet follows.
     kReturning,
     /// It is unknown until the next address packet.
     kLost,
@@ -37,26 +39,28 @@ class Walker final : public PeriodDecoder {
 
   // In the following, `packet` is the packet to read, `next` the one after it, and `end` the end of them all.
 
-  /// Takes at least the atom packet at `packet`, and returns the first packet that it has not taken.
+  /// Consumes at least the atom packet at `packet`, and returns the first packet that it has not consumed.
   [[gnu::always_inline]] inline const uint8_t* decode_atoms(const uint8_t* packet, const uint8_t* end);
 
-  /// This is the hot loop. It takes each atom packet in one step, a stride (see stride_cache.h), and also the
-  /// timestamps and addresses between them. It must begin in a block and at an atom packet. It returns the
-  /// first packet that it has not taken.
-  template <bool kFollowsStack>
-  [[gnu::noinline]] const uint8_t* take_strides(const uint8_t* packet, const uint8_t* end);
-  /// Hardware writes a timestamp after most atom packets. This moves `packet` past one, and returns whether
-  /// there was one and `block_` is still valid.
-  [[gnu::always_inline]] inline bool take_timestamp(const uint8_t*& packet, const uint8_t* end);
+  /// This is the hot loop. It consumes each atom packet in one step, a stride (see stride_cache.h), and also
+  /// the timestamps and addresses between them. It must begin in a block and at an atom packet. It returns
+  /// the first packet that it has not consumed.
+  template <bool kTracksCallStack>
+  [[gnu::noinline]] const uint8_t* consume_strides(const uint8_t* packet, const uint8_t* end);
+  /// Hardware writes a timestamp after most atom packets. This moves `packet` past one. It returns false if
+  /// there is none, or if the thread has other mappings at the new time, which makes `block_` invalid.
+  [[gnu::always_inline]] inline bool consume_timestamp(const uint8_t*& packet, const uint8_t* end);
   /// Moves `packet` past the address that follows an indirect branch, and returns its block if atoms follow.
   /// Otherwise it sets the state and returns null.
-  [[gnu::always_inline]] inline Block* take_branch_target(const uint8_t*& packet, const uint8_t* end);
+  [[gnu::always_inline]] inline Block* consume_branch_target(const uint8_t*& packet, const uint8_t* end);
 
-  /// Follows `atoms` one at a time, and then perhaps further atom packets from `packet` on. Returns the first
-  /// packet that it has not taken.
+  /// Follows `atoms` one at a time. The oldest is in bit 0, and one more set bit lies above the newest. It
+  /// goes on with the atom packets from `packet` on, until another kind of packet comes or a packet's last
+  /// atom is at an edge that must be reported. Returns the first packet that it has not consumed.
   const uint8_t* walk_atoms(uint32_t atoms, const uint8_t* packet, const uint8_t* end);
-  /// Follows an edge that is not linked yet, or of which the flow must hear.
-  [[gnu::always_inline]] inline void take_reported_edge(Block& block, bool taken);
+  /// Most edges are only counted. This follows one whose next block has not been looked up yet, or that must
+  /// be reported to the flow, such as a call when stacks are wanted.
+  [[gnu::always_inline]] inline void follow_reported_edge(Block& block, bool taken);
 
   /// Makes `block_` the block to which the next atom applies. Returns false if that cannot be known.
   bool ensure_in_block() { return state_ == State::kInBlock || enter_graph(); }
@@ -85,7 +89,8 @@ class Walker final : public PeriodDecoder {
   /// Reads on to the exception's address packet. Returns the packet after that, or null if there is none.
   const uint8_t* decode_exception(const uint8_t* packet, const uint8_t* next, const uint8_t* end);
   void take_exception(const ExceptionPayload& exception, uint64_t return_address);
-  /// A Source Address packet says that the branch at `source` was taken, and none before it.
+  /// A Source Address packet says that the branch at `source` was taken, and that no branch between the
+  /// current position and it was.
   void run_to_source_address(uint64_t source);
   void clear_return_stack();
 
@@ -97,7 +102,7 @@ class Walker final : public PeriodDecoder {
   State state_ = State::kLost;
   bool has_context_ = false;
   Block* block_ = nullptr;
-  /// The address of the mapping that contains `block_`, from which the block's offset counts.
+  /// The block lies at the address `base_ + block_->offset`.
   uint64_t base_ = 0;
   uint64_t address_ = 0;
   AddressHistory history_;

@@ -19,9 +19,11 @@ struct ResolvedSample {
   int32_t cpu, tid;
   /// When the operation was sampled.
   Time time;
-  /// The time, on the clock of perf's other records, at which the thread's mappings are looked up.
+  /// The time at which the thread's mappings are looked up. It equals `time`, unless SPE's timestamps are on
+  /// another clock than perf's records. Then it is the time of the sample's AUX record.
   Time mappings_time;
-  /// The binary that has the sampled instruction, and the instruction's offset as the mapping gives it.
+  /// The binary that has the sampled instruction, and the PC minus the mapping's start plus its `pgoff`. For
+  /// the kernel that is not the offset in the file, so use `file_offset` to read code.
   ImageId image;
   uint64_t mapped_offset;
   FunctionId function;
@@ -32,7 +34,8 @@ struct ResolvedSample {
   uint64_t file_offset(Images& images) const { return images.file_offset(image, mapped_offset); }
 };
 
-/// The parts of a sample that go into SampleSums. It is small, so that many can be held back and sorted.
+/// The parts of a sample that go into SampleSums. It is small, because `CodeAggregator` buffers many and
+/// groups them by instruction before it adds them up.
 struct SampleMeasures {
   /// The `trait` bits that describe the operation, such as load, atomic or conditional.
   uint32_t traits = 0;
@@ -53,13 +56,13 @@ struct SampleMeasures {
             .translation = record.cycles(kTranslationLatency)};
   }
 
-  /// Returns the cycles from issue to completion.
+  /// Returns the cycles from issue to completion, which include address translation.
   int32_t execution() const { return std::max(0, latency - issue); }
   bool has_any_trait(uint32_t wanted) const { return (traits & wanted) != 0; }
   bool has_event(unsigned event) const { return bit(events, event); }
 
   void add_to(SampleSums& sums) const {
-    // None of the conditions can be predicted, so each is a factor and not a branch.
+    // This multiplies by 0 or 1 instead of using `if`, which the CPU would often mispredict here.
     const auto one_if = [](bool condition) -> double { return static_cast<int>(condition); };
     const double load = one_if(has_any_trait(trait::kLoad));
     const double tlb_walk = one_if(has_event(spe_event::kTlbWalk));

@@ -8,7 +8,10 @@ import type { CellLink } from "./cell-link.ts";
 /** The value of one cell. It is undefined if the row has nothing to say in that column. */
 export type Cell = string | number | bigint | undefined;
 
-/** How a cell is formatted. An "id" is a number without separators, and a "percent" runs from 0 to 100. */
+/**
+ * How a cell is formatted. An "id" is a number without separators, a "percent" runs from 0 to 100, and a
+ * "mean" has one decimal below 100. A "time" and a "duration" are in nanoseconds.
+ */
 export type CellKind = "text" | "id" | "count" | "percent" | "mean" | "hex" | "time" | "duration";
 
 export interface Column<Row> {
@@ -22,11 +25,17 @@ export interface Column<Row> {
   countsSamples?: boolean;
   /** The key and the title that the column takes once it is so scaled, if its own would then be wrong. */
   whenEstimated?: { key: string; title: string };
-  /** Whether TSV and CSV put the column last, so that scripts find the other columns at fixed positions. */
+  /**
+   * Whether TSV and CSV put the column last. Set it on a column that is added to a released report, so that
+   * scripts still find the other columns at their positions.
+   */
   isAppended?: boolean;
-  /** Whether a table for people leaves the column out, so as to fit a terminal. TSV, CSV and JSON have it. */
+  /**
+   * Whether the command line's aligned table leaves the column out, so as to fit a terminal. TSV, CSV and
+   * JSON have it.
+   */
   isHiddenInTerminal?: boolean;
-  /** Whether the page leaves the column out of a table that does not list its keys. A saved copy has it. */
+  /** Whether the wide tables of the Functions and Compare tabs leave the column out, to save room. */
   isHiddenOnPage?: boolean;
   /**
    * For texts that can be of any length, the characters that the page makes room for. It may cut longer

@@ -29,6 +29,7 @@ function formatInterval({ from, until }: Interval<bigint | number>): string {
   return `${from}-${until}`;
 }
 
+/** The separator is a colon, because an end of the range can be negative. */
 function formatZoom({ from, until }: Interval<number>): string {
   return `${Number(from.toFixed(2))}:${Number(until.toFixed(2))}`;
 }

@@ -32,6 +32,8 @@ interface Props<Row> extends Pick<TableProps<Row>, "sampleFilterOf"> {
 }
 
 const DEFAULT_INITIAL_ROWS = 8;
+/** A table with more rows than this has a search field. */
+const MAX_ROWS_WITHOUT_SEARCH = 8;
 const ROWS_PER_SHOW_MORE = 50;
 
 /** Lays cards out in a scrolling grid of two columns. */
@@ -43,6 +45,7 @@ export function Cards({ children }: { children: ComponentChildren }): JSX.Elemen
   );
 }
 
+/** For a large capture, `Deferred` draws the card in a later animation frame, so as not to block the page. */
 export function TableCard<Row>(props: Props<Row>): JSX.Element {
   return (
     <Deferred>
@@ -72,11 +75,12 @@ function CardWithTable<Row>(props: Props<Row>): JSX.Element {
   const columns = report.columns.filter(
     (_, index) => keys?.includes(props.report.columns[index].key) ?? true,
   );
-  // This offers the table to the Share dialog, for a snapshot: a link that carries what is on the screen.
+  // This offers the table to the Share dialog, for a snapshot: a link that carries the rows which match the
+  // search.
   useSnapshotPart(() => ({ title, columns, rows, notes: report.notes }));
   const action = (
     <>
-      {report.rows.length > DEFAULT_INITIAL_ROWS && (
+      {report.rows.length > MAX_ROWS_WITHOUT_SEARCH && (
         <input
           type="search"
           class="search"

@@ -23,13 +23,16 @@ async function filesBelow(entry: FileSystemEntry): Promise<FileRef[]> {
       reader.readEntries(resolve, reject),
     );
     if (!children.length) return files;
-    // An entry that cannot be read is skipped, because a dangling link is no reason to refuse a sysroot.
+    // An entry that cannot be read is skipped, because a dropped sysroot often has dangling symlinks.
     const filesOfChildren = await Promise.all(children.map((child) => filesBelow(child).catch(() => [])));
     files = files.concat(...filesOfChildren);
   }
 }
 
-/** This must be called during the drop event, after which the browser takes the items away. */
+/**
+ * This must be called during the drop event, after which the browser takes the items away. For the same
+ * reason, nothing may be awaited before an item's entry or file has been read.
+ */
 export async function droppedFiles({ items }: DataTransfer): Promise<FileRef[]> {
   const filesOfItems = Array.from(items, async (item) => {
     const entry = item.webkitGetAsEntry();
