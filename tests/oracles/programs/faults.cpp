@@ -14,6 +14,15 @@ volatile char* fresh_pages(size_t count) {
   return static_cast<volatile char*>(pages);
 }
 
+/// The kernel leaves a gap of random size between the first stack frame and the strings of the arguments and
+/// the environment, and a sample's copy of the stack ends at the first page that was never touched. Reading
+/// the gap makes the copies reach the environment in every run.
+void touch_stack_up_to_arguments(char** argv) {
+  for (const volatile char* byte = reinterpret_cast<char*>(argv); byte < argv[0]; ++byte) {
+    [[maybe_unused]] const char value = *byte;
+  }
+}
+
 }  // namespace
 
 extern "C" [[gnu::noinline]] void trickle() {
@@ -31,7 +40,8 @@ extern "C" [[gnu::noinline]] void burst() {
   for (size_t page = 0; page < kPages; ++page) pages[page * kPageBytes] = 1;
 }
 
-int main() {
+int main(int /*argc*/, char** argv) {
+  touch_stack_up_to_arguments(argv);
   trickle();
   burst();
 }
