@@ -1,6 +1,6 @@
-// A hash table of rows that add up by key, like SQL's GROUP BY. Each worker fills one for its piece, the few
-// megabytes of a capture that it decodes, and the pieces' tables are then merged into a total. The file also
-// defines the buckets of latency histograms.
+// An aggregate is a hash table of rows that add up by key, like SQL's GROUP BY. Each worker thread fills an
+// aggregate for its piece, the few megabytes of a perf.data that it decodes, and the pieces' aggregates are
+// then merged into a total. The file also defines the buckets of latency histograms.
 
 #pragma once
 
@@ -11,20 +11,21 @@
 
 namespace sightline {
 
-/// Identifies a row. The words that a row does not need are zero.
+/// Identifies a row. The elements that a type of row does not need are zero.
 using AggregateKey = std::array<uint64_t, 3>;
 
 /// A `Row` has `key()` and `merge(other)`. The same `merge` adds a sample to a piece's table, and a piece's
 /// table to the total.
 ///
-/// Rows whose number has no bound, such as those of cache lines, also have a `cost()`. Their total stays
-/// within a budget by dropping the rows with the lowest cost.
+/// A type of row that can be very numerous, such as the row of a cache line, also has a `cost()`, which says
+/// how much the row matters to the user. The total then limits its memory by dropping the rows with the
+/// lowest cost.
 template <class Row>
 class Aggregate {
  public:
   static constexpr size_t kDefaultRowBudget = 100'000;
 
-  /// Whether the query has asked for this aggregate. Callers skip one that it has not.
+  /// Whether the query has asked for this aggregate. If not, callers add nothing to it.
   bool enabled = false;
 
   void add(const Row& row) {
@@ -60,9 +61,7 @@ class Aggregate {
   }
 
   const std::vector<Row>& rows() const { return rows_; }
-  ByteView bytes() const {
-    return {reinterpret_cast<const uint8_t*>(rows_.data()), rows_.size() * sizeof(Row)};
-  }
+  ByteView bytes() const { return bytes_of(rows_); }
 
   /// Whether any rows have been dropped.
   bool approximate() const { return approximate_; }
@@ -77,7 +76,7 @@ class Aggregate {
     return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2])) != 0;
   }
 
-  /// Makes room for one more row, and then probes.
+  /// Grows the table if it is half full, and then does the same as `probe`.
   uint32_t& slot_for(const AggregateKey& key) {
     if (rows_.size() * 2 >= slots_.size()) rehash(std::max(kMinSlots, slots_.size() * 2));
     return probe(key);
@@ -109,8 +108,8 @@ class Aggregate {
       return a.cost() != b.cost() ? a.cost() > b.cost() : a.key() < b.key();
     });
     approximate_ = true;
-    // `nth_element` has put the costliest of the dropped rows first. A key can be dropped in every round, so
-    // the bounds of the rounds add up.
+    // `nth_element` has put the costliest of the dropped rows first. A key can come back and be dropped again
+    // in every call of this method, so the possible losses add up.
     error_ += first_dropped->cost();
     rows_.erase(first_dropped, rows_.end());
     rehash(slots_.size());
@@ -134,15 +133,15 @@ void add_each(std::array<double, kCount>& into, const std::array<double, kCount>
 /// A latency histogram keeps this many of the most significant bits of a number of cycles.
 constexpr int kLatencyPrecisionBits = 6;
 
-/// Returns how many low bits of `cycles` its bucket does not tell apart.
+/// Returns how many low bits of `cycles` are ignored in choosing its bucket.
 constexpr int bits_dropped(uint32_t cycles) {
   const int width = 32 - std::countl_zero(cycles);
   return std::max(0, width - kLatencyPrecisionBits);
 }
 
-/// Returns the lowest value in the histogram bucket of `cycles`, which names the bucket. Buckets are exact
-/// below 64. Above that there are 32 for each doubling, so that a bucket's middle is within 1.6% of any value
-/// in it.
+/// Returns the lowest value in the histogram bucket of `cycles`, which identifies the bucket. Below 64, each
+/// value has a bucket of its own. From 64 on, there are 32 buckets for each doubling, so that a bucket's
+/// middle is within 1.6% of any value in it.
 constexpr uint32_t latency_bucket(uint32_t cycles) {
   const int dropped = bits_dropped(cycles);
   return cycles >> dropped << dropped;

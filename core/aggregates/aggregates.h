@@ -1,6 +1,6 @@
-// The list of all aggregates, the tables of sums by key that a query can ask for by name. The decoders fill
-// the enabled ones in a single pass over the capture. To add one, define its row type, add a member here, and
-// name it in `for_each`.
+// The list of all aggregates, the tables of sums by key that a query can ask for by name. The decoders of SPE
+// samples and of instruction trace fill the enabled aggregates in a single pass over the perf.data. To add an
+// aggregate, define its row type, add a member here, and name the member in `for_each`.
 
 #pragma once
 
@@ -15,12 +15,13 @@ namespace sightline {
 /// Says which aggregates a query wants, and how they group addresses.
 struct AggregateRequest {
   std::vector<std::string> names;
-  /// The base-2 logarithms of the sizes of a cache line, a page, and a block of physical memory, the unit in
-  /// which memory is assigned to NUMA nodes.
+  /// The base-2 logarithms of the sizes in bytes of a cache line, a page, and a block of physical memory, the
+  /// unit in which memory is assigned to NUMA nodes.
   unsigned line_bits = 6;
   unsigned page_bits = 12;
   unsigned block_bits = 27;
-  /// The sorted addresses of the cache lines that `accesses` and `line_sites` cover.
+  /// The sorted addresses of the watched cache lines, which are the only lines that `accesses` and
+  /// `line_sites` cover.
   std::vector<uint64_t> watched_lines;
   /// The sorted addresses at which the rows of the heat map, a chart of accesses by address and time, begin.
   std::vector<uint64_t> heat_rows;
@@ -41,20 +42,21 @@ struct Aggregates {
   SiteHistograms site_buckets;
   /// How often each basic block ran in instruction trace.
   Aggregate<BlockRow> blocks;
-  /// The targets of indirect branches.
+  /// The targets of indirect branches, from SPE samples or from instruction trace.
   Aggregate<BranchTargetRow> targets;
-  /// The targets of all sampled branches that were taken, direct ones too.
+  /// The targets of all taken branches among the SPE samples, whether direct or indirect.
   Aggregate<BranchTargetRow> jumps;
-  /// The samples by kind of operation and set of events.
+  /// The samples by kind of operation, such as load or branch, and by the bits of their SPE Events packet.
   Aggregate<OperationKindRow> kinds;
   /// The latency histograms of loads, by the level of the memory hierarchy that served them.
   Aggregate<LatencyRow> latencies;
-  /// The accesses by cache line and thread.
+  /// The sampled loads and stores, or accesses, by cache line and thread.
   Aggregate<CacheLineRow> lines;
   /// The accesses to the watched cache lines, by address, thread and site.
   Aggregate<AccessRow> accesses;
   /// Like `accesses`, but with all threads and all bytes of a cache line in one row.
   Aggregate<AccessRow> line_sites;
+  /// The accesses by page of virtual memory.
   Aggregate<PageRow> pages;
   /// The accesses by variable.
   Aggregate<VariableRow> data;
@@ -62,6 +64,7 @@ struct Aggregates {
   Aggregate<NumaTrafficRow> nodes;
   /// The ranges of addresses that were accessed, from which the heat map's axes are laid out.
   Aggregate<AddressExtentRow> extents;
+  /// The accesses by cell of the heat map.
   Aggregate<HeatMapCellRow> heat;
 
   /// Enables the aggregates that are named.

@@ -1,9 +1,12 @@
-// The row types of the aggregates (tables of sums by key) that group samples or trace by instruction. An
-// instruction, or site, is identified by its image, the binary that it lies in, and its `offset` in that
-// image's file. Latencies are sums in cycles, and `columns` lists the fields that TypeScript receives.
+// The row types of the aggregates (tables of sums by key) that group SPE samples or instruction trace by
+// instruction. An instruction, or site, is identified by its `image`, the mapped binary that it lies in, and
+// its `offset` in that image's file. Rows with the same `key()` are added up by `merge`, and `columns` lists
+// the fields that TypeScript receives. Counts are doubles so that they arrive there as ordinary numbers.
 //
-// Rows with the same `key()` are added up by `merge`. Counts are doubles so that they arrive in TypeScript as
-// ordinary numbers.
+// Latencies are sums in cycles. SPE measures an operation's total latency, the part of it until the operation
+// is issued, and the part spent on address translation. The execution latency is the total less the issue
+// latency. `traits` are bits that describe an operation, such as load or indirect branch (see
+// core/sources/spe/traits.h).
 
 #pragma once
 
@@ -19,8 +22,9 @@ struct SiteRow {
   ImageId image = 0;
   FunctionId function = 0;
   uint64_t offset = 0;
-  /// The union of the `trait` bits of the samples, which say what kind of operation the instruction is.
+  /// The union of the samples' traits.
   uint32_t traits = 0;
+  /// An array with the number of samples, their latencies and the counts of their events.
   SampleSums sums{};
 
   AggregateKey key() const { return {image, offset}; }
@@ -55,14 +59,15 @@ struct SiteCountRow {
   }
 };
 
-/// One bucket of an instruction's five latency histograms.
+/// One bucket of an instruction's five latency histograms. `SiteHistograms` makes these rows already added
+/// up, so they need no `key` or `merge`.
 struct SiteBucketRow {
   ImageId image = 0;
   /// The lowest number of cycles in the bucket.
   uint32_t bucket = 0;
   uint64_t offset = 0;
   /// The number of samples that fall into the bucket by each of: total latency, issue latency, translation
-  /// latency, the total less both of those, and execution latency (the total less issue).
+  /// latency, the total less issue and translation, and execution latency.
   std::array<double, 5> counts{};
 
   static void columns(auto&& column) {
@@ -86,9 +91,10 @@ struct BlockRow {
   double runs = 0;
   /// The number of runs that ended with the branch taken.
   double taken = 0;
-  /// The block's share of the trace's cycle counts.
+  /// The cycles spent in the block. One cycle count in the trace covers several blocks, so this is an
+  /// estimated share.
   double cycles = 0;
-  /// The number of runs that `cycles` covers.
+  /// The number of runs that `cycles` covers, which leaves out the runs that had no usable cycle count.
   double timed_runs = 0;
 
   AggregateKey key() const { return {pair_key(image, size), offset, static_cast<uint64_t>(exit)}; }
@@ -137,15 +143,14 @@ struct BranchTargetRow {
   }
 };
 
-/// The SPE samples of one kind of operation that had one set of events.
+/// The SPE samples that have the same traits and the same events.
 struct OperationKindRow {
-  /// The `trait` bits that say what kind of operation it is, such as a load or an indirect branch.
   uint32_t traits = 0;
   /// The bits of SPE's Events packet.
   uint64_t events = 0;
   double count = 0;
+  /// The total latency and the execution latency.
   double latency = 0;
-  /// The execution latency, which is the total latency less the issue latency.
   double execution = 0;
 
   AggregateKey key() const { return {traits, events}; }

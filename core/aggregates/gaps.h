@@ -1,6 +1,7 @@
-// Counts the gaps, the parts of a capture's trace or samples that could not be decoded, by their cause.
+// Counts the gaps, the places at which CoreSight trace or SPE samples could not be decoded, by their cause.
 // Decoding goes on after a gap, and the counts tell the user how far to trust the result. Each piece, the few
-// megabytes that one worker decodes, has its own counts.
+// megabytes of a perf.data that one worker thread decodes, has its own counts. `columns` lists the fields
+// that TypeScript receives.
 
 #pragma once
 
@@ -19,24 +20,23 @@ enum class GapKind : uint8_t {
   kOverflow,
   /// A packet or a record makes no sense.
   kCorrupt,
-  /// The sink's buffer wrapped around and lost data, which the kernel marks with a barrier packet.
+  /// The trace buffer wrapped around and lost data, which the kernel marks with a barrier packet.
   kBarrier,
   /// The bytes come from a trace source that the capture does not describe.
   kUnknownTraceId,
-  /// The trace took a path that the code does not have.
+  /// The trace describes a path that is impossible in the binary, which may be the wrong version.
   kCodeMismatch,
-  /// The trace does not say where control went, as after a Q element or with an empty return stack.
+  /// The trace does not say where control went. That happens at a Q element, which gives only a number of
+  /// instructions, and at a return whose address should come from the decoder's empty return stack.
   kNoPath,
 };
 
 /// The number of gaps of one kind in one image, which is a mapped binary or an anonymous region.
 struct Gap {
   GapKind kind = GapKind::kMissingCode;
-  /// For kUnknownTraceId, this holds the trace ID instead.
+  /// For kUnknownTraceId, `image` holds the trace ID instead, and `count` is a number of bytes.
   ImageId image = kUnknownImage;
   double count = 0;
-
-  bool operator==(const Gap&) const = default;
 
   static void columns(auto&& column) {
     column("kind", &Gap::kind);
@@ -46,13 +46,14 @@ struct Gap {
 };
 
 /// What became of a piece's bytes. Decoding can start only at an entry point, such as a synchronization
-/// packet. So a worker decodes from its piece's first entry point to the next piece's, and the counts of one
-/// piece need not add up. Over all pieces, `written` less the other three is the number of bytes that came
-/// before a first synchronization point.
+/// packet. So a worker decodes from its piece's first entry point to the next piece's, and the counts of a
+/// single piece need not add up. Summed over all pieces, written - decoded - lost - padding is the number of
+/// bytes that were skipped because they came before the first entry point of their trace.
 struct ByteCounts {
   /// The bytes that known trace sources wrote within the piece itself.
   double written = 0;
   double decoded = 0;
+  /// The bytes that had to be skipped, such as after a corrupt packet.
   double lost = 0;
   double padding = 0;
 

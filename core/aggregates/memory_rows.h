@@ -1,10 +1,13 @@
 // The row types of the aggregates (tables of sums by key) that group SPE samples by the data that they
-// accessed. A `space` is the address space of a process or of the kernel, and an `image` is a mapped binary
-// or an anonymous region. Latencies are sums in cycles, and `execution` is the total latency less the issue
-// latency. `columns` lists the fields that TypeScript receives.
+// accessed. Rows with the same `key()` are added up by `merge`. If a table of rows with a `cost()` grows too
+// large, the rows with the lowest cost are dropped. `columns` lists the fields that TypeScript receives.
 //
-// Rows with the same `key()` are added up by `merge`. If a table of rows with a `cost()` grows too large, the
-// cheapest rows are dropped. `SampleSums` is an array of the usual counts and latencies.
+// These fields mean the same in every row:
+// - `space` is the address space of a process or of the kernel. `pid` is -1 for the kernel's addresses.
+// - `image` is a mapped binary or an anonymous region, and `object` is one of a binary's variables.
+// - `latency` is the sum of the samples' total latencies, in cycles. `execution` is the same without the
+//   cycles for which the operations waited to be issued.
+// - `sums` is an array with the number of samples, their latencies and the counts of their events.
 
 #pragma once
 
@@ -52,15 +55,16 @@ struct CacheLineRow {
   ImageId image = 0;
   /// The virtual address of the line.
   uint64_t line = 0;
-  /// The link-time address of the line, if it lies in one of a binary's ELF segments.
+  /// The address of the line as the binary's symbols give it, before relocation. It is `kNoAddress` unless
+  /// the line lies in one of a binary's ELF segments.
   uint64_t link_line = DataLocation::kNoAddress;
   /// The physical address of the line at the access with the highest `rank`, or zero if none was recorded.
   uint64_t physical = 0;
   /// Decides which access supplies `physical`. Writes rank above reads, and later accesses above earlier
-  /// ones. A write to a copy-on-write page moves it, so a child process is then given its own copy's address
-  /// and not the one that it shared with its parent.
+  /// ones. Zero means that no access had a physical address. Writes come first because a write to a
+  /// copy-on-write page moves the page, and a child process should get the address of its own copy.
   uint64_t rank = 0;
-  /// These masks have a bit for each byte of the line.
+  /// These masks have a bit for each byte of the line, with bytes 0 to 63 in the first element.
   std::array<uint64_t, 2> read_bytes{};
   std::array<uint64_t, 2> written_bytes{};
   int32_t lowest_cpu = -1;
@@ -68,12 +72,14 @@ struct CacheLineRow {
   double samples = 0;
   double latency = 0;
   double execution = 0;
+  /// The numbers of writes and of atomic or exclusive accesses, and the execution latency of the latter.
   double writes = 0;
   double atomics = 0;
   double atomic_execution = 0;
   /// The number of loads whose data came from another core's cache.
   double peer_loads = 0;
-  /// The number of samples that probably moved the line between cores; see LineTransfer.
+  /// The number of samples that probably moved the line between cores: their data came neither from the
+  /// core's own caches nor from DRAM, and the CPU reports no more than that.
   double probable_transfers = 0;
   /// The execution latency of the peer loads and the probable transfers together.
   double transfer_execution = 0;
@@ -136,8 +142,8 @@ struct CacheLineRow {
   }
 };
 
-/// One thread's accesses by one instruction to one address, in a cache line that the query has asked to
-/// watch.
+/// One thread's accesses by one instruction to one address. These rows are numerous, so they are kept only
+/// for the cache lines that the query lists.
 struct AccessRow {
   SpaceId space = 0;
   int32_t tid = -1;
@@ -153,7 +159,7 @@ struct AccessRow {
   double execution = 0;
 
   AggregateKey key() const {
-    // No file is so large that an offset in it reaches the bits that the image's ID takes.
+    // File offsets stay below 2^40, which leaves the higher bits for the image's ID.
     const uint64_t instruction = offset ^ (uint64_t{image} << 40);
     return {address, pair_key(space, static_cast<uint32_t>(tid)), instruction};
   }
@@ -182,7 +188,8 @@ struct PageRow {
   SpaceId space = 0;
   int32_t pid = -1;
   ImageId image = 0;
-  /// The index in `Image::objects`, the image's list of variables, of the lowest one accessed in the page.
+  /// The index in `Image::objects`, the image's list of variables, of the lowest variable accessed in the
+  /// page. `kNoObject` means that no access hit a variable.
   uint32_t object = DataLocation::kNoObject;
   /// The virtual address of the page.
   uint64_t page = 0;
@@ -217,10 +224,11 @@ struct PageRow {
   }
 };
 
-/// The accesses to one variable, or to all of an image that lies in no variable.
+/// The accesses to one variable, or to all the addresses of an image that lie in no variable.
 struct VariableRow {
   ImageId image = 0;
-  /// The index of the variable in `Image::objects`, or one of the special values of DataLocation::object.
+  /// The index of the variable in `Image::objects`, or `DataLocation::kStack` for a thread's stack, or
+  /// `kNoObject` for any other address.
   uint32_t object = DataLocation::kNoObject;
   SampleSums sums{};
 
@@ -234,11 +242,12 @@ struct VariableRow {
   }
 };
 
-/// The loads of one CPU from one block of physical memory that one level of the memory hierarchy served. They
-/// show the traffic between NUMA nodes.
+/// The loads that have the same CPU, the same block of physical memory, and the same level of the memory
+/// hierarchy as their source. These rows show the traffic between NUMA nodes.
 struct NumaTrafficRow {
   int32_t cpu = -1;
-  /// The physical address shifted right by `AggregateRequest::block_bits`, or -1 if the samples have none.
+  /// The physical address shifted right by `AggregateRequest::block_bits`, or -1 if the samples have no
+  /// physical address.
   double block = -1;
   MemoryLevel level = MemoryLevel::kUnknown;
   SampleSums sums{};
@@ -259,7 +268,8 @@ struct NumaTrafficRow {
 };
 
 /// The range of addresses that were accessed within one aligned chunk of 16 MiB, and the times of the first
-/// and last access. The heat map's axes are laid out from these rows.
+/// and last access. The axes of the heat map, a chart of accesses by address and time, are laid out from
+/// these rows.
 struct AddressExtentRow {
   static constexpr unsigned kChunkBits = 24;
 

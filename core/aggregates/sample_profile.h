@@ -1,6 +1,7 @@
-// The table of sums over the SPE samples of each function. Every sample of every query is added to it, so its
-// rows are small. The decoder looks up a function's row number once and caches it, which saves a hash look-up
-// for each sample.
+// The table of sums over the SPE samples of each function. The decoder adds every selected sample to it,
+// whatever else the query asks for, so its rows are small. The decoder looks up a function's row number once
+// and caches the number, which saves a hash look-up for each sample. `columns` lists the fields that
+// TypeScript receives.
 
 #pragma once
 
@@ -14,17 +15,20 @@ namespace sightline {
 /// The sums over the samples of one function. Latencies are in cycles.
 struct SampleProfileRow {
   uint32_t function = 0;
+  /// The numbers of samples that walked the translation tables, and that were mispredicted.
   uint32_t tlb_walks = 0;
   uint32_t mispredicts = 0;
   /// The number of sampled operations that did not retire. They are in none of the other sums.
   uint32_t speculative = 0;
   /// The sum of the total latencies.
   double latency = 0;
-  /// The number of samples for each Operation, the class of the sampled instruction.
+  /// The number of samples of each Operation: other, load, store and branch.
   std::array<uint32_t, 4> operations{};
-  /// The number of loads that each MemoryLevel served. All other operations count under kUnknown.
+  /// The number of loads that each MemoryLevel (L1, L2, DRAM and so on) served. All other operations count
+  /// under kUnknown.
   std::array<uint32_t, kMemoryLevelCount> levels{};
-  /// The execution latency (total less issue) of the samples in each element of `levels`.
+  /// For the samples in each element of `levels`, the sum of their execution latencies, which are the cycles
+  /// from issue to completion.
   std::array<double, kMemoryLevelCount> executions{};
 
   static void columns(auto&& column) {
@@ -52,7 +56,7 @@ class SampleProfile {
     return row_number;
   }
 
-  /// `level` is where the data of a load came from.
+  /// Adds a sample. `level` is where the data of a load came from, and kUnknown for other operations.
   void add(uint32_t row_number, const SpeRecord& record, MemoryLevel level) {
     SampleProfileRow& row = rows_[row_number - 1];
     const uint64_t events = record.get(kEvents);
@@ -65,6 +69,7 @@ class SampleProfile {
     row.executions[static_cast<size_t>(level)] += record.execution_latency();
   }
 
+  /// Counts a sampled operation that did not retire.
   void add_speculative(uint32_t row_number) { ++rows_[row_number - 1].speculative; }
 
   const std::vector<SampleProfileRow>& aggregates() const { return rows_; }

@@ -8,13 +8,13 @@
 
 namespace sightline {
 
-/// The indices of SampleSums. Latencies are in cycles.
+/// The indices of SampleSums. An element is either a sum of latencies in cycles, or a number of samples.
 enum Sum : uint8_t {
   kSamples,
   kTotalLatency,
   /// The execution latency, which is the total latency less the issue latency.
   kExecution,
-  /// The issue latency.
+  /// The issue latency, for which an operation waited between being dispatched and being issued.
   kIssue,
   /// The latency of address translation.
   kTranslation,
@@ -27,8 +27,10 @@ enum Sum : uint8_t {
   /// The translation latency of the samples that walked the translation tables.
   kWalkLatency,
   kMispredicts,
+  /// The number of conditional operations, mostly branches, whose condition failed.
   kNotTaken,
-  /// Adding a MemoryLevel to this gives the index of the number of loads that the level served.
+  /// Adding a MemoryLevel (L1, L2, DRAM and so on) to this gives the index of the number of loads that the
+  /// level served.
   kLevelLoads,
   /// Adding a MemoryLevel to this gives the index of the execution latency of those loads.
   kLevelExecution = kLevelLoads + kMemoryLevelCount,

@@ -1,6 +1,6 @@
-// Buffers samples and hands them over grouped by site, which is one instruction of a binary. The sums for all
-// of a program's instructions are far larger than a CPU's cache, so adding samples in the order of their
-// arrival would miss the cache nearly every time.
+// Buffers the SPE decoder's samples, and hands them back grouped by site, which is one instruction of a
+// binary. The sums for all of a program's instructions are far larger than a CPU's cache, so adding samples
+// to those sums in the order of their arrival would miss the cache nearly every time.
 
 #pragma once
 
@@ -36,7 +36,8 @@ class SamplesBySite {
 
   /// Calls `visit(site, samples)` for each site, in the order of their first samples, and empties the buffer.
   void drain(auto visit) {
-    // This is a counting sort. A site's cursor starts where its samples belong, and ends up behind them.
+    // This is a counting sort. A site's cursor is an index into `sorted`. It starts at the place for the
+    // site's first sample, and ends up just after the site's last sample.
     std::vector<uint32_t> cursors(sites_.rows().size());
     for (const uint32_t site : site_indices_) ++cursors[site];
     std::exclusive_scan(cursors.begin(), cursors.end(), cursors.begin(), uint32_t{0});
@@ -57,6 +58,7 @@ class SamplesBySite {
   }
 
  private:
+  /// A hash table of the distinct sites, whose `rows()` are in the order of insertion.
   Aggregate<Site> sites_;
   /// For each sample, the index of its site in `sites_`.
   std::vector<uint32_t> site_indices_;

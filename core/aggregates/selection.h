@@ -1,5 +1,6 @@
-// The filter of a query, in the form in which the decoders apply it. It selects trace and samples by CPU,
-// thread, time, function and exception level, and SPE samples also by their own fields.
+// The filter of a query, in the form in which the decoders apply it. It selects instruction trace and SPE
+// samples by CPU, thread, time, function and exception level, and SPE samples also by their own fields. A
+// struct's `columns` names its fields as TypeScript passes them.
 
 #pragma once
 
@@ -12,9 +13,9 @@
 
 namespace sightline {
 
-/// A range of the instructions that one CPU executed, counted from the start of a span. A span is the part of
-/// an AUX record's trace that lies in the few megabytes that one worker decodes, and `span` is its index
-/// among that worker's spans.
+/// A half-open range of the instructions that one CPU executed, counted from the start of a span. A span is
+/// the part of an AUX record's trace that lies in the few megabytes that one worker decodes, and `span` is
+/// its index among that worker's spans.
 struct InstructionWindow {
   uint32_t span = 0;
   int32_t cpu = 0;
@@ -46,9 +47,9 @@ struct ImageRange {
 
 /// The conditions that an SPE sample must meet. Zero or an empty list lets every sample through.
 struct SampleFilter {
-  /// The operation must have one of these `trait` bits, which name kinds of operation such as a load.
+  /// The operation must be of one of these kinds, such as a load. core/sources/spe/traits.h defines the bits.
   uint32_t traits = 0;
-  /// A bit is set for each MemoryLevel that is wanted.
+  /// Bit n is set if loads served by the MemoryLevel with the value n, such as L1 or DRAM, are wanted.
   uint32_t levels = 0;
   /// The sample's Events packet must have all of these bits.
   uint64_t events = 0;
@@ -58,7 +59,8 @@ struct SampleFilter {
   std::vector<Interval> addresses;
   /// The instruction must lie in one of these ranges of file offsets.
   std::vector<ImageRange> code;
-  /// The data must belong to one of these variables, given as ranges of indices into `Image::objects`.
+  /// The data must belong to one of these variables, given as ranges of indices into `Image::objects`, the
+  /// image's list of variables.
   std::vector<ImageRange> objects;
   /// Whether to count the operations that did not retire, instead of the ones that did.
   bool speculative = false;
@@ -70,13 +72,14 @@ struct Selection {
   std::vector<int32_t> pids;
   std::vector<int32_t> tids;
   std::vector<Interval> times;
-  /// The IDs are sorted. A whole block of traced instructions counts for one function, the one that is on top
-  /// of the call stack when the block begins.
+  /// The IDs are sorted. In trace, a whole basic block counts for the function that is on top of the call
+  /// stack when the block begins.
   std::vector<FunctionId> functions;
-  /// A bit is set for each exception level that is wanted. Zero lets all through.
+  /// Bit n is set if exception level n is wanted (0 is user space). Zero lets all levels through.
   uint32_t exception_levels = 0;
   std::optional<SampleFilter> samples;
-  /// Whether only the instructions in `windows` count. This selects a part of a trace that has no timestamps.
+  /// Whether only the instructions in `windows` count. This takes the place of `times` for trace without
+  /// timestamps.
   bool by_instructions = false;
   std::vector<InstructionWindow> windows;
 

@@ -1,11 +1,12 @@
 // Builds and merges the histograms of the SPE latencies of each site, which is one instruction, identified by
-// its image (a mapped binary) and its file offset. A site has one histogram for each kind of latency, and a
-// cell is one bucket of one of them. Most cells are empty, so a site is stored as a sorted list of entries,
-// each of which packs the number of a cell and its count into 64 bits.
+// its image (a mapped binary) and its file offset. A site has one histogram for each kind of latency (total,
+// issue, translation and so on). A cell is one bucket of one histogram, and its number is bucket index *
+// kLatencyKinds + kind. Most cells are empty, so a site is stored as a sorted list of entries, each of which
+// packs the number of a cell and its count into 64 bits.
 //
-// A worker calls `add` for each sample of a site, which counts in the dense array `counts_`, and then
-// `end_site`, which appends the site's entries to `words_`. `merge` adds such words from every worker to the
-// total, and `rows` unpacks that.
+// The SPE decoder in a worker thread calls `add` for each sample of a site, which counts in the dense array
+// `counts_`, and then `end_site`, which appends the site's entries to `words_`. `merge` adds such words from
+// every worker to the total, and `rows` unpacks the total for the user.
 
 #include "core/aggregates/site_histograms.h"
 
@@ -16,19 +17,20 @@
 namespace sightline {
 namespace {
 
-constexpr size_t kLatencyKinds = SiteHistograms::kLatencyKinds;
 /// SPE's counters have 16 bits.
 constexpr uint32_t kMaxCycles = 0xffff;
 constexpr uint32_t kBucketsPerDoubling = 1U << (kLatencyPrecisionBits - 1);
 
-/// Numbers the buckets consecutively, and returns the number of the one for `cycles`. As in a floating-point
-/// number, only the top `kLatencyPrecisionBits` bits count, so buckets double in width as values double.
+/// Numbers the buckets consecutively, and returns the index of the bucket for `cycles`. As in a
+/// floating-point number, only the top `kLatencyPrecisionBits` bits count, so buckets double in width as
+/// values double.
 constexpr uint32_t bucket_index(uint32_t cycles) {
   const int dropped = bits_dropped(cycles);
   return static_cast<uint32_t>(dropped) * kBucketsPerDoubling + (cycles >> dropped);
 }
 
-/// The inverse of `bucket_index`. The first 2 * `kBucketsPerDoubling` buckets are exact, and drop no bits.
+/// The inverse of `bucket_index`. The first 2 * `kBucketsPerDoubling` buckets hold a single value each, and
+/// drop no bits.
 constexpr uint32_t lowest_cycles_in_bucket(uint32_t index) {
   const uint32_t dropped = std::max(index / kBucketsPerDoubling, 1U) - 1;
   return (index - dropped * kBucketsPerDoubling) << dropped;
@@ -72,7 +74,7 @@ void SiteHistograms::add(const std::array<uint32_t, kLatencyKinds>& cycles) {
 
 void SiteHistograms::end_site(ImageId image, uint64_t offset) {
   // A site begins with two words: its offset, and then its image (high half) and its number of entries (low
-  // half). The second word is filled in below, when that number is known.
+  // half). The second word is filled in below, when the number of entries is known.
   words_.insert(words_.end(), {offset, 0});
   const size_t first = words_.size();
   for (size_t word = 0; word < used_cells_.size(); ++word) {

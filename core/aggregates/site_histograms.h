@@ -1,6 +1,6 @@
 // Histograms of the SPE latencies of each site, which is one instruction, identified by its image (a mapped
-// binary) and its file offset. A worker fills one object for its piece, the few megabytes of samples that it
-// decodes, and another object merges the `bytes()` of all pieces.
+// binary) and its file offset. A worker thread fills one SiteHistograms object for its piece, the few
+// megabytes of samples that it decodes, and another object merges the `bytes()` of all pieces.
 
 #pragma once
 
@@ -11,11 +11,12 @@
 namespace sightline {
 
 /// This gives the same result as an `Aggregate`, our general hash table of sums, with one `SiteBucketRow` for
-/// each bucket. But here an instruction's buckets lie together in memory, so that updating them does not miss
-/// the CPU's cache once for each.
+/// each bucket. But here an instruction's buckets lie together in memory, so that updating them does not cost
+/// a cache miss for each bucket.
 class SiteHistograms {
  public:
-  /// An instruction has a histogram for each kind of latency in `SiteBucketRow::counts`.
+  /// An instruction has a histogram for each kind of latency: total, issue, translation, the total less issue
+  /// and translation, and the total less issue.
   static constexpr size_t kLatencyKinds = 5;
   /// The number of buckets that it takes to cover the range of SPE's 16-bit counters.
   static constexpr size_t kBuckets = 384;
@@ -25,13 +26,12 @@ class SiteHistograms {
   /// Whether the query has asked for the histograms.
   bool enabled = false;
 
-  /// Adds a sample of the current instruction. The latencies are in the order of `SiteBucketRow::counts`.
+  /// Adds a sample, with its latencies in the order above. The caller adds all samples of one instruction in
+  /// a row, and then calls `end_site`.
   void add(const std::array<uint32_t, kLatencyKinds>& cycles);
-  /// Says which instruction the samples since the last call belong to.
+  /// Stores the samples that were added since the previous `end_site` as those of the given instruction.
   void end_site(ImageId image, uint64_t offset);
-  ByteView bytes() const {
-    return {reinterpret_cast<const uint8_t*>(words_.data()), words_.size() * sizeof(uint64_t)};
-  }
+  ByteView bytes() const { return bytes_of(words_); }
 
   /// Adds the `bytes()` of a piece to the total.
   void merge(ByteView bytes);
@@ -58,6 +58,7 @@ class SiteHistograms {
   /// The piece's result. Each instruction has a word with its offset, a word with its image and its number of
   /// entries, and then the entries.
   std::vector<uint64_t> words_;
+  /// The sum of all pieces that `merge` was given.
   Aggregate<SiteTotal> totals_;
 };
 

@@ -1,5 +1,5 @@
-// Adds up the activity of each lane, one thread on one CPU, in bins of time. When a time arrives that the
-// fixed number of bins cannot cover, the bins are widened and neighbours are merged.
+// Adds up the activity of each lane, one thread on one CPU, in bins of time, for the timeline chart. When a
+// time arrives that the fixed number of bins cannot cover, the bins are widened and neighbours are merged.
 //
 // A bin is 2^`shift_` nanoseconds wide, and its number is its time shifted right by `shift_`. `weights_`
 // holds the activity, such as a number of instructions, by lane and bin. The inline `add` sums into
@@ -14,7 +14,8 @@
 namespace sightline {
 namespace {
 
-/// The low bits of a bin's number identify it, because the bins in use span fewer than `kMaxBins` numbers.
+/// Returns the key of a bin in `weights_`. The low bits of the bin's number are enough to identify the bin,
+/// because the bins in use span fewer than `kMaxBins` numbers.
 uint64_t key_of(uint64_t lane, uint64_t bin) {
   return lane << Timeline::kBinBits | (bin & (Timeline::kMaxBins - 1));
 }
@@ -22,7 +23,8 @@ uint64_t key_of(uint64_t lane, uint64_t bin) {
 }  // namespace
 
 uint32_t Timeline::lane(int32_t cpu, int32_t tid) {
-  // Adding 1 keeps an unknown CPU and thread, both -1, from forming the key that FlatMap reserves.
+  // Adding 1 keeps an unknown CPU and thread, both -1, from forming the key with all bits set, which FlatMap
+  // reserves.
   uint32_t& number = lane_numbers_[pair_key(static_cast<uint32_t>(cpu + 1), static_cast<uint32_t>(tid))];
   if (number == 0) {
     lanes_.push_back({cpu, tid});

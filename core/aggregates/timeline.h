@@ -1,5 +1,7 @@
-// A histogram of activity over time for each thread on each CPU, from which the page draws its timeline. Each
-// worker fills one for its part of the capture, and the bins of all are then added to another.
+// A histogram of activity over time for each thread on each CPU, from which the web page draws its timeline.
+// Each worker thread fills a Timeline for its part of the perf.data, and the bins of all workers are then
+// added to one more Timeline. For trace without timestamps, a count of instructions takes the place of the
+// time. `columns` lists the fields that TypeScript receives.
 
 #pragma once
 
@@ -26,9 +28,9 @@ struct TimelineBin {
   }
 };
 
-/// The width of the bins is a power of two, and they are aligned to it. It doubles until `kMaxBins` bins
-/// cover all times seen. So the duration need not be known before decoding, and timelines merge exactly, in
-/// any order.
+/// The width of the bins is a power of two, and each bin starts at a multiple of the width. The width doubles
+/// until `kMaxBins` bins cover all times seen. So the duration need not be known before decoding, and
+/// timelines merge exactly, in any order.
 class Timeline {
  public:
   static constexpr unsigned kBinBits = 10;
@@ -37,8 +39,8 @@ class Timeline {
   /// Bins are at least 2^`min_shift` nanoseconds wide.
   explicit Timeline(unsigned min_shift = 0) : shift_(min_shift) {}
 
-  /// Returns the number of the lane, the row of bins, of one thread on one CPU. It adds the lane if it is
-  /// new.
+  /// A lane is the series of bins of one thread on one CPU. This returns the index of the lane, for `add`,
+  /// and creates the lane if it is new.
   uint32_t lane(int32_t cpu, int32_t tid);
 
   void add(uint32_t lane, Time time, uint64_t weight) {
@@ -67,8 +69,9 @@ class Timeline {
   std::vector<Lane> lanes_;
   /// For each CPU and thread, the index of its lane plus one.
   FlatMap<uint32_t> lane_numbers_;
-  /// A bin's number is its time shifted right by `shift_`. The key has the lane and the low `kBinBits` bits
-  /// of that number, which are enough to tell the bins between the first and the last time apart.
+  /// The weight of each bin. A bin's number is its time shifted right by `shift_`. The key has the lane and
+  /// the low `kBinBits` bits of that number, which are enough to tell the bins between the first and the last
+  /// time apart.
   FlatMap<uint64_t> weights_;
   Time first_time_ = kForever;
   Time last_time_ = 0;

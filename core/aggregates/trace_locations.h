@@ -1,7 +1,10 @@
-// Ties the packets in a perf.data file to the instructions that were decoded from them, and finds the packets
-// at which gaps, the parts that could not be decoded, occur. The decoders' fast loops keep no file offsets,
-// so one piece (a few megabytes of trace) is decoded again, packet by packet, to answer a request. A span is
-// the part of an AUX record's trace that lies in that piece. An image is a mapped binary.
+// Lets the user go between a CoreSight packet in a perf.data file and the instructions that were decoded from
+// it, and finds the packets at which gaps occur, the places that could not be decoded. The decoders' fast
+// loops keep no file offsets, so one piece (a few megabytes of trace) is decoded again, packet by packet, to
+// answer a request.
+//
+// A span is the part of an AUX record's trace that lies in the piece. An image is a mapped binary. `columns`
+// lists the fields that TypeScript receives.
 
 #pragma once
 
@@ -19,7 +22,7 @@ struct LocationRequest {
     /// The request is for the first packet at or after the file offset `value`.
     kOffset,
     /// The request is for the packet that shows an instruction to have run. `value` is the number of
-    /// instructions that the CPU ran before it in the span.
+    /// instructions that the CPU ran in the span before that instruction.
     kInstruction
   };
 
@@ -36,7 +39,7 @@ struct TraceLocation {
   int32_t cpu = -1;
   /// The offset of the packet in the file.
   double offset = 0;
-  /// The number of instructions that the CPU has executed since the span began.
+  /// The number of instructions that the CPU has executed in the span before the packet.
   double executed = 0;
   /// For the location of a gap, its kind and the binary that it concerns.
   GapKind gap = GapKind::kMissingCode;
@@ -59,8 +62,8 @@ class TraceLocations {
 
   bool enabled() const { return request_.sought != Sought::kNothing; }
 
-  /// Whether the span must be decoded. A search for one packet needs only its span, and only until it is
-  /// found.
+  /// Whether the span must be decoded. A search for one packet needs only the requested span, and only until
+  /// the packet is found.
   bool needs_span(uint32_t span) const {
     return !seeks_one_packet() || (span == request_.span && rows_.empty());
   }
@@ -73,7 +76,8 @@ class TraceLocations {
     ++count;
   }
 
-  /// Reports a packet, after which its CPU has executed `executed_after` instructions.
+  /// Reports that the decoder has passed a packet. `executed_after` is `packet.executed` plus the
+  /// instructions that this packet showed to have run.
   void pass(const TraceLocation& packet, double executed_after) {
     if (!seeks_one_packet() || packet.cpu != request_.cpu || !rows_.empty()) return;
     const bool is_reached = request_.sought == Sought::kOffset ? packet.offset >= request_.value

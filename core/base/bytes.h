@@ -27,6 +27,12 @@ T load(const uint8_t* source) {
   return value;
 }
 
+/// Returns the memory of a vector's elements, without copying it.
+template <class T>
+ByteView bytes_of(const std::vector<T>& elements) {
+  return {reinterpret_cast<const uint8_t*>(elements.data()), elements.size() * sizeof(T)};
+}
+
 /// Returns the field that Arm's manuals write as `value[high:low]`. Both ends are included, and the field has
 /// at most 32 bits.
 constexpr uint32_t bits(uint64_t value, unsigned high, unsigned low) {
@@ -59,6 +65,7 @@ class StreamBuffer {
 
   void append(ByteView bytes) { std::copy(bytes.begin(), bytes.end(), extend(bytes.size())); }
 
+  /// Removes the first `count` bytes, which must exist.
   void drop_front(size_t count) {
     size_ -= count;
     if (count != 0) std::memmove(data(), data() + count, size_);

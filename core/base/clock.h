@@ -1,5 +1,6 @@
 // Times and intervals on perf's clock, and the conversion of a hardware counter's ticks to that clock. The
-// timestamps in CoreSight trace and SPE records are such ticks.
+// timestamps in CoreSight trace and SPE records are such ticks. A struct's `columns` names its fields for the
+// exchange with TypeScript.
 
 #pragma once
 
@@ -11,7 +12,8 @@ namespace sightline {
 using Time = uint64_t;
 constexpr Time kForever = ~Time{0};
 
-/// The times from `from` up to, but not including, `until`. Filters also use it for ranges of addresses.
+/// The times from `from` up to, but not including, `until`. The same struct also serves for ranges of
+/// addresses and of instruction counts.
 struct Interval {
   Time from = 0;
   Time until = kForever;
@@ -35,7 +37,7 @@ struct Clock {
   uint64_t mask = ~uint64_t{0};
 
   Time to_time(uint64_t ticks) const {
-    // The counter is narrower than 64 bits and may have wrapped since `cycles` was read.
+    // The counter may be narrower than 64 bits, and may have wrapped since it had the value `cycles`.
     ticks = cycles + ((ticks - cycles) & mask);
     // This is zero + (ticks * multiplier >> shift), in two parts so that the product does not overflow.
     const uint64_t fraction = ticks & ((uint64_t{1} << shift) - 1);

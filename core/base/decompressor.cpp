@@ -1,4 +1,6 @@
-// Adapts libzstd, libbz2 and liblzma to the streaming Decompressor interface.
+// Adapts libzstd, libbz2 and liblzma to one streaming interface, which unpacks the records of `perf record
+// -z`, archives and compressed binaries. Each `run` decompresses until its input is used up or its output is
+// full, and returns the numbers of bytes that it has read and written.
 
 #include "core/base/decompressor.h"
 
@@ -8,7 +10,8 @@
 
 #include <stdexcept>
 
-// libbz2 without stdio leaves this hook to its user. It reports a bug in the library, never bad input.
+// libbz2 without stdio leaves this hook to its user. The library calls it for a bug of its own, never for bad
+// input.
 extern "C" void bz_internal_error(int /*code*/) { throw std::logic_error("libbz2 failed"); }
 
 namespace sightline {
@@ -80,6 +83,7 @@ class Xz final : public Decompressor {
   }
 
  private:
+  /// A stream whose header demands more memory than these 512 MiB fails.
   static constexpr uint64_t kMaxMemoryBytes = uint64_t{512} << 20;
 
   lzma_stream stream_{};

@@ -9,10 +9,11 @@
 
 namespace sightline {
 
-/// Decompresses one stream, which may consist of several frames in a row, or of one that is never closed.
+/// Decompresses one stream, which may consist of several compressed frames in a row. The last frame need not
+/// be finished.
 class Decompressor {
  public:
-  /// How many bytes one call of `run` has read and written, and whether it failed, as it does on damaged
+  /// How many bytes one call of `run` has read and written, and whether the call failed, such as on damaged
   /// input.
   struct Step {
     size_t consumed = 0;

@@ -34,8 +34,9 @@ class FlatMap {
     return slot->value;
   }
 
-  /// Returns the value if it lies in the first slot that is probed, as most do. Null does not mean that the
-  /// key is absent. This fast path is small enough to be inlined into a hot loop.
+  /// Returns the value for `key` if it lies in the first slot that is probed, as most values do. Otherwise it
+  /// returns null, even though the key may be in a later slot. This fast path is small enough to be inlined
+  /// into a hot loop.
   Value* find_in_first_slot(uint64_t key) {
     Slot& slot = slots_[first_index(key)];
     return slot.key == key ? &slot.value : nullptr;

@@ -1,5 +1,8 @@
 // The protocol-independent part of listing raw CoreSight and SPE packets, much as `perf report -D` does. It
 // defines a row of the list, the filter on rows, and the base class of each protocol's lister.
+//
+// A synchronization point is a place from which a parser can tell where packets begin. `columns` lists the
+// fields that TypeScript receives.
 
 #pragma once
 
@@ -23,13 +26,13 @@ enum class PacketClass : uint8_t {
   kContext,
 
   // These classes occur only in CoreSight trace.
-  kFrame,
-  kBarrier,
-  kUnknownSource,
+  kFrame,          ///< A formatter frame: 16 bytes in which the trace of several CPUs is interleaved.
+  kBarrier,        ///< The kernel's mark for trace that was lost when the buffer wrapped around.
+  kUnknownSource,  ///< Bytes with a trace ID that the perf.data does not describe.
   kSync,
   kTraceInfo,
   kTraceOn,
-  kAtoms,
+  kAtoms,  ///< The outcomes of branches, taken or not taken.
   kAddress,
   kException,
   kCycles,
@@ -61,9 +64,10 @@ struct PacketRow {
   /// The CPU and the CoreSight trace ID that the packet came from, or -1 for none.
   int32_t cpu = -1;
   int32_t trace_id = -1;
+  /// This is 1 if the packet carries an address, which is then in `address`.
   uint8_t has_address = 0;
   uint64_t address = 0;
-  /// The full size of the packet. `bytes` holds only the beginning of a long one.
+  /// The full size of the packet in bytes. `bytes` holds only the first `kMaxShownBytes` of them.
   uint32_t size = 0;
   std::array<uint8_t, kMaxShownBytes> bytes{};
   /// The description that the user reads.
@@ -98,9 +102,9 @@ struct PacketRow {
 struct PacketFilter {
   /// Packets before this file offset are left out.
   double from = 0;
-  /// A bit is set for each PacketClass that is wanted.
+  /// Bit n is set if the PacketClass with the value n is wanted.
   uint32_t kinds = ~uint32_t{0};
-  /// A packet must carry an address in one of these half-open ranges, unless there are none.
+  /// Unless this list is empty, a packet must carry an address in one of these half-open ranges.
   std::vector<std::pair<uint64_t, uint64_t>> addresses;
 
   bool passes(const PacketRow& row) const {
@@ -119,8 +123,9 @@ class PacketLister {
   explicit PacketLister(PacketFilter filter) : filter_(std::move(filter)) {}
   virtual ~PacketLister() = default;
 
-  /// Takes the next bytes and returns rows in the order of their offsets. A row is held back for as long as
-  /// later bytes could complete a packet that begins before it.
+  /// Parses the next bytes, and returns rows in the order of their offsets. A row is saved for a later call
+  /// if further bytes could still complete a packet that begins before it. With `is_last`, no bytes follow,
+  /// and all remaining rows are returned.
   std::vector<PacketRow> feed(ByteView bytes, bool is_last) {
     const double min_later_offset = list(bytes, is_last);
     std::ranges::stable_sort(rows_, {}, &PacketRow::offset);
@@ -131,18 +136,19 @@ class PacketLister {
     return ready;
   }
 
-  /// Whether any bytes from the filter's offset on were unreadable for want of a synchronization point. A
-  /// lister that starts earlier in the record may be able to read them.
+  /// Whether any bytes at or after the filter's `from` were unreadable because no synchronization point came
+  /// before them. A lister that starts earlier in the AUX record may be able to read those bytes.
   bool has_unsynced_bytes() const { return has_unsynced_bytes_; }
 
  protected:
-  /// Parses the bytes and calls `add` for each packet. Returns the lowest offset that a later row can have.
+  /// Parses the bytes and calls `add` for each packet. Returns the lowest file offset that a row added by a
+  /// later call can have.
   virtual double list(ByteView bytes, bool is_last) = 0;
 
   void note_unsynced(double offset) { has_unsynced_bytes_ |= offset >= filter_.from; }
 
-  /// Keeps the row if it passes the filter. Only then is `describe` called for its text, so that a search is
-  /// fast.
+  /// Keeps the row if it passes the filter. Only then is `describe` called for the row's text, so that
+  /// skipping packets is fast.
   void add(PacketRow& row, const auto& describe) {
     if (row.kind == PacketClass::kUnsynced) note_unsynced(row.offset + row.size - 1);
     if (!filter_.passes(row)) return;

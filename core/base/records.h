@@ -19,11 +19,11 @@ void append_record(Bytes& out, const T& record) {
 /// Appends the records without their count.
 template <class T>
 void append_records(Bytes& out, const std::vector<T>& records) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(records.data());
-  out.insert(out.end(), bytes, bytes + records.size() * sizeof(T));
+  const ByteView bytes = bytes_of(records);
+  out.insert(out.end(), bytes.begin(), bytes.end());
 }
 
-/// Reads a record from the front of `records`, and advances that past it.
+/// Reads a record from the front of `records`, and removes the record's bytes from that view.
 template <class T>
 T take_record(ByteView& records) {
   if (records.size() < sizeof(T)) throw std::length_error("a record is cut short");

@@ -1,6 +1,7 @@
-// Describes a span, the unit of input of the CoreSight and SPE decoders. The AUX data of a capture is cut
-// into pieces of a few megabytes, each of which one worker decodes, and a span is the part of one AUX record
-// that lies in one piece.
+// Describes a span, the unit of input of the CoreSight and SPE decoders. The AUX data of a perf.data is cut
+// into pieces of a few megabytes, each of which one worker thread decodes. The data of one AUX record is
+// called a segment, and a span is the part of a segment that lies in one piece. `columns` names the fields as
+// TypeScript passes them.
 
 #pragma once
 
@@ -8,9 +9,9 @@
 
 namespace sightline {
 
-/// The TypeScript side feeds a decoder the span's bytes, and then the bytes that follow in the AUX record for
-/// as long as the decoder asks for more. Sizes and offsets are in bytes, and are doubles because they come
-/// from JavaScript.
+/// The TypeScript side feeds a decoder the span's bytes, and then the following bytes of the segment for as
+/// long as the decoder asks for more, since a packet can reach past the span's end. Sizes and offsets are in
+/// bytes, and are doubles because they come from JavaScript.
 struct Span {
   /// The value of `sink` for trace that is not wrapped in formatter frames.
   static constexpr int32_t kUnframed = -1;
@@ -18,17 +19,17 @@ struct Span {
   static constexpr int32_t kGuess = -1;
 
   double size = 0;
-  /// The offset of the span within its segment, which is the data of its AUX record.
+  /// The offset of the span within its segment.
   double offset_in_segment = 0;
   int32_t cpu = -1;
-  /// The thread that ran, unless the trace itself names one.
+  /// The thread that ran, unless the trace itself names a thread. For both `cpu` and `tid`, -1 means unknown.
   int32_t tid = -1;
   /// The time at which the kernel closed the AUX record.
   Time time = 0;
   /// For CoreSight, the number of the sink, the trace buffer that received the bytes. A sink interleaves the
   /// trace of several CPUs in formatter frames of 16 bytes.
   int32_t sink = kUnframed;
-  /// For SPE, the number of leading bytes that belong to a record that began before the span.
+  /// For SPE, the number of leading bytes that belong to an SPE record that began before the span.
   int32_t skip = 0;
   /// The offset of the span within the perf.data file.
   double offset = 0;
