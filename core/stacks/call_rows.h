@@ -1,11 +1,11 @@
-// The rows that a replay produces: single calls, the nodes of a timed call tree, and runs of instructions. A
-// replay decodes instruction trace a second time, when the call stacks are known. It works on one replay
-// segment at a time, which is a stretch of one thread's trace on one CPU. A pause is a time in which the
-// thread's own code did not run, such as a system call. Missing code is code whose binary was not found.
-//
-// A position is the number of instructions that a thread has run. All other times and durations are on the
-// axis that the request chose: nanoseconds, cycles or instructions. `columns` lists the fields that
-// TypeScript receives.
+// The rows that a replay produces for the views of calls: single calls, the nodes of a timed call tree, and
+// runs of instructions. A replay decodes instruction trace a second time, when the call stacks are known.
+// `columns` lists the fields that TypeScript receives.
+// - A replay segment is a stretch of one thread's trace on one CPU, which is replayed on its own.
+// - A pause is a time in which the thread's own code did not run, such as a system call.
+// - Missing code is code that could not be decoded because its binary was not found.
+// - A position is the number of instructions that a thread has run.
+// - Times and durations are on the axis that the request chose: nanoseconds, cycles or instructions.
 
 #pragma once
 
@@ -18,17 +18,17 @@ struct CallRow {
   enum Flag : uint8_t {
     kStartSeen = 1,  ///< The trace shows the function being entered.
     kEndSeen = 2,    ///< The trace shows the function being left.
-    kCounted = 4,    ///< The call began within what the query selects.
+    kCounted = 4,    ///< The query's filter selects the point at which the call began.
     kNested = 8,     ///< The call lies inside another call of the same function.
     kMissing = 16,   ///< The row has no traced instructions, because it is missing code or a pause.
-    kOpens = 32,     ///< The row includes the beginning of the call.
-    kCloses = 64,    ///< The row includes the end of the call.
+    kOpens = 32,     ///< The call begins in this row, seen or not, and not in an earlier segment.
+    kCloses = 64,    ///< The call ends in this row, seen or not, and not in a later segment.
   };
 
-  /// The replay segment in which the row begins.
+  /// The number of the replay segment in which the row begins.
   uint32_t segment = 0;
   FunctionId function = 0;
-  /// The number of frames below it on the stack.
+  /// The number of frames below the call on the stack.
   uint32_t depth = 0;
   uint8_t flags = 0;
   /// Where the row begins and ends, first as positions and then on the axis.
@@ -37,8 +37,9 @@ struct CallRow {
   /// The instructions that ran and the time that they took. Both include callees, but neither pauses nor
   /// exception handlers.
   double instructions = 0, work = 0;
-  /// `LevelOfDetail` lets the longest of several short calls stand for them all. These fields are then the
-  /// number of those calls and the range that they cover. Otherwise they are 1, `start` and `end`.
+  /// In a zoomed-out chart, the longest of several short calls stands for them all. These fields are then the
+  /// number of those calls and the range of the axis that they cover. Otherwise they are 1, `start` and
+  /// `end`.
   double count = 1, from = 0, until = 0;
 
   /// Returns whether all of the given flags are set.
@@ -61,7 +62,8 @@ struct CallRow {
   }
 };
 
-/// A node of a `TimedTree`. Node 0 is the root, and a parent comes before its children.
+/// A node of a call tree with times (`TimedTree`). Node 0 is the root, and a parent comes before its
+/// children.
 struct TimedNode {
   uint32_t parent = 0;
   FunctionId function = 0;
@@ -96,8 +98,10 @@ struct InstructionRun {
   uint64_t address = 0, offset = 0;
   /// The image, a mapped binary or an anonymous region, that has the instructions.
   ImageId image = 0;
+  /// The number of frames on the stack below the running function.
   uint32_t depth = 0;
-  /// The pause before the first instruction. It lasted from `arrived` to `start`.
+  /// The pause before the first instruction, if any, lasted from `arrived` to `start`. The instructions ran
+  /// from `start` to `end`.
   Pause pause = Pause::kNone;
   double arrived = 0, start = 0, end = 0;
 

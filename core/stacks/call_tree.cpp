@@ -1,7 +1,8 @@
-// Turns a call tree into the form in which it is shown. The constructor merges siblings of the same function
-// into one row, and sums the instructions. `build` then drops the rows in which nothing ran, and lists the
-// rest depth first. In every list here, element 0 is the root and a parent comes before its children. Nothing
-// recurses, because a tree can be more than a thousand frames deep.
+// Turns the call tree of instruction trace into the form in which it is shown and exported. The constructor
+// merges siblings of the same function into one row, and sums the instructions: `self` ran in a row's
+// function itself, and `total` includes its callees. `build` then drops the rows in which nothing ran, and
+// lists the rest depth first. In every list here, element 0 is the root and a parent comes before its
+// children. Nothing recurses, because a tree can be more than a thousand frames deep.
 
 #include "core/stacks/call_tree.h"
 
@@ -13,7 +14,7 @@
 namespace sightline {
 
 CallTreeBuilder::CallTreeBuilder(std::span<const CallTreeNode> nodes) : rows_(1) {
-  // Both maps give zero for a new key. The first holds one more than an index into `functions_`.
+  // Both maps give zero for a new key. `function_numbers` holds one more than an index into `functions_`.
   FlatMap<uint32_t> function_numbers;
   FlatMap<uint32_t> row_by_parent_and_function;
   std::vector<uint32_t> row_by_node(nodes.size());
@@ -37,11 +38,11 @@ CallTreeBuilder::CallTreeBuilder(std::span<const CallTreeNode> nodes) : rows_(1)
     if (node.seen) rows_[row].inferred = 0;
     row_by_node[index] = row;
   }
-  // Going backwards completes each row's total before it is added to its parent's.
+  // Going backwards completes each row's total before it is added to the parent's total.
   for (size_t row = rows_.size() - 1; row > 0; --row) rows_[rows_[row].parent].total += rows_[row].total;
 }
 
-/// `ranks` has a number for each of `functions_`, by which siblings are sorted.
+/// For each of `functions_`, `ranks` has the place of its name in sorted order. Siblings are sorted by rank.
 std::vector<CallTreeRow> CallTreeBuilder::build(std::span<const uint32_t> ranks) const {
   // Count the nodes that are kept in each subtree, including the subtree's own root.
   std::vector<uint32_t> kept;

@@ -1,5 +1,6 @@
 // Puts the call tree of instruction trace into the form in which it is shown and exported: depth first, with
-// children in the order of their names, with totals, and without the nodes in which nothing ran.
+// children in the order of their names, with totals, and without the subtrees in which nothing ran. `columns`
+// lists the fields that TypeScript receives.
 
 #pragma once
 
@@ -10,7 +11,8 @@
 
 namespace sightline {
 
-/// A node of a tree as `StackJoiner` gives it. Node 0 is the root, and a parent comes before its children.
+/// A node of the unsorted input tree, which `StackJoiner` builds. Node 0 is the root, and a parent comes
+/// before its children.
 struct CallTreeNode {
   uint32_t parent = 0;
   FunctionId function = 0;
@@ -26,10 +28,12 @@ struct CallTreeRow {
   uint32_t parent = 0;
   /// An index into `CallTreeBuilder::functions`.
   uint32_t function = 0;
-  /// The instructions that ran in the function itself, and in it together with its callees.
+  /// The numbers of instructions that ran in the function itself, and in the function and its callees
+  /// together.
   double self = 0, total = 0;
   double calls = 0;
-  /// This is 1 if the trace never shows the function being entered here.
+  /// This is 1 if the trace never shows the function being entered from this parent, as when it was already
+  /// running when the trace began.
   uint8_t inferred = 0;
 
   static void columns(auto&& column) {
@@ -42,8 +46,8 @@ struct CallTreeRow {
   }
 };
 
-/// Only the TypeScript side knows the names of functions. So it looks up the IDs that `functions` returns,
-/// and passes the order of their names to `build`.
+/// Only the TypeScript side knows the names of functions. So TypeScript looks up the IDs that `functions`
+/// returns, and passes the order of their names to `build`.
 class CallTreeBuilder {
  public:
   /// Siblings that have the same function are merged.
@@ -52,8 +56,8 @@ class CallTreeBuilder {
   /// Returns each function of the given nodes once, in the order of their first appearance.
   const std::vector<FunctionId>& functions() const { return functions_; }
 
-  /// `ranks` has a number for each of `functions`, by which siblings are sorted. Siblings of equal rank stay
-  /// in the order of their first appearance.
+  /// For each of `functions`, `ranks` has the place of its name in sorted order. Siblings are sorted by rank.
+  /// Siblings of equal rank stay in the order of their first appearance.
   std::vector<CallTreeRow> build(std::span<const uint32_t> ranks) const;
 
  private:

@@ -1,10 +1,11 @@
 // Finishes the list of clock anchors of a thread slice, which is one thread's run on one CPU. Trace has a
 // timestamp only now and then, so the time of an instruction is interpolated between anchors. An anchor holds
-// the timestamps that were traced after a certain number of instructions, and says whether the thread paused
-// there, that is, ran untraced code or did not run, as in a system call.
+// the timestamps that were traced at one position, that is, after a certain number of instructions. It also
+// says whether the thread paused there: ran untraced code, as in a system call, or did not run at all.
 //
-// The recorder keeps only the anchors near the two ends of the slice, which the neighbouring slices need for
-// their own interpolation. The pauses of the anchors that it drops are counted in the next one that it keeps.
+// Only the anchors near the two ends of the slice are kept, in `kept_`, because the neighbouring slices need
+// those for their own interpolation. The pauses of dropped anchors are counted in the `earlier_pauses` of the
+// next anchor that is kept.
 
 #include "core/stacks/clock_anchor.h"
 
@@ -12,9 +13,10 @@
 
 namespace sightline {
 
+/// `position` is the slice's number of instructions. Afterwards the recorder is ready for the next slice.
 ClockAnchorRecorder::Recorded ClockAnchorRecorder::finish(uint64_t position) {
-  // `merger_` holds an anchor back until a later position comes, so an empty anchor at the end flushes it.
-  // The anchor at the end goes into `kept_` too, but the loop below omits it if it is still empty.
+  // `merger_` passes an anchor on only when a later position comes, so an empty anchor is added at the end of
+  // the slice. That last anchor goes into `kept_` too, but the loop below omits it if it is still empty.
   add({.position = position});
   kept_.push_back(merger_.current());
 

@@ -1,7 +1,11 @@
-// Clock anchors tie a thread's positions, which count its instructions, to a clock. Trace has a timestamp or
-// a cycle count only now and then, so `ClockInterpolator` estimates the clock between anchors. A running sum
-// of cycle counts is treated as a timestamp too, and a tick is a nanosecond or a cycle accordingly. Anchors
-// also mark pauses, the times in which the thread's own code did not run, such as system calls.
+// Trace has a timestamp or a cycle count only now and then, so to time calls, the clock is interpolated
+// between clock anchors. An anchor ties a position, the number of instructions that a thread has run, to the
+// timestamps that were traced there. Anchors also mark pauses, the times in which the thread's own code did
+// not run, such as system calls. This file defines anchors and collects them, and `ClockInterpolator` reads
+// the clock from them.
+//
+// A running sum of cycle counts is treated as a timestamp too. A tick is the unit of the timestamps, and so
+// either a nanosecond or a cycle.
 
 #pragma once
 
@@ -15,7 +19,7 @@ namespace sightline {
 
 /// What calls are measured in.
 enum class Axis : uint8_t { kTime, kCycles, kInstructions };
-/// The number of axes that have timestamps, which are the first ones. Arrays of this size are indexed by
+/// The number of axes that have timestamps, which are time and cycles. Arrays of this size are indexed by
 /// axis.
 constexpr size_t kTimestampedAxes = 2;
 constexpr auto kTimeAxis = static_cast<size_t>(Axis::kTime);
@@ -27,22 +31,23 @@ constexpr Time kFirstCycle = 1;
 struct ClockAnchor {
   /// The number of instructions that ran before the anchor.
   uint64_t position = 0;
-  /// The first timestamp, unless the pause came before it.
+  /// The first timestamp at this position. It is zero if the pause came before every timestamp.
   Time first_timestamp = 0;
   Time last_timestamp = 0;
-  /// The number of the thread's earlier anchors that have a pause.
+  /// How many earlier anchors have a pause. `ClockAnchorMerger::add` takes this in a relative form.
   uint32_t earlier_pauses = 0;
   Pause pause = Pause::kNone;
   bool has_timestamp_after_pause = false;
-  /// Whether the timestamps just before this anchor were dropped, after being added to an `InstructionRate`.
+  /// Whether the time since the previous kept anchor is in an `InstructionRate` already.
+  /// `ClockAnchorRecorder` measures that time before it drops the anchors in between.
   bool follows_dropped_timestamps = false;
 
   bool is_timestamped() const { return first_timestamp != 0 || has_timestamp_after_pause; }
   /// Returns the number of pauses up to and including this anchor's.
   uint32_t pauses_including_own() const { return earlier_pauses + (pause == Pause::kNone ? 0 : 1); }
 
-  /// Returns when the next instruction began, or zero if that is unknown. A stall without a pause counts as
-  /// a part of that instruction.
+  /// Returns when the next instruction began, or zero if that is unknown. Without a pause, any time between
+  /// the first and the last timestamp counts as a part of that next instruction.
   Time departure() const {
     if (pause == Pause::kNone) return first_timestamp;
     return has_timestamp_after_pause ? last_timestamp : 0;
@@ -67,8 +72,9 @@ constexpr ClockAnchor timestamp_anchor(uint64_t position, Time timestamp) {
 struct InstructionRate {
   uint64_t ticks = 0, instructions = 0;
 
-  /// Takes two consecutive timestamped anchors. They are ignored if a pause lies between them, if the clock
-  /// went backwards, or if the time between them was measured already while timestamps were being dropped.
+  /// Adds the interval between two consecutive timestamped anchors. The interval is ignored if it has a
+  /// pause, if the clock went backwards, or if `to.follows_dropped_timestamps` says that it was measured
+  /// already.
   void add(const ClockAnchor& from, const ClockAnchor& to) {
     const bool is_usable = !to.follows_dropped_timestamps && from.departure() != 0 &&
                            to.first_timestamp >= from.departure() &&
@@ -93,8 +99,9 @@ class ClockAnchorMerger {
   /// Returns the anchor at the latest position, into which more may still be merged.
   const ClockAnchor& current() const { return current_; }
 
-  /// Takes anchors in ascending order of position, and calls `on_complete` with each merged one. On the way
-  /// in, `earlier_pauses` counts only the pauses that were dropped since the previous anchor.
+  /// Anchors must come in ascending order of position. When the position changes, `on_complete` is called
+  /// with the merged anchor of the previous position. In the argument, `earlier_pauses` counts only the
+  /// pauses that were dropped since the previous anchor. In the merged anchors, it counts all earlier pauses.
   void add(const ClockAnchor& anchor, auto&& on_complete) {
     if (anchor.position == current_.position) {
       current_.merge(anchor);
@@ -110,8 +117,9 @@ class ClockAnchorMerger {
   ClockAnchor current_;
 };
 
-/// Reduces the anchors of a thread slice (one thread's run on one CPU) to the four at most that the slices
-/// around it need: the anchors at its two ends, and the first and last timestamped ones between them.
+/// Reduces the anchors of a thread slice (one thread's run on one CPU) to at most four, which the thread's
+/// neighbouring slices need for their interpolation: the anchors at the slice's two ends, and the first and
+/// last timestamped anchors in between.
 class ClockAnchorRecorder {
  public:
   struct Recorded {
@@ -130,15 +138,15 @@ class ClockAnchorRecorder {
 
  private:
   void keep_if_needed(const ClockAnchor& anchor) {
-    // The first two that are kept are the anchor at position 0 and the first timestamped one after it.
+    // `kept_` begins with the anchor at position 0 and the first timestamped anchor after it.
     constexpr size_t kKeptAtStart = 2;
     if (anchor.position != 0 && !anchor.is_timestamped()) return;
     if (kept_.size() < kKeptAtStart) {
       kept_.push_back(anchor);
       return;
     }
-    // The third place holds the latest timestamped anchor. The interval since the previous one goes into the
-    // rate now, because that previous anchor may be overwritten.
+    // The third element holds the latest timestamped anchor. The interval since the previous timestamped
+    // anchor goes into the rate now, because that previous anchor may be overwritten.
     rate_.add(kept_.back(), anchor);
     kept_.resize(kKeptAtStart + 1);
     kept_.back() = anchor;

@@ -1,8 +1,12 @@
-// Estimates a thread's clock at any position, which is a count of its instructions. An anchor holds what was
-// traced at one position: timestamps, and perhaps a pause, a time in which the thread's own code did not run.
-// A straight line is fitted between each two timestamped anchors. Positions are read in ascending order, and
-// each anchor that the readings pass may start a new line. A `ClockBoundary` is the anchor `at` one end of
-// the range to be read, with the nearest timestamped anchors `before` and `after` it.
+// Estimates a thread's clock at any position, which is a count of its instructions, so that calls can be
+// timed although trace has few timestamps. An anchor holds what was traced at one position: timestamps, and
+// perhaps a pause, a time in which the thread's own code did not run. A `ClockBoundary` is the anchor `at`
+// one end of the range to be read, with the nearest timestamped anchors `before` and `after` it.
+//
+// From each timestamped anchor to the next, the clock is a `Line`, a linear function of the instructions and
+// pauses passed. The caller reads positions in ascending order, and each timestamped anchor that it passes
+// starts a new line. Times are in ticks (nanoseconds or cycles) since `scale_.origin`, and `scale_.rate` is
+// the usual number of ticks for one instruction.
 
 #include "core/stacks/clock_interpolator.h"
 
@@ -41,6 +45,7 @@ ClockAnchor ClockInterpolator::next_timestamped_anchor() const {
   return found == ahead.end() ? ClockAnchor{} : *found;
 }
 
+/// Moves past one anchor, and notes the clock there. `work` is the clock less all pauses so far.
 void ClockInterpolator::pass_next_anchor() {
   if (!has_line_) {
     line_ = line_between(before_start_, next_timestamped_anchor());
@@ -49,7 +54,8 @@ void ClockInterpolator::pass_next_anchor() {
   const ClockAnchor& anchor = anchors_[next_anchor_];
   ++next_anchor_;
 
-  // The thread arrives at the anchor on the old line, and departs from it on the new one.
+  // The thread arrives at the anchor on the old line, and departs from the anchor, after any pause, on the
+  // new line.
   const double arrived = line_.time_at(anchor.position, anchor.earlier_pauses);
   if (anchor.is_timestamped()) line_ = line_between(anchor, next_timestamped_anchor());
   passed_position_ = anchor.position;
@@ -59,7 +65,8 @@ void ClockInterpolator::pass_next_anchor() {
   paused_time_ += departed - arrived;
 }
 
-/// Returns the line at the usual rate through the anchor's timestamp on one side of its pause.
+/// Returns the line that has the usual rate and passes through one timestamp of the anchor: the timestamp
+/// after the anchor's pause, or the timestamp before it.
 ClockInterpolator::Line ClockInterpolator::line_through(const ClockAnchor& anchor,
                                                         bool is_after_pause) const {
   const Time timestamp = is_after_pause ? anchor.departure() : anchor.first_timestamp;
@@ -71,11 +78,13 @@ ClockInterpolator::Line ClockInterpolator::line_through(const ClockAnchor& ancho
           .ticks_per_instruction = scale_.rate};
 }
 
-/// If only one of the anchors has a timestamp, the line extrapolates from it at the usual rate.
+/// If only one of the anchors has a timestamp, the line extrapolates from that timestamp at the usual rate.
+/// If neither has, the line is zero everywhere.
 ClockInterpolator::Line ClockInterpolator::line_between(const ClockAnchor& from,
                                                         const ClockAnchor& to) const {
-  // The line runs between the two timestamps that lie nearest to each other: the one after the pause of
-  // `from` and the one before the pause of `to`, where the anchors have those.
+  // The line runs between the two timestamps that lie nearest to each other: the timestamp after the pause of
+  // `from`, and the timestamp before the pause of `to`. An anchor that lacks this timestamp gives its other
+  // one.
   Line start = line_through(from, /*is_after_pause=*/from.departure() != 0);
   const Line end = line_through(to, /*is_after_pause=*/to.first_timestamp == 0);
   if (!to.is_timestamped()) return from.is_timestamped() ? start : Line{};

@@ -1,8 +1,8 @@
 // Estimates the time or the cycle count at any position of a thread, where a position is the number of
-// instructions that the thread has run. The estimate rests on clock anchors, which are the timestamps and
-// pauses that the trace has between instructions. A pause is a time in which the thread's own code did not
-// run, such as a system call. The axis is what is measured (time, cycles or instructions), and a tick is its
-// unit.
+// instructions that the thread has run. Calls are timed with it, because trace has a timestamp only now and
+// then. The estimate rests on clock anchors, which are the timestamps and pauses that the trace has between
+// instructions. A pause is a time in which the thread's own code did not run, such as a system call. The axis
+// is what is measured (time, cycles or instructions), and a tick is its unit.
 
 #pragma once
 
@@ -14,7 +14,7 @@
 namespace sightline {
 
 /// The anchor at which a part of a thread's trace begins or ends, with the nearest timestamped anchors on
-/// either side. If there is none on a side, the anchor for that side is empty.
+/// either side. If one side has no timestamp, the anchor for that side is empty.
 struct ClockBoundary {
   ClockAnchor before, at, after;
 };
@@ -39,23 +39,25 @@ struct ClockReading {
 /// Reads the clock at ascending positions between two boundaries.
 ///
 /// The instructions between two timestamps share that time evenly. If pauses lie between the timestamps too,
-/// the instructions get no more than their usual rate, and the pauses share the rest.
+/// each instruction gets at most `Scale::rate` ticks, and the pauses share the rest evenly.
 class ClockInterpolator {
  public:
   ClockInterpolator(const Scale& scale, const ClockBoundary& start);
 
-  /// Takes an anchor that lies strictly between the two boundaries.
+  /// Adds an anchor, in ascending order of position. The anchor must lie strictly between the two boundaries.
   void add(const ClockAnchor& anchor) {
     merger_.add(anchor, [&](const ClockAnchor& complete) { enqueue(complete); });
   }
   /// Is called after the last `add`, and makes all positions up to the end readable.
   void finish(const ClockBoundary& end);
 
-  /// Before `finish`, only the positions below this one can be read: the others await their next timestamp.
+  /// Before `finish`, only positions below the returned one can be read, because the timestamp that follows
+  /// the later positions is not known yet.
   uint64_t readable_until() const { return has_timestamps_ ? last_timestamped_position_ : ~uint64_t{0}; }
-  /// Returns whether the thread can be placed on the axis. If it cannot, all readings are zero.
+  /// Returns false if the axis needs timestamps and the thread has none. All readings are then zero.
   bool has_clock() const { return has_timestamps_ || scale_.axis == Axis::kInstructions; }
 
+  /// `position` must not be lower than in the previous call.
   ClockReading read(uint64_t position) {
     if (scale_.axis == Axis::kInstructions) {
       const auto count = static_cast<double>(position);
@@ -93,7 +95,8 @@ class ClockInterpolator {
   ClockAnchorMerger merger_;
   ClockAnchor before_start_;
   bool has_timestamps_;
-  /// The complete anchors. The readings have passed the ones before `next_anchor_`.
+  /// The anchors, one for each position that has any. `read` has passed those before the index
+  /// `next_anchor_`.
   std::vector<ClockAnchor> anchors_;
   size_t next_anchor_ = 0;
   uint64_t last_timestamped_position_ = 0;
@@ -103,6 +106,7 @@ class ClockInterpolator {
   Line line_;
   uint64_t passed_position_ = ~uint64_t{0};
   uint32_t passed_pauses_ = 0;
+  /// The sum of the durations of all pauses passed.
   double paused_time_ = 0;
   ClockReading passed_reading_;
 };

@@ -7,8 +7,8 @@
 
 namespace sightline {
 
-/// A function on a call stack. Code whose binary is missing is a single frame for that whole binary, with
-/// the bit `kMissingCodeBit` set.
+/// A function on a call stack. Missing code, whose binary was not found, cannot be decoded. All of such a
+/// binary is a single frame, with the bit `kMissingCodeBit` set.
 using Frame = FunctionId;
 constexpr Frame kMissingCodeBit = Frame{1} << 31;
 constexpr Frame kNoFrame = ~Frame{0};
@@ -19,19 +19,21 @@ constexpr FunctionId function_of_frame(Frame frame) { return frame & ~kMissingCo
 /// In a call tree, frames that are deeper than this are charged to their ancestor at this depth.
 constexpr size_t kMaxDepth = 1024;
 
-/// The reason for a pause, which is a time in which a thread's own code did not run. If a pause has several
-/// reasons, the one that comes last in this list is reported.
+/// The reason for a pause, which is a time in which a thread's own code did not run. `kMissingCode` is a time
+/// in missing code, and `kGap` is a time whose trace was lost or damaged. If a pause has several reasons, the
+/// one that comes last in this list is reported.
 enum class Pause : uint8_t { kNone, kUntraced, kSystemCall, kInterrupt, kFault, kMissingCode, kOffCpu, kGap };
 
 /// A pause is shown as a frame, so the 16 highest function IDs are reserved for the values of `Pause`. If the
-/// handler of an exception is traced, its frame lies on top of the pause's.
+/// handler of an exception is traced, the handler's frame lies on top of the pause's frame.
 constexpr Frame kFirstPause = kMissingCodeBit - 16;
 constexpr Frame pause_frame(Pause pause) { return kFirstPause + static_cast<Frame>(pause); }
 constexpr bool is_pause(Frame frame) { return frame >= kFirstPause && frame < kMissingCodeBit; }
 
-/// How control left a basic block. It takes effect when the thread's next block runs, which may be on another
-/// CPU and be decoded by another worker. The hot paths compare with `<=` to find the jumps (up to
-/// `kIndirectJump`) and the ordinary branches (up to `kReturn`), so the first five must keep their order.
+/// How control left a basic block. A transfer changes the stack when the thread's next block runs, which may
+/// be on another CPU, in a part of the trace that another worker thread decodes. The hot paths compare with
+/// `<=` to find the jumps (up to `kIndirectJump`) and the ordinary branches (up to `kReturn`), so the first
+/// five values must keep their order.
 enum class Transfer : uint8_t {
   kNone,  ///< Control fell through, or a direct branch stayed within the function.
   kJump,  ///< A direct branch left the function.
@@ -44,7 +46,8 @@ enum class Transfer : uint8_t {
   kResume,    ///< Something ran that was not traced.
   kLateJump,  ///< A jump was taken, but tracing stopped before its target ran.
   kLateCall,  ///< A call was made, but tracing stopped before its target ran.
-  /// The thread has just appeared on this CPU, so the transfer is the one with which it last left a CPU.
+  /// A placeholder for the transfer with which the thread last left a CPU. A decoder reports it when a thread
+  /// appears on a CPU, because it does not know the thread's earlier trace.
   kCarried,
   kLateCarried,  ///< As `kCarried`, but tracing stopped again before any block ran.
 };
@@ -84,7 +87,8 @@ constexpr Transfer interrupted(Transfer transfer) {
   }
 }
 
-/// Replaces `kCarried` and `kLateCarried`, given the transfer with which the thread last left a CPU.
+/// Replaces the placeholders `kCarried` and `kLateCarried`. `carried` is the transfer with which the thread
+/// last left a CPU.
 constexpr Transfer resolve_carried(Transfer transfer, Transfer carried) {
   if (transfer == Transfer::kCarried) return carried;
   return transfer == Transfer::kLateCarried ? interrupted(carried) : transfer;
@@ -93,11 +97,12 @@ constexpr Transfer resolve_carried(Transfer transfer, Transfer carried) {
 /// The instruction at which control arrives.
 struct Target {
   Frame frame = kNoFrame;
-  /// Whether it is the first instruction of its function.
+  /// Whether the instruction is the first of its function.
   bool is_entry = false;
-  /// Whether it lies in code for which neither symbols nor unwind tables say where functions begin.
+  /// Whether the instruction lies in code for which neither symbols nor unwind tables say where functions
+  /// begin.
   bool lacks_boundaries = false;
-  /// Whether it runs above exception level 0.
+  /// Whether the instruction runs above exception level 0, such as in the kernel.
   bool privileged = false;
 };
 

@@ -13,13 +13,15 @@
 
 namespace sightline {
 
-/// The part of an axis that a chart shows. `resolution` is the shortest length that can be told apart in it.
+/// The part of an axis that a chart shows. `resolution` is the shortest length on the axis that the chart can
+/// draw on its own.
 struct DetailWindow {
   double from = 0, until = 0, resolution = 0;
 };
 
-/// Keeps every visible call that is at least as long as the resolution. For the shorter ones, it divides
-/// each depth of the stack into cells of that length, and keeps the longest call that begins in each cell.
+/// Keeps every visible call that is at least as long as the resolution. For the shorter calls, it divides the
+/// axis into cells of that length, separately for each depth of the stack, and keeps the longest call that
+/// begins in each cell.
 class LevelOfDetail {
  public:
   /// The calls that are kept are appended to `rows`.

@@ -1,10 +1,13 @@
-// Joins the parts of long calls into whole calls, and answers the queries for them. Workers decode a thread's
-// trace in separate stretches, the replay segments. A short call lies within one segment. A long call reaches
-// across several, and is reported in parts: one with `kOpens` where it begins, one for each later segment in
-// which it ran instructions, and one with `kCloses` where it ends.
+// Joins the parts of long calls into whole calls, for the chart and the lists of calls. Worker threads decode
+// a traced thread in separate stretches, the replay segments. A short call lies within one segment. A long
+// call reaches across several segments, and is reported in parts: a part with the flag `kOpens` where it
+// begins, a part for each later segment in which it ran instructions itself or finished a callee, and a part
+// with `kCloses` where it ends.
 //
-// A position is the number of instructions that a thread has run. A call's `work` is its time without pauses,
-// the times in which the thread's own code did not run.
+// A position is the number of instructions that a thread has run. A call's `start` and `end` are on the
+// chart's axis (time, cycles or instructions). So are `from` and `until`, which differ from those only in a
+// row that stands for several short calls. A call's `work` is its time without pauses, the times in which the
+// thread's own code did not run.
 
 #include "core/stacks/long_calls.h"
 
@@ -33,7 +36,7 @@ CallRow close_top_call(std::vector<CallRow>& stack, const CallRow& last_part) {
 
 void sort_by_start(std::vector<CallRow>& calls) { std::ranges::stable_sort(calls, {}, &CallRow::from); }
 
-/// Merges two lists that are sorted by their start, and thins the result down for the view.
+/// Merges two lists that are sorted by their start, and keeps only as many calls as the view can draw.
 std::vector<CallRow> thin_for_view(const DetailWindow& view, std::span<const CallRow> long_calls,
                                    std::span<const CallRow> short_calls) {
   std::vector<CallRow> rows;
@@ -70,13 +73,14 @@ void LongCalls::finish() {
       stack.push_back(part);
       continue;
     }
-    // This part continues a call that an earlier segment opened, and its depth says which.
+    // This part continues a call that an earlier segment opened, which is the call at the same depth.
     stack.at(part.depth).instructions += part.instructions;
     stack.at(part.depth).work += part.work;
     if (part.has(CallRow::kCloses)) threads_[tid].long_calls.push_back(close_top_call(stack, part));
   }
 
-  // Going backwards reaches each thread's last segment first, and that one ends whatever is still running.
+  // Going backwards reaches each thread's last segment first, and all calls that are still running end with
+  // that segment.
   for (const ReplaySegmentRow& segment : std::views::reverse(segments_)) {
     const CallRow end_of_trace{
         .flags = CallRow::kCloses, .end_position = segment.position + segment.executed, .end = segment.until};
@@ -106,7 +110,7 @@ std::vector<CallRow> LongCalls::all(std::span<const FunctionId> functions) const
   return calls;
 }
 
-/// `from` and `until` are positions.
+/// Here the arguments `from` and `until` are positions.
 std::vector<CallRow> LongCalls::within(int32_t tid, double from, double until) const {
   std::vector<CallRow> calls;
   std::ranges::copy_if(find_thread(tid).long_calls, std::back_inserter(calls), [&](const CallRow& call) {

@@ -1,7 +1,7 @@
-// Collects the calls that no worker sees whole. To list calls, workers replay instruction trace, that is,
-// decode it a second time. They do so in independent replay segments, each a stretch of one thread's trace on
-// one CPU. A long call is one that reaches across segments, so each segment reports only a part of it. A
-// short call lies within one segment.
+// Collects the calls that no worker thread sees whole, for the chart and the lists of calls. To list calls,
+// workers replay instruction trace, that is, decode it a second time. They do so in independent replay
+// segments, each a stretch of one thread's trace on one CPU. A long call is one that reaches across segments,
+// so each segment reports only a part of it. A short call lies within one segment.
 
 #pragma once
 
@@ -18,9 +18,10 @@ class LongCalls {
  public:
   explicit LongCalls(std::vector<ReplaySegmentRow> segments) : segments_(std::move(segments)) {}
 
-  /// Takes the output of a replay. Every segment must be added before `finish`, in any order.
+  /// Adds the output of a replay: parts of long calls, and short calls. Every segment's output must be added
+  /// before `finish`, in any order.
   void add(const std::vector<CallRow>& parts, const std::vector<CallRow>& short_calls);
-  /// Joins the parts into calls. A call that is still running ends where its thread's trace does.
+  /// Joins the parts into calls. A call that is still running ends at the end of its thread's trace.
   void finish();
 
   /// Returns the long calls of the given functions in all threads. An empty list stands for all functions.
@@ -30,7 +31,8 @@ class LongCalls {
 
   /// Returns the calls to draw for a thread, from its long calls and the short calls that `add` was given.
   std::vector<CallRow> draw(int32_t tid, const DetailWindow& view) const;
-  /// Does the same with the short calls of a finer replay. Short calls of other threads are ignored.
+  /// Does the same for a zoomed-in chart, with the given short calls in place of the stored ones. Short calls
+  /// of other threads are ignored.
   std::vector<CallRow> draw(int32_t tid, const DetailWindow& view, std::vector<CallRow> short_calls) const;
 
  private:

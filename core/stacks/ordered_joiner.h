@@ -1,7 +1,7 @@
-// Feeds a `StackJoiner`, which builds whole call stacks, with the workers' results, one piece (a few
-// megabytes of trace) at a time. The joiner needs thread slices, each one thread's run on one CPU, in the
-// order in which they ran. So this class keeps their stack records, which describe their calls, until
-// `SliceOrder` says that their turn has come.
+// Feeds a `StackJoiner`, which builds whole call stacks, with the results of the worker threads, one piece
+// (the few megabytes of trace that one worker decodes) at a time. The joiner needs thread slices, each one
+// thread's run on one CPU, in the order in which they ran. So this class keeps each slice's stack record, the
+// summary of its calls, until `SliceOrder` says that no earlier slice can still arrive.
 
 #pragma once
 
@@ -15,8 +15,8 @@ class OrderedJoiner {
   /// `plan` says which parts of which AUX records each piece of the capture holds.
   explicit OrderedJoiner(std::vector<PlannedSpan> plan) : order_(std::move(plan)) {}
 
-  /// Pieces must come in ascending order. A piece outside the query's selection is not `is_counted`, and
-  /// only moves the stacks.
+  /// Pieces must come in ascending order. A piece outside the query's selection is not `is_counted`: it
+  /// changes the threads' stacks, but adds nothing to the counts.
   void add(uint32_t piece, std::vector<PieceSlice> slices, Bytes stack_records, bool is_counted);
   /// Joins the slices that are still waiting. It is called after the last piece.
   void join_remaining() { join(order_.finish()); }

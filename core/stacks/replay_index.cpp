@@ -1,13 +1,18 @@
-// Builds the index that lets a worker replay (decode again, to time its calls) any part of a thread's trace
-// alone. The input is thread slices, each one thread's run on one CPU. Slices that follow each other both in
-// the thread and on the CPU, within one piece (the trace that one worker decodes), form a replay segment. For
-// the start of each segment, the index keeps:
-// - The call stack, as a linked list whose outer frames it shares with other segments. Trace begins in the
-//   middle of a program, so a later return may reveal a caller below all known frames. Those callers are
-//   listed by thread, and are put under the stack when a segment's entry is written.
-// - A boundary for each clock, time and cycles: the anchor there and the nearest timestamped ones around it.
-//   An anchor holds the timestamps and the pause at one position, which is a count of the thread's
-//   instructions.
+// Builds the index that lets a worker thread replay (decode again, to time its calls) any part of a thread's
+// trace alone. `StackJoiner` calls `begin_slice` and `end_slice` for each thread slice, which is one thread's
+// run on one CPU. Slices that follow each other both in the thread and on the CPU, within one piece (the
+// trace that one worker decodes), form a replay segment. A position is a count of a thread's instructions,
+// and a pause is a time in which the thread's own code did not run.
+//
+// For the start of each segment, the index keeps the following, which `append_entry` writes out for a worker:
+// - The call stack, as a linked list. A link is one frame of that list, and segments share the links of their
+//   common outer frames.
+// - Where its revealed callers begin. Trace starts in the middle of a program, so a later return may reveal a
+//   caller below all known frames. Those callers are listed by thread, and `append_entry` puts them under the
+//   stack. After a gap in the trace, a thread may start a new stack with revealed callers of its own.
+// - A boundary for each axis with timestamps (time and cycles): the clock anchor `at` the segment's start,
+//   and the nearest timestamped anchors `before` and `after` it. An anchor holds the timestamps and the pause
+//   at one position.
 
 #include "core/stacks/replay_index.h"
 
@@ -43,7 +48,8 @@ void ReplayIndex::begin_slice(int32_t tid, uint32_t piece, const stack_record::H
     SliceLocation next_on_cpu = last.first_slice;
     next_on_cpu.number += last.slice_count;
     continues_segment = last.piece == piece && next_on_cpu == header.location;
-    // The thread was off the CPU in between, unless its last slice ended only because its piece did.
+    // The thread was off the CPU in between, unless its previous slice was merely cut off by the end of a
+    // piece.
     if (!continues_segment && !thread.was_cut) {
       add_anchor(thread, kTimeAxis, {.position = thread.position, .pause = Pause::kOffCpu});
     }
@@ -81,7 +87,8 @@ void ReplayIndex::begin_segment(Thread& thread, Segment segment, std::span<const
   segments_.push_back(segment);
 }
 
-/// The current slice has lost track of its stack, so the callers revealed from here on belong to a new one.
+/// The trace no longer matches the thread's stack, so the callers revealed from here on belong to a new
+/// stack.
 void ReplayIndex::begin_new_stack() {
   current_thread_->stack_starts.push_back(static_cast<uint32_t>(current_thread_->revealed_callers.size()));
   ++current_segment().new_stacks;
@@ -89,6 +96,7 @@ void ReplayIndex::begin_new_stack() {
 
 void ReplayIndex::reveal_caller(Frame frame) { current_thread_->revealed_callers.push_back(frame); }
 
+/// Reads the slice's clock anchors from the front of `records`. `executed` is its number of instructions.
 void ReplayIndex::end_slice(const stack_record::Header& header, uint64_t executed, ByteView& records) {
   Thread& thread = *current_thread_;
   for (size_t axis = 0; axis < kTimestampedAxes; ++axis) {
@@ -113,7 +121,8 @@ void ReplayIndex::end_slice(const stack_record::Header& header, uint64_t execute
   thread.cycles += header.cycles;
 }
 
-/// The anchor at the thread's position becomes a boundary once an anchor at a later position completes it.
+/// Asks for a boundary at the thread's current position. More timestamps may still come for that position, so
+/// `add_anchor` creates the boundary only when a later position arrives.
 void ReplayIndex::mark_boundary(Thread& thread, size_t axis) {
   add_anchor(thread, axis, {.position = thread.position});
   thread.clocks[axis].is_at_boundary = true;
@@ -121,7 +130,7 @@ void ReplayIndex::mark_boundary(Thread& thread, size_t axis) {
 
 /// The merger combines the anchors of one position, and calls back with the result when an anchor at a later
 /// position arrives. Boundaries get their `before` and `at` from such a complete anchor, and their `after`
-/// from the next complete one that has a timestamp.
+/// from the next complete anchor that has a timestamp.
 void ReplayIndex::add_anchor(Thread& thread, size_t axis, const ClockAnchor& anchor) {
   ThreadClock& clock = thread.clocks[axis];
   clock.merger.add(anchor, [&](const ClockAnchor& complete) {
@@ -141,13 +150,15 @@ void ReplayIndex::add_anchor(Thread& thread, size_t axis, const ClockAnchor& anc
 void ReplayIndex::finish() {
   for (auto& [tid, thread] : threads_) {
     for (size_t axis = 0; axis < kTimestampedAxes; ++axis) {
-      // The end of the thread is its last boundary, and an empty anchor beyond the end completes it.
+      // The end of the thread is its last boundary, and an empty anchor beyond the end makes `add_anchor`
+      // create that boundary.
       mark_boundary(thread, axis);
       add_anchor(thread, axis, {.position = thread.position + 1});
     }
   }
 }
 
+/// Times count from `origin`. The rate is the usual number of nanoseconds or cycles for one instruction.
 Scale ReplayIndex::scale(Axis axis, Time origin) const {
   if (axis == Axis::kInstructions) return {};
   return {.axis = axis,
@@ -155,7 +166,8 @@ Scale ReplayIndex::scale(Axis axis, Time origin) const {
           .rate = rates_[static_cast<size_t>(axis)].ticks_per_instruction()};
 }
 
-/// Returns the boundaries at the segment's start and end, which are the same one if it has no instructions.
+/// Returns the boundaries at the segment's start and end, which are the same if the segment has no
+/// instructions.
 std::pair<ClockBoundary, ClockBoundary> ReplayIndex::boundaries_of(const Segment& segment, Axis axis) const {
   if (axis == Axis::kInstructions) return {};
   const ThreadClock& clock = threads_.at(segment.tid).clocks[static_cast<size_t>(axis)];
@@ -163,6 +175,7 @@ std::pair<ClockBoundary, ClockBoundary> ReplayIndex::boundaries_of(const Segment
   return {clock.boundaries.at(segment.boundary), clock.boundaries.at(end)};
 }
 
+/// `arrived` is the clock before any pause at a position, so each row includes the pause before its segment.
 std::vector<ReplaySegmentRow> ReplayIndex::rows(const Scale& scale) const {
   std::vector<ReplaySegmentRow> rows;
   rows.reserve(segments_.size());
@@ -184,8 +197,8 @@ std::vector<ReplaySegmentRow> ReplayIndex::rows(const Scale& scale) const {
   return rows;
 }
 
-/// Returns the callers that are revealed from `first_caller` on until the thread starts the stack with the
-/// index `next_stack`, outermost first.
+/// Returns the revealed callers of one stack, outermost first. They begin at the index `first_caller`, and
+/// end where the thread's stack with the index `next_stack` starts.
 std::vector<Frame> ReplayIndex::callers_until_stack(const Thread& thread, size_t first_caller,
                                                     size_t next_stack) {
   const bool has_next_stack = next_stack < thread.stack_starts.size();
@@ -214,7 +227,6 @@ void ReplayIndex::append_entry(Bytes& out, uint32_t segment_number, Axis axis) c
   append_record(out, ReplayEntry{.segment = segment_number,
                                  .first_slice = segment.first_slice,
                                  .slice_count = segment.slice_count,
-                                 .tid = segment.tid,
                                  .position = segment.position,
                                  .executed = segment.executed,
                                  .cycles = segment.cycles,

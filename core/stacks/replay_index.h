@@ -4,8 +4,11 @@
 // the other. A replay segment is a series of slices that follow each other both in a thread and on a CPU,
 // within one piece, the few megabytes of trace that one worker decodes.
 //
-// A transfer is the way in which control left a block, such as a call. A clock anchor holds the timestamps at
-// one position, which is a count of a thread's instructions. An axis is time, cycles or instructions.
+// A transfer is the way in which control left a basic block, such as a call. A clock anchor holds the
+// timestamps at one position, which is a count of a thread's instructions. A boundary is the anchor at a
+// segment's start or end, with the nearest timestamped anchors around it. An axis is what calls are measured
+// in: time, cycles or instructions. A revealed caller is a function that was entered before the trace began,
+// and becomes known only when a return goes to it.
 
 #pragma once
 
@@ -27,24 +30,27 @@ class ReplayIndex {
     size_t unchanged_depth = 0;
     /// The transfer with which that previous slice ended.
     Transfer carried_transfer = Transfer::kResume;
-    /// Whether the slice abandons these frames.
+    /// Whether these frames are discarded at once, after an exec or because there are too many.
     bool is_dropped = false;
   };
 
-  /// Each thread's slices must come in the order in which they ran.
+  /// `header` is that of the slice's stack record, the summary of its calls. Each thread's slices must come
+  /// in the order in which they ran.
   void begin_slice(int32_t tid, uint32_t piece, const stack_record::Header& header,
                    const InitialStack& stack);
-  /// Notes that the current slice has lost track of its stack, and starts a new one.
+  /// Notes that the current slice starts a new stack, because there was none or the trace no longer matches
+  /// it.
   void begin_new_stack();
   /// Notes that the current slice has returned to a caller which was not on its stack.
   void reveal_caller(Frame frame);
-  /// Takes the current slice's clock anchors off the front of `records`.
+  /// Reads the current slice's clock anchors from the front of `records`, and removes them from that view.
+  /// `executed` is the slice's number of instructions.
   void end_slice(const stack_record::Header& header, uint64_t executed, ByteView& records);
 
   /// This must be called once after the last slice, and before any of the methods below.
   void finish();
 
-  /// `axis` is that of time or of cycles.
+  /// Returns whether any thread has a timestamp on `axis`, which must be time or cycles.
   bool has_timestamps(Axis axis) const { return has_timestamps_.at(static_cast<size_t>(axis)); }
   /// Times count from `origin`. Cycles and instructions count from the start of each thread.
   Scale scale(Axis axis, Time origin) const;
@@ -61,22 +67,23 @@ class ReplayIndex {
   };
   static constexpr uint32_t kNoLink = 0;
 
-  /// The members without a comment are as in `ReplayEntry`.
   struct Segment {
     int32_t tid = -1;
     uint32_t piece = 0;
     SliceLocation first_slice;
     uint32_t slice_count = 0;
+    /// The thread's instructions before the segment and within it, and its cycles before the segment.
     uint64_t position = 0, executed = 0, cycles = 0;
+    /// These two come from the `InitialStack` of the first slice.
     Transfer carried_transfer = Transfer::kResume;
     bool drops_stack = false;
-    /// The top of the stack on which the segment begins.
+    /// The index in `links_` of the top of the stack on which the segment begins.
     uint32_t top_link = kNoLink;
     /// The index of the segment's start in the `boundaries` of its thread's clocks.
     uint32_t boundary = 0;
     /// The sizes of its thread's `stack_starts` and `revealed_callers` when the segment began.
     uint32_t earlier_stacks = 0, earlier_callers = 0;
-    /// How many times the segment loses track of its stack.
+    /// How many times `begin_new_stack` was called within the segment.
     uint32_t new_stacks = 0;
   };
 
@@ -93,11 +100,13 @@ class ReplayIndex {
 
   struct Thread {
     std::optional<uint32_t> last_segment;
-    /// Whether the last slice ended only because its piece did, so that the thread never left the CPU.
+    /// Whether the previous slice was merely cut off by the end of its piece, so that the thread never left
+    /// the CPU.
     bool was_cut = false;
     /// The instructions and cycles of all slices so far.
     uint64_t position = 0, cycles = 0;
-    /// The links of those outer frames of the thread's stack that are stored already, outermost first.
+    /// The indexes in `links_` of the outer frames of the thread's stack, as far as they are stored already,
+    /// outermost first.
     std::vector<uint32_t> links;
     /// The callers that returns have revealed, in that order, and so innermost first within each stack.
     std::vector<Frame> revealed_callers;
@@ -119,7 +128,7 @@ class ReplayIndex {
   std::vector<Segment> segments_;
   /// The first element is unused, because its index is `kNoLink`.
   std::vector<StackLink> links_{1};
-  /// The rates are measured over all threads.
+  /// The usual nanoseconds and cycles for one instruction, measured over all threads.
   std::array<InstructionRate, kTimestampedAxes> rates_{};
   std::array<bool, kTimestampedAxes> has_timestamps_{};
 };

@@ -1,7 +1,8 @@
 // What a query asks of a replay, and what it gets back. A replay is the second pass over a piece (a few
 // megabytes of instruction trace): it follows chosen replay segments on their whole call stacks, to list and
 // time their calls. A replay segment is a series of thread slices, each one thread's run on one CPU, that
-// directly follow each other. A position is the number of instructions that a thread has run.
+// directly follow each other. The first pass has found the call stack and the clock on which each segment
+// begins. A position is the number of instructions that a thread has run.
 
 #pragma once
 
@@ -19,7 +20,8 @@ struct ReplayRequest {
   struct ReplaySegment {
     /// The state in which the segment begins, as the first pass found it.
     ReplayEntry entry;
-    /// The stacks that `ReplayEntry` describes.
+    /// The first is the stack on which the segment begins. Each other one has the outer frames of a stack
+    /// that the segment starts anew, such as after a gap in the trace. All are outermost first.
     std::vector<std::vector<Frame>> stacks;
   };
 
@@ -33,7 +35,7 @@ struct ReplayRequest {
   std::optional<DetailWindow> detail;
   /// Every call of these functions is wanted in `ReplayOutput::watched`.
   std::vector<FunctionId> watched;
-  /// Whether every instruction is wanted in `ReplayOutput::path`.
+  /// Whether the path, the list of all instructions that ran, is wanted in `ReplayOutput::path`.
   bool path = false;
   /// The instructions to look for, for `ReplayOutput::found`. Each of `sought` names a binary, and its `from`
   /// is the file offset of an instruction. `sought_address` is an address at run time.
@@ -43,8 +45,8 @@ struct ReplayRequest {
   /// Returns whether the replay must be told of every basic block, which is slow.
   bool needs_blocks() const { return path || !sought.empty() || sought_address; }
 
-  /// Adds the segments in bytes that `ReplayIndex::entries` has written. Each is a `ReplayEntry` followed by
-  /// its stacks, and a stack is a count followed by that many frames.
+  /// Fills `segments` from the bytes that `ReplayIndex::entries` has written. Each segment is a `ReplayEntry`
+  /// followed by its stacks, and a stack is a count followed by that many frames.
   void enter(ByteView entries) {
     while (!entries.empty()) {
       ReplaySegment segment{.entry = take_record<ReplayEntry>(entries)};
@@ -60,6 +62,7 @@ struct ReplayRequest {
 };
 
 struct ReplayOutput {
+  /// The call tree of the replayed segments, with instructions and times.
   TimedTree tree;
   /// These two lists have only calls that lie within one segment. `detail` also has the pauses, the times in
   /// which the thread's own code did not run.

@@ -1,9 +1,10 @@
-// Calls take two passes over instruction trace, because a worker that decodes a piece (a few megabytes of it)
-// knows neither the stacks nor the clocks on which its threads begin. The first pass works those out, and
-// divides each thread into replay segments. The second pass, the replay, decodes segments again in any order,
-// to list and time their calls. A replay segment is a series of thread slices (one thread's run on one CPU)
-// that follow each other both on a CPU and in a thread. An axis is what calls are measured in: time, cycles
-// or instructions.
+// Describes replay segments. Listing calls takes two passes over instruction trace, because a worker that
+// decodes a piece (a few megabytes of trace) knows neither the call stacks nor the times at which the traced
+// threads begin there. The first pass works both out, and divides each thread into replay segments. The
+// second pass, the replay, decodes segments again in any order, to list and time their calls. A replay
+// segment is a series of thread slices (one thread's run on one CPU) that follow each other both on a CPU and
+// in a thread. An axis is what calls are measured in: time, cycles or instructions. A pause is a time in
+// which a thread's own code did not run. `columns` lists the fields that TypeScript receives.
 
 #pragma once
 
@@ -24,15 +25,15 @@ struct SliceLocation {
 
 /// The state in which a replay segment begins, as `ReplayIndex::entries` sends it to a worker.
 ///
-/// In those bytes, `stack_count` stacks follow it. Each is a uint32_t count and then that many frames,
-/// outermost first. The first is the stack on which the segment begins. Each of the others is for one time
-/// that the segment loses track of its stack, and holds the callers that later returns will reveal.
+/// In the bytes that are sent, `stack_count` stacks follow this struct. Each stack is a uint32_t count and
+/// then that many frames, outermost first. The segment begins on the first stack. Whenever the trace no
+/// longer matches the stack, such as after a gap, the replay goes on with the next stack. Such a stack holds
+/// the callers that the first pass found out from later returns.
 struct ReplayEntry {
   /// The number of the segment among those of all threads.
   uint32_t segment = 0;
   SliceLocation first_slice;
   uint32_t slice_count = 0;
-  int32_t tid = -1;
   /// The number of instructions that the thread ran before the segment, and within it.
   uint64_t position = 0, executed = 0;
   /// The number of cycles that the thread had counted before the segment.
@@ -41,7 +42,7 @@ struct ReplayEntry {
   Transfer carried_transfer = Transfer::kResume;
   /// Whether the first stack is abandoned at once, after an exec or because it has grown too deep.
   bool drops_stack = false;
-  /// Why the thread's own code did not run just before the segment's first instruction, if it did not.
+  /// The reason for the pause just before the segment's first instruction, or `kNone`.
   Pause pause = Pause::kNone;
   uint32_t stack_count = 0;
   /// How many outer frames of the first stack are known only because later returns will reveal them.
@@ -50,7 +51,7 @@ struct ReplayEntry {
   ClockBoundary start, end;
 };
 
-/// Where a replay segment lies in the capture, in its thread and on an axis. Queries choose by these rows
+/// Where a replay segment lies in the capture, in its thread and on an axis. Queries use these rows to choose
 /// which segments to replay.
 struct ReplaySegmentRow {
   int32_t tid = -1, cpu = -1;

@@ -1,13 +1,23 @@
 // Turns the decoder's events for one replay segment into timed calls, pauses and runs of instructions. A
-// replay segment is a stretch of one thread's trace, made of slices (runs on one CPU), for which a first pass
-// has found the initial call stack and clock. They are in `entry_`. A position is the number of instructions
-// that a thread has run. A pause is a time in which the thread's own code did not run, such as a system call.
+// replay segment is a stretch of one thread's trace, made of slices (runs on one CPU), that is being decoded
+// a second time. A first pass has found its initial call stack and clock, which are in `segment_` and
+// `entry_`.
 //
 // An instruction can be timed only once the next timestamp is known, so there are two stages. The decoder
-// calls `move`, `pause`, `block` and the like, which queue events. `process_events` later applies them to the
-// stack (`frames_` and `calls_`), and keeps `now_` at the clock's reading for `position_`. A reading has the
-// time at which the thread `arrived` there, the time at which it `departed` after any pause, and `work`, a
-// clock that stands still in pauses. What the query's filter selects is called counted.
+// calls `move`, `pause`, `block` and the like, which queue events. `process_events` later applies the events
+// to the stack (`frames_` and `calls_`), and keeps `now_` at the clock's reading for `position_`.
+//
+// These terms are used here:
+// - A position is the number of instructions that the thread has run. The window is the range of positions
+//   that the request wants reported.
+// - A pause is a time in which the thread's own code did not run, such as a system call.
+// - A transfer is the way in which control left a basic block, and a move is the resulting pops and pushes.
+// - A reading of the clock has the time at which the thread `arrived` at a position, the time at which it
+//   `departed` after any pause, and `work`, a clock that stands still in pauses.
+// - Counted means selected by the query's filter.
+// - A call has `kOpens` or `kCloses` if it begins or ends in this segment. A call that lacks either flag is
+//   reported as a part, which is joined with the parts from other segments later. `kStartSeen` and `kEndSeen`
+//   say that the trace shows the entry or the exit, so that it was not merely inferred.
 
 #include "core/stacks/segment_replay.h"
 
@@ -59,7 +69,8 @@ void SegmentReplay::block(const BlockVisit& block, uint64_t slice_position) {
   if (request_.path) {
     blocks_.push_back(block);
     enqueue(position, Event::kBlock);
-    // A block is timed up to the next one, but none follows the last block in the window.
+    // A block's time normally ends at the next block's event. The last block in the window has no such event,
+    // so its end is noted.
     if (block_end >= request_.window.until) last_block_end_ = block_end;
   }
   for (const ImageRange& sought : request_.sought) {
@@ -69,7 +80,8 @@ void SegmentReplay::block(const BlockVisit& block, uint64_t slice_position) {
     look_for_instruction(block, position, *request_.sought_address - block.address);
 }
 
-/// For an instruction that lies before the block, `bytes_into_block` has wrapped around and is huge.
+/// Widens `output_.found` to include a sought instruction, if the block has it. For an instruction that lies
+/// before the block, `bytes_into_block` has wrapped around and is huge.
 void SegmentReplay::look_for_instruction(const BlockVisit& block, uint64_t block_position,
                                          uint64_t bytes_into_block) {
   if (bytes_into_block >= block.size) return;
@@ -80,7 +92,8 @@ void SegmentReplay::look_for_instruction(const BlockVisit& block, uint64_t block
   output_.found = {std::min(found.from, position), std::max(found.until, position + 1)};
 }
 
-/// Returns whether that was the segment's last slice.
+/// Returns whether this was the segment's last slice. `carried_transfer_` keeps the transfer that ended the
+/// slice, which takes effect at the start of the next slice.
 bool SegmentReplay::end_slice(Transfer closing_transfer, uint64_t slice_position) {
   slice_start_ += slice_position;
   carried_transfer_ = resolve_carried(closing_transfer, carried_transfer_);
@@ -116,7 +129,8 @@ void SegmentReplay::process_events(uint64_t until) {
   }
   events_.erase(events_.begin(), event);
   clock_.drop_passed_anchors();
-  // The limit grows with the events that are left, so that a long wait for a timestamp takes linear time.
+  // Events that still await a timestamp stay queued. The limit grows with their number, so that this method
+  // is not called again for every new event.
   max_queued_events_ = 2 * events_.size() + kEventsPerBatch;
 }
 
@@ -150,7 +164,8 @@ void SegmentReplay::process_events(uint64_t until) {
   pause_depth_ = frames_.size();
 }
 
-/// Ordinary calls and returns take a fast path here, which does for them just what `plan_move` would.
+/// Ordinary calls and returns take a fast path here, which has the same result as the general rules in
+/// stack_rules.h.
 [[gnu::always_inline]] inline void SegmentReplay::apply_move(Transfer transfer, const Target& target) {
   // The outermost `unrevealed_callers_` frames are callers that the first pass learned of only from later
   // returns. The stack rules must not see them, or they would decide differently than in that pass.
@@ -170,8 +185,7 @@ void SegmentReplay::process_events(uint64_t until) {
   const Move move = plan_move_on_whole_stack(transfer, target, known_frames);
   if (move.push == Move::kNewStack) {
     drop_stack();
-    // The trace has lost track of the stack. The first pass has listed the callers that lie under the new
-    // one.
+    // The trace no longer matches the stack. The first pass has listed the callers under the new stack.
     for (const Frame caller : segment_.stacks.at(next_stack_)) push(caller, CallRow::kOpens);
     ++next_stack_;
     unrevealed_callers_ = frames_.size();
@@ -180,7 +194,7 @@ void SegmentReplay::process_events(uint64_t until) {
   }
 
   if (move.push == Move::kCaller && unrevealed_callers_ != 0) {
-    // The first pass has put this caller on the stack already.
+    // The return has reached the innermost unrevealed caller, which is on the stack already.
     --unrevealed_callers_;
   } else if (move.push != Move::kNothing) {
     const uint8_t flags = CallRow::kOpens | (move.push == Move::kSeen ? CallRow::kStartSeen : 0);
@@ -201,8 +215,8 @@ void SegmentReplay::push(Frame frame, uint8_t flags) {
   if (is_counted_) flags |= CallRow::kCounted;
   if (is_missing_code_frame(frame)) flags |= CallRow::kMissing;
   if (is_too_deep || output_.tree.is_nested(node)) flags |= CallRow::kNested;
-  // Missing code, whose binary was not found, has no decoded instructions. Its time is that of the pause at
-  // this position.
+  // Missing code, whose binary was not found, has no decoded instructions. Its frame gets the time of the
+  // pause at this position.
   const double start = is_missing_code_frame(frame) ? now_.arrived : now_.departed;
   frames_.push_back(frame);
   calls_.push_back({.node = node, .flags = flags, .position = position_, .start = start});

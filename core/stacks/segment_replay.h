@@ -3,7 +3,8 @@
 // through `SliceFollower`, and this class turns that into timed calls. A position is the number of
 // instructions that a thread has run. A pause is a time in which the thread's own code did not run, such as a
 // system call. A transfer is the way in which control left a basic block, such as a call or a return, and a
-// move is its effect on the stack.
+// move is its effect on the stack. A clock anchor holds the timestamps and the pause at one position. An axis
+// is what calls are measured in: time, cycles or instructions.
 
 #pragma once
 
@@ -24,7 +25,7 @@ struct BlockVisit {
 };
 
 /// The time of an instruction is known only once the next timestamp has been decoded. So the class works in
-/// two stages: the public methods queue events, and `process_events` applies those that can be timed.
+/// two stages: the public methods queue events, and `process_events` applies the events that can be timed.
 ///
 /// Every `slice_position` counts instructions from the start of the current thread slice, which is one run
 /// of the thread on one CPU.
@@ -50,10 +51,11 @@ class SegmentReplay {
     add_anchor(Axis::kTime, timestamp_anchor(slice_start_ + slice_position, time));
   }
   void pause(Pause pause, uint64_t slice_position);
+  /// `count` is the number of cycles since the previous cycle count.
   void cycles(uint32_t count, uint64_t slice_position);
   void block(const BlockVisit& block, uint64_t slice_position);
 
-  /// Returns whether that was the segment's last slice, in which case the output is complete.
+  /// Returns whether this was the segment's last slice, in which case the output is complete.
   bool end_slice(Transfer closing_transfer, uint64_t slice_position);
 
  private:
@@ -78,7 +80,8 @@ class SegmentReplay {
 
   [[gnu::always_inline]] void enqueue(uint64_t position, Event::Kind kind, uint8_t value = 0,
                                       const Target& target = {}) {
-    // The event is filled in place, because a copy would stall on the narrow stores that built its source.
+    // The event is filled in place, because copying a struct right after writing its small fields stalls the
+    // CPU.
     Event& event = events_.emplace_back();
     event.position = position;
     event.target = target;
@@ -87,7 +90,7 @@ class SegmentReplay {
     if (events_.size() >= max_queued_events_) process_events(clock_.readable_until());
   }
 
-  /// The anchors at the two ends of the segment are ignored, because its entry has them already.
+  /// The anchors at the two ends of the segment are ignored, because `entry_` has them already.
   void add_anchor(Axis axis, const ClockAnchor& anchor) {
     if (axis == request_.scale.axis && anchor.position > entry_.position && anchor.position < end_position_) {
       clock_.add(anchor);
@@ -115,6 +118,7 @@ class SegmentReplay {
   ReplayOutput& output_;
   uint64_t end_position_;
   ClockInterpolator clock_;
+  /// Thins the calls down for a chart. It is set only if the request wants calls to draw.
   std::optional<LevelOfDetail> detail_;
 
   // These members belong to the first stage, and describe the point that the decoder has reached.
@@ -130,7 +134,8 @@ class SegmentReplay {
   std::vector<Event> events_;
   /// There is one block for each event of the kind `kBlock`.
   std::vector<BlockVisit> blocks_;
-  /// The position after the last block in the request's window, or zero until that block is decoded.
+  /// The position after the last block in the range of positions that the request wants, or zero until that
+  /// block is decoded.
   uint64_t last_block_end_ = 0;
   size_t max_queued_events_ = 0;
 
@@ -147,8 +152,9 @@ class SegmentReplay {
   /// The stack, outermost first, as two lists of the same length.
   std::vector<Frame> frames_;
   std::vector<OpenCall> calls_;
-  /// How many outer frames no return has reached yet. The stack rules must not see those, because the first
-  /// pass did not know them at this point either.
+  /// The number of outer frames that were entered before the trace began, and that no return has reached yet.
+  /// The rules in stack_rules.h must not see those frames, because the first pass did not know them at this
+  /// point either.
   size_t unrevealed_callers_;
   /// These are indexes into `segment_.stacks` and `blocks_`.
   size_t next_stack_ = 1, next_block_ = 0;

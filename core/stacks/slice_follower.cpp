@@ -1,7 +1,9 @@
-// Ends a thread slice, which is one thread's run on one CPU. Trace is decoded in two passes. The first
-// (`is_recording_`) writes a stack record for each slice: a header, the slice's calls, and then its clock
-// anchors, the timestamps near its ends, for time and for cycles. The second (`replay_`) times the calls of a
-// replay segment, which is a series of consecutive slices.
+// Ends a thread slice, which is one thread's run on one CPU, on behalf of the decoder of instruction trace.
+// Trace is decoded in two passes.
+// - The first pass (`is_recording_`) writes a stack record for each slice, from which whole call stacks are
+//   built later. The record has a header, the slice's calls, and then its clock anchors. Those are the
+//   timestamps near the slice's ends, for each of two axes: time and cycles.
+// - The second pass (`replay_`) times the calls of a replay segment, which is a series of consecutive slices.
 
 #include "core/stacks/slice_follower.h"
 
@@ -11,8 +13,9 @@
 
 namespace sightline {
 
-/// `closing_transfer` is how control left the slice's last block, and `position` is its number of
-/// instructions. `is_cut` means that the slice ends only because the worker's part of the trace does.
+/// `closing_transfer` is how control left the slice's last basic block, such as by a call. `position` is the
+/// slice's number of instructions. `is_cut` means that the thread ran on, in trace that another worker
+/// decodes.
 void SliceFollower::end_slice(Transfer closing_transfer, bool is_cut, uint64_t position) {
   if (replay_) {
     const bool is_segment_complete = replay_->end_slice(closing_transfer, position);
@@ -33,6 +36,7 @@ void SliceFollower::end_slice(Transfer closing_transfer, bool is_cut, uint64_t p
   for (const ClockAnchorRecorder::Recorded& clock : clocks) append_records(records_, clock.anchors);
 }
 
+/// Abandons a slice in which no instruction has run, without a record.
 void SliceFollower::forget_slice() {
   header_ = {};
   anchor_recorders_.fill({});

@@ -3,9 +3,10 @@
 // own code did not run, such as a system call. A transfer, or move, is a change in the flow of control, such
 // as a call.
 //
-// Trace is decoded in two passes. In the first, this class is recording: it writes a stack record, a summary
-// of the calls, for each slice (see stack_record.h). The second, a replay, times single calls. There it hands
-// the requested replay segments, which are series of consecutive slices, to a `SegmentReplay`.
+// Trace is decoded in two passes. In the first pass, this class is recording: for each slice it writes a
+// stack record, a summary of the calls and timestamps from which whole call stacks are built later (see
+// stack_record.h). The second pass, a replay, times single calls. There this class hands the requested replay
+// segments, which are series of consecutive slices, to a `SegmentReplay`.
 
 #pragma once
 
@@ -29,7 +30,8 @@ class SliceFollower {
   /// Returns whether the decoder must also report each of its basic blocks.
   bool wants_blocks() const { return replay_ && request_->needs_blocks(); }
 
-  /// `is_counted` tells whether the query selects the slice's first instruction.
+  /// `location` identifies the slice. `is_counted` tells whether the query selects the slice's first
+  /// instruction.
   void begin_slice(const SliceLocation& location, bool is_counted) {
     header_.location = location;
     // A replay that is under way goes on, because this slice is the next one of its segment.
@@ -39,8 +41,9 @@ class SliceFollower {
       replay_.emplace(*request_, found->second, is_counted, replay_output_);
   }
 
-  /// Handles the common transfers (jumps, calls and returns), for which `target.privileged` does not matter.
-  /// If it returns false, it has done nothing, and the decoder must fill in that member and call `move`.
+  /// The fast path of `move`, for ordinary jumps, calls and returns. It ignores `target.privileged`, which
+  /// says whether the target is kernel code. If it returns false, it has done nothing, and the decoder must
+  /// fill in `privileged` and call `move`.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
     if (is_recording_) return stack_recorder_.try_move(transfer, target, position);
     if (!replay_ || transfer > Transfer::kReturn) return false;
@@ -84,7 +87,8 @@ class SliceFollower {
     if (replay_) replay_->block(block, position);
   }
 
-  /// `is_cut` means that the slice ends only because the worker's part of the trace does.
+  /// `closing_transfer` is how control left the slice's last basic block. `is_cut` means that the thread ran
+  /// on, in trace that another worker decodes.
   void end_slice(Transfer closing_transfer, bool is_cut, uint64_t position);
   /// Abandons a slice in which no instruction has run, without a record.
   void forget_slice();
@@ -97,6 +101,7 @@ class SliceFollower {
 
   stack_record::Header header_;
   StackRecorder stack_recorder_;
+  /// These collect the slice's timestamps and pauses for the record, one for time and one for cycles.
   std::array<ClockAnchorRecorder, kTimestampedAxes> anchor_recorders_;
   /// This is set while the current slice belongs to a segment that the request asks for.
   std::optional<SegmentReplay> replay_;

@@ -1,10 +1,12 @@
-// Puts thread slices, each one thread's run on one CPU, into the order in which they ran. Slices arrive by
-// piece, the few megabytes of trace that one worker decodes. After each piece, this works out the earliest
-// time that a slice of any later piece can have, and releases the queued slices before that time.
+// Puts thread slices, each one thread's run on one CPU, into the order in which they ran, so that a thread
+// can be followed as it migrates between CPUs. Slices arrive by piece, the few megabytes of trace that one
+// worker decodes. After each piece, `add` works out the earliest time that a slice of any later piece can
+// have, and returns the waiting slices before that time.
 //
 // A segment is the trace of one AUX record, and a span is the part of a segment that lies in one piece. The
-// plan lists all spans before decoding starts. It gives each the time of its AUX record (`closed`), a lower
-// bound for its slices (`earliest`), and whether several CPUs can have written to it (`is_shared`).
+// plan lists all spans before decoding starts. For each span, it gives the time of the AUX record (`closed`),
+// a time before which none of the segment's slices began (`earliest`), and whether several CPUs can have
+// written to the segment (`is_shared`).
 
 #include "core/stacks/slice_order.h"
 
@@ -45,8 +47,8 @@ std::vector<SliceId> SliceOrder::add(uint32_t piece, std::span<const PieceSlice>
   return release_before(earliest_time_from(piece + 1));
 }
 
-/// A slice without a timestamp takes the time of the next slice of its CPU in its span. If there is none, it
-/// takes the time of its AUX record.
+/// A slice without a timestamp, whose `began` is zero, gets the time of the next slice of its CPU in its
+/// span. If no such slice follows, it gets the time of its AUX record.
 std::vector<Time> SliceOrder::start_times(uint32_t piece, std::span<const PieceSlice> slices) const {
   std::vector<Time> times(slices.size());
   std::map<int32_t, Time> next_time_by_cpu;
@@ -60,7 +62,7 @@ std::vector<Time> SliceOrder::start_times(uint32_t piece, std::span<const PieceS
   return times;
 }
 
-/// Returns a time such that every waiting slice before it precedes all slices of this and later pieces.
+/// Returns a time such that every waiting slice before it precedes all slices of `piece` and later pieces.
 Time SliceOrder::earliest_time_from(uint32_t piece) const {
   if (piece >= first_spans_.size()) return kForever;
   const PlannedSpan& first_span = span_of(piece, /*span_index=*/0);
@@ -69,7 +71,8 @@ Time SliceOrder::earliest_time_from(uint32_t piece) const {
   // The piece begins in the middle of a segment, whose remaining slices set a limit too.
   Time earliest_of_continued_segment = first_span.earliest;
   if (first_span.is_shared == 0 && current_segment_ == first_span.segment) {
-    // With one CPU in the segment, whatever follows sorts after its last slice, even at the same time.
+    // With one CPU in the segment, the remaining slices sort after that CPU's latest slice, even if they have
+    // the same time. So the limit is 1 ns after that slice.
     const auto last = last_time_by_cpu_.find(first_span.cpu);
     if (last != last_time_by_cpu_.end() && last->second != kForever) {
       earliest_of_continued_segment = last->second + 1;
@@ -79,16 +82,14 @@ Time SliceOrder::earliest_time_from(uint32_t piece) const {
 }
 
 std::vector<SliceId> SliceOrder::release_before(Time limit) {
-  const auto is_released = [&](const WaitingSlice& slice) { return slice.time < limit; };
-  std::vector<WaitingSlice> released;
-  std::ranges::copy_if(waiting_, std::back_inserter(released), is_released);
-  std::erase_if(waiting_, is_released);
-
+  const auto must_wait = [&](const WaitingSlice& slice) { return slice.time >= limit; };
+  const auto released = std::ranges::partition(waiting_, must_wait);
   std::ranges::sort(released, {}, [](const WaitingSlice& slice) {
     return std::tuple(slice.time, slice.segment, slice.cpu, slice.id.piece, slice.id.row);
   });
   std::vector<SliceId> ids(released.size());
   std::ranges::transform(released, ids.begin(), &WaitingSlice::id);
+  waiting_.erase(released.begin(), released.end());
   return ids;
 }
 

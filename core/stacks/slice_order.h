@@ -1,6 +1,7 @@
 // Puts thread slices, each one thread's run on one CPU, into the order in which they ran. Slices arrive by
 // piece, the few megabytes of trace that one worker decodes. A thread that migrates leaves its slices in the
-// buffers of several CPUs, so a slice must wait until no later piece can hold an earlier one.
+// buffers of several CPUs, so a slice must wait until no later piece can hold an earlier slice. A struct's
+// `columns` names its fields for the exchange with TypeScript.
 
 #pragma once
 
@@ -15,7 +16,8 @@
 
 namespace sightline {
 
-/// A span is the part of a segment, the trace of one AUX record, that lies within one piece.
+/// What is known of a span before it is decoded. A segment is the trace of one AUX record, and a span is the
+/// part of a segment that lies within one piece.
 struct PlannedSpan {
   uint32_t piece = 0;
   /// The number of the segment. Segments are numbered in the order of their times.
@@ -27,7 +29,7 @@ struct PlannedSpan {
   uint8_t is_shared = 0;
   /// No slice of the segment sorts before this time.
   Time earliest = 0;
-  /// The time of the AUX record.
+  /// The time at which the kernel closed the AUX record.
   Time closed = 0;
 
   static void columns(auto&& column) {
@@ -41,7 +43,8 @@ struct PlannedSpan {
   }
 };
 
-/// The columns of the decoder's `ThreadSlice` that it takes to order slices and to join their stacks.
+/// A thread slice, with only those fields of the decoder's `ThreadSlice` that are needed to order slices and
+/// to build their call stacks.
 struct PieceSlice {
   /// The index of its span within its piece.
   uint32_t span = 0;
@@ -85,11 +88,11 @@ struct SliceId {
 /// by CPU, and then by the order in the trace.
 class SliceOrder {
  public:
-  /// `plan` lists the spans of all pieces of the capture, in order. Every piece has at least one.
+  /// `plan` lists the spans of all pieces of the capture, in order. Every piece has at least one span.
   explicit SliceOrder(std::vector<PlannedSpan> plan);
 
-  /// Takes the slices of a piece, and returns all slices that are now known to come next. Pieces must be
-  /// added in ascending order, but some may be left out.
+  /// Adds the slices of a piece, and returns, in order, all slices that are now known to come next. Pieces
+  /// must be added in ascending order, but some may be left out.
   std::vector<SliceId> add(uint32_t piece, std::span<const PieceSlice> slices);
   /// Returns the slices that are still waiting.
   std::vector<SliceId> finish() { return release_before(kForever); }

@@ -1,11 +1,14 @@
 // Builds each thread's whole call stack, and one call tree, from what the workers recorded. A worker decodes
-// a thread slice (one thread's run on one CPU) without knowing the stack on which it began. So it records
-// sections: small call trees, each opened by a transfer of control whose effect depends on that stack. Here
-// the transfer is applied to the real stack, and the section's tree is attached at the top.
+// a thread slice (one thread's run on one CPU) without knowing the stack on which the slice began. So it
+// records sections, which are small call trees. Each section is opened by a transfer of control, such as a
+// return, whose effect depends on the unknown stack. Here that effect, a `Move` of pops and pushes, is
+// applied to the real stack, and the section's tree is attached at the top. A slice's last transfer is
+// carried over: it takes effect when the thread's next slice begins.
 //
-// `nodes_` is a forest with a tree for each stack that a thread has started, and `children_` holds one more
-// than the index of a node, by parent and frame. `replay_index_` is told the stack of each slice, so that it
-// can be decoded again alone. What the query's filter selects is called counted.
+// `nodes_` is a forest with a tree for each stack that a thread has started. A thread starts a new stack when
+// the trace no longer matches its old stack, such as after a gap. `children_` holds one more than the index
+// of a node, by parent and frame. `replay_index_` is told the stack of each slice, so that the slice can
+// later be decoded again alone. Counted means selected by the query's filter.
 
 #include "core/stacks/stack_joiner.h"
 
@@ -20,8 +23,8 @@ using stack_record::Section;
 void StackJoiner::add(const JoinedSlice& slice, ByteView& records) {
   Thread& thread = threads_[slice.tid];
   const auto header = take_record<stack_record::Header>(records);
-  // Another address space means an exec, or another thread with the same ID. A stack can also run away, by
-  // growing through calls that no return matches.
+  // Another address space means an exec, or another thread with the same ID. A stack is also dropped when it
+  // has grown far too deep through calls that no return matches.
   const bool drops_stack =
       header.section_count != 0 && (slice.space != thread.space || thread.frames.size() > kRunawayDepth);
   replay_index_.begin_slice(slice.tid, slice.piece, header,
@@ -44,7 +47,8 @@ void StackJoiner::add(const JoinedSlice& slice, ByteView& records) {
   thread.carried_transfer = resolve_carried(header.closing_transfer, thread.carried_transfer);
 }
 
-/// Makes the move that the worker could not plan. Afterwards the section's first frame is on top.
+/// Applies the transfer whose effect the worker could not know. Afterwards the section's first frame is on
+/// top.
 void StackJoiner::apply_opening_transfer(Thread& thread, const Section& section, bool is_counted) {
   const Transfer transfer = resolve_carried(section.opening_transfer, thread.carried_transfer);
   const Move move = plan_move_on_whole_stack(transfer, section.target, thread.frames);
@@ -63,7 +67,8 @@ void StackJoiner::apply_opening_transfer(Thread& thread, const Section& section,
 }
 
 /// Handles a return to a function that was entered before the trace began. That makes `frame` the caller of
-/// all that has run on the thread's current stack: the old root becomes its node, under a new root.
+/// all that has run on the thread's current stack: the old root becomes the node of `frame`, under a new
+/// root.
 void StackJoiner::reveal_caller(Thread& thread, Frame frame) {
   ++thread.revealed_callers;
   if (thread.revealed_callers >= kMaxDepth) return;
@@ -84,7 +89,7 @@ void StackJoiner::push(Thread& thread, Frame frame, bool is_entry_seen, bool is_
   thread.nodes.push_back(node);
 }
 
-/// Takes the section's nodes off the front of `records`, adds them to the thread's tree, and leaves the
+/// Reads the section's nodes from the front of `records`, adds them to the thread's tree, and leaves the
 /// thread's stack as it is at the end of the section.
 void StackJoiner::attach_section(Thread& thread, const Section& section, bool is_counted, ByteView& records) {
   /// Where one of the section's nodes has ended up.
@@ -96,8 +101,9 @@ void StackJoiner::attach_section(Thread& thread, const Section& section, bool is
     size_t depth;
   };
 
-  // The section's own nodes include the frame in which it begins, so that frame is popped first. Their root
-  // stands for that frame's caller, which is then on top of the stack, so the root's record is skipped.
+  // The section's own nodes include the frame in which it begins, so that frame is popped first. The
+  // section's root stands for that frame's caller, which is then on top of the stack. The caller has a node
+  // already, so the root's record is skipped.
   pop(thread, 1);
   take_record<Node>(records);
   std::vector<Attached> attached;
@@ -141,7 +147,7 @@ uint32_t StackJoiner::add_root() {
   return static_cast<uint32_t>(nodes_.size() - 1);
 }
 
-/// `depth` is the number of frames below `frame`. If there are too many, the parent stands in for the child.
+/// `depth` is the number of frames below `frame`. From `kMaxDepth` on, this returns the parent itself.
 uint32_t StackJoiner::find_or_add_child(uint32_t parent, Frame frame, size_t depth) {
   if (depth >= kMaxDepth) {
     reached_max_depth_ = true;

@@ -1,8 +1,8 @@
 // Joins the stack records of thread slices into whole call stacks. A thread slice is one thread's run on one
-// CPU. The worker that decoded it did not know the stack on which it began, so its record is a series of
-// sections, small call trees that are attached to the real stack here (see stack_record.h). The results are a
-// call tree of all threads, and the `ReplayIndex`, with which any part of a thread can be decoded again to
-// time its calls.
+// CPU. The worker that decoded a slice did not know the stack on which the slice began, so the slice's stack
+// record is a series of sections, small call trees that are attached to the real stack here (see
+// stack_record.h). The results are a call tree of all threads, and the `ReplayIndex`, with which any part of
+// a thread can be decoded again to time its calls.
 
 #pragma once
 
@@ -22,7 +22,7 @@ struct JoinedSlice {
   SpaceId space = 0;
   /// The number of instructions that ran, whether or not the query selects them.
   double executed = 0;
-  /// A slice outside the query's selection adds nothing to the counts, and only moves its thread's stack.
+  /// A slice outside the query's selection adds nothing to the counts, and only changes its thread's stack.
   bool is_counted = true;
   /// The index of its piece, the few megabytes of trace that one worker decoded.
   uint32_t piece = 0;
@@ -30,12 +30,12 @@ struct JoinedSlice {
 
 class StackJoiner {
  public:
-  /// Unmatched calls can make a stack grow without end. One that is deeper than this is dropped when its
+  /// Unmatched calls can make a stack grow without end. A stack that is deeper than this is dropped when its
   /// thread's next slice begins.
   static constexpr size_t kRunawayDepth = size_t{1} << 17;
 
-  /// Takes the slice's record off the front of `records`. Each thread's slices must come in the order in
-  /// which they ran.
+  /// Reads the slice's record from the front of `records`, and removes it from that view. Each thread's
+  /// slices must come in the order in which they ran.
   void add(const JoinedSlice& slice, ByteView& records);
 
   /// Returns the call tree of the slices so far, with all threads under one root.
@@ -49,10 +49,10 @@ class StackJoiner {
     SpaceId space = 0;
     /// How control left the thread's last slice, such as by a call or an interrupt.
     Transfer carried_transfer = Transfer::kResume;
-    /// The parent of the outermost frame's node. It is given a frame of its own, and a new root above it,
-    /// when the thread returns to a caller that the trace has not shown.
+    /// The parent of the outermost frame's node. When the thread returns to a caller that was entered before
+    /// the trace began, this node becomes the node of that revealed caller, under a new root.
     uint32_t root = 0;
-    /// How many times that has happened to the current stack.
+    /// The number of callers that have been revealed under the current stack.
     size_t revealed_callers = 0;
     /// The stack, outermost first, and the node of each of its frames.
     std::vector<Frame> frames;
@@ -73,7 +73,8 @@ class StackJoiner {
   uint32_t find_or_add_child(uint32_t parent, Frame frame, size_t depth);
 
   std::map<int32_t, Thread> threads_;
-  /// A forest, with one tree for each stack that a thread has started. A root's frame is `kNoFrame`.
+  /// A forest, with one tree for each stack that a thread has started. A thread starts a new stack when the
+  /// trace no longer matches its old stack. A root's frame is `kNoFrame`.
   std::vector<stack_record::Node> nodes_;
   /// One more than the index of each node, by its parent and its frame.
   FlatMap<uint32_t> children_;

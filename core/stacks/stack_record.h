@@ -13,21 +13,24 @@
 namespace sightline::stack_record {
 
 struct Header {
+  /// Identifies the slice within the worker's part of the trace.
   SliceLocation location;
   uint32_t section_count = 0;
   std::array<uint32_t, kTimestampedAxes> anchor_counts{};
-  /// How fast instructions ran between the timestamps that the record leaves out.
+  /// How fast instructions ran on each axis. The record keeps only the anchors near the slice's ends, and
+  /// these rates sum up the timestamps that it leaves out.
   std::array<InstructionRate, kTimestampedAxes> rates{};
   /// The sum of the slice's cycle counts.
   uint64_t cycles = 0;
   /// How control left the slice's last basic block.
   Transfer closing_transfer = Transfer::kNone;
-  /// Whether the slice ends only because the worker's part of the trace does.
+  /// Whether the thread ran on after the slice, in trace that another worker decodes.
   bool is_cut = false;
 };
 
 /// A part of a slice that can be followed knowing only the frame in which it begins. It is stored as a small
-/// call tree. A new section opens at each transfer whose effect depends on the unknown rest of the stack.
+/// call tree. A new section opens at each transfer whose effect depends on the unknown rest of the stack,
+/// such as a return from the outermost known frame.
 struct Section {
   /// Where the opening transfer arrives, which is the frame in which the section begins.
   Target target;
@@ -35,7 +38,7 @@ struct Section {
   /// Whether the query selected the instructions at the opening transfer.
   bool is_counted = false;
   uint32_t node_count = 0;
-  /// The node that is running when the section ends.
+  /// The index of the node that is running when the section ends.
   uint32_t top_node = 0;
 };
 
@@ -43,7 +46,8 @@ struct Section {
 struct Node {
   uint32_t parent = 0;
   Frame frame = kNoFrame;
-  /// The selected instructions that ran in the function itself.
+  /// The instructions that ran in the function itself, and its calls, as far as the query's filter selects
+  /// them.
   uint64_t instructions = 0;
   uint64_t calls = 0;
   /// Whether the trace shows the function being entered.
@@ -51,7 +55,7 @@ struct Node {
 };
 
 /// `kBaseNode` is the node of the frame in which the section begins. `kCallerNode` is the root, which stands
-/// for that frame's unknown caller. A tail call gives the root further children.
+/// for that frame's unknown caller. A tail call replaces that frame, and so gives the root a further child.
 constexpr uint32_t kBaseNode = 1;
 constexpr uint32_t kCallerNode = 0;
 

@@ -1,7 +1,9 @@
 // The slow paths of `StackRecorder`, which follows the calls of a thread slice (one thread's run on one CPU)
-// without knowing the stack on which it began. It records sections, which are small call trees. A new section
-// opens at each transfer of control whose effect depends on the unknown part of the stack, such as a return
-// from the outermost known frame. `StackJoiner` later attaches the sections to the real stack.
+// without knowing the stack on which the slice began. The class records sections, which are small call trees.
+// A new section opens at each transfer of control whose effect depends on the unknown part of the stack, such
+// as a return from the outermost known frame. `StackJoiner` later attaches the sections to the real stack.
+// `nodes_` is the tree of the open section, `top_node_` the node of the running function, and `frames_` the
+// known top of the stack.
 
 #include "core/stacks/stack_recorder.h"
 
@@ -16,7 +18,7 @@ using stack_record::kCallerNode;
 
 /// Returns the child of the running node for `frame`.
 uint32_t StackRecorder::find_or_add_child(Frame frame) {
-  // A new entry of the map is zero, which is the root and so never a child.
+  // A new entry of the map is zero. That is the index of the root, which is never a child.
   uint32_t& child = children_[pair_key(top_node_, frame)];
   if (child == 0) {
     child = static_cast<uint32_t>(nodes_.size());
@@ -28,7 +30,8 @@ uint32_t StackRecorder::find_or_add_child(Frame frame) {
 void StackRecorder::begin_section(Transfer opening_transfer, const Target& target) {
   end_section();
   section_ = {.target = target, .opening_transfer = opening_transfer, .is_counted = is_counted_};
-  // The tree starts with `kCallerNode`, a root that stands for the unknown caller, and `kBaseNode` under it.
+  // The tree starts with `kCallerNode`, a root that stands for the unknown caller, and under it `kBaseNode`,
+  // the function at which the transfer arrives.
   nodes_ = {{}, {.parent = kCallerNode, .frame = target.frame}};
   children_[pair_key(kCallerNode, target.frame)] = kBaseNode;
   top_node_ = kBaseNode;

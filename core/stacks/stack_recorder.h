@@ -1,7 +1,7 @@
 // Follows the calls of one thread slice (one thread's run on one CPU), which begins on a call stack that the
 // worker does not know. The result is a series of small call trees, the sections of stack_record.h, which
 // `StackJoiner` later attaches to the thread's real stack. A transfer is the way in which control left a
-// basic block, such as a call or a return.
+// basic block, such as a call or a return, and `plan_move` says which frames a transfer pops and pushes.
 
 #pragma once
 
@@ -31,9 +31,10 @@ class StackRecorder {
     top_frame_ = target.frame;
   }
 
-  /// The fast path of `move`, for an ordinary call, return, tail call or jump within a function. It does for
-  /// those just what `plan_move` would. For any other transfer it does nothing and returns false.
+  /// The fast path of `move`, for an ordinary call, return, tail call or jump within a function. It has the
+  /// same result as `move`, and returns true. For any other transfer it does nothing and returns false.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
+    // The values up to `kIndirectJump` are falling through, a direct jump and an indirect jump.
     const bool is_jump = transfer <= Transfer::kIndirectJump;
     if (transfer == Transfer::kCall && !frames_.empty()) {
       charge_instructions(position);

@@ -1,11 +1,14 @@
 // The one definition of how a call stack follows from instruction trace. `plan_move` says which frames a
-// control transfer pops and pushes, including for tail calls, longjmp, signals, exceptions and gaps. Every
-// class that follows a stack uses it, so that they all agree.
+// control transfer pops and pushes, including for tail calls, longjmp, signals, exceptions and gaps in the
+// trace. Every class that follows a stack uses these rules, so that they all agree. Two classes repeat the
+// commonest cases in a fast path: `StackRecorder::try_move` and `SegmentReplay::apply_move`.
 //
 // A frame is a function, or one of two stand-ins. Missing code is a whole binary that was not found, and so
 // could not be decoded. A pause is a time in which the thread's own code did not run, such as an interrupt.
-// Workers know only the top of a stack. They pass `is_whole` as false, and get `std::nullopt` where the
-// answer depends on the frames below. A `Move` is written here as {pops, push}.
+// The target is the instruction at which control arrives, and `is_entry` says that it is the first of its
+// function. Workers, which each decode a part of the trace, know only the top of a stack. They pass
+// `is_whole` as false, and get `std::nullopt` where the answer depends on the frames below. A `Move` is
+// written here as {pops, push}.
 
 #pragma once
 
@@ -25,7 +28,7 @@ struct Move {
     kSeen,      ///< The trace shows the target being entered.
     kInferred,  ///< The target is running, but the trace does not show how it was entered.
     kCaller,    ///< A return has emptied the stack, so the target is the caller of all that came before.
-    kNewStack,  ///< The popped frames did not end. We lost track of them, and the target starts a new stack.
+    kNewStack,  ///< The trace no longer matches the stack. Its frames are discarded, and a new one starts.
   };
 
   uint32_t pops = 0;
@@ -36,7 +39,8 @@ struct Move {
 
 namespace stack_rules {
 
-/// A search goes no further down a stack than this, so that it stays cheap on one that has run away.
+/// A search goes no further down a stack than this, so that it stays cheap on a stack that unmatched calls
+/// have made very deep.
 constexpr size_t kMaxSearchDepth = 512;
 
 /// Plans to unwind to the nearest `frame` below the top one. If there is none, the plan is `otherwise`.
@@ -59,7 +63,8 @@ inline std::optional<Move> resume(const Target& target, std::span<const Frame> s
   // This is a signal handler, or a callback from missing code.
   if (target.is_entry) return Move{0, Move::kInferred};
 
-  // Control is in the middle of another function, which must be a caller. If none matches, the stack is lost.
+  // Control is in the middle of another function, which must be a caller. If no frame matches, a new stack
+  // starts.
   const Move start_afresh{static_cast<uint32_t>(stack.size()), Move::kNewStack};
   const std::optional<Move> move = unwind(stack, is_whole, target.frame, start_afresh);
   // A new stack pops every frame, and their number is known only for a whole stack.
@@ -90,6 +95,7 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
   constexpr Move kReplace{1, Move::kSeen};
   constexpr Move kReplaceInferred{1, Move::kInferred};
   const bool is_same_function = target.frame == stack.back();
+  // In code without symbols or unwind tables, any instruction may be the start of a function.
   const bool may_be_entry = target.is_entry || target.lacks_boundaries;
   switch (transfer) {
     case Transfer::kCall:
@@ -115,14 +121,15 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
     case Transfer::kSystemCall:
     case Transfer::kInterrupt:
     case Transfer::kFault:
-      // A traced handler is pushed on top of its pause, unless it and the interrupted code are both missing.
+      // A traced handler is pushed on top of its pause, unless the handler and the interrupted code are both
+      // missing code. `privileged` means that the target is above user space, and so is the handler.
       if (target.privileged &&
           !(is_missing_code_frame(target.frame) && is_missing_code_frame(stack.back()))) {
         return Move{0, Move::kSeen, pause_frame(pause_after(transfer))};
       }
       break;
     // In these two cases tracing stopped before the target ran. If it resumes at what may be the start of a
-    // function, that is taken to be the target.
+    // function, that function is taken to be the one that the call or jump went to.
     case Transfer::kLateCall:
       if (may_be_entry) return kPush;
       break;

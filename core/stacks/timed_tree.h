@@ -15,7 +15,8 @@ class TimedTree {
   /// Returns the node for `frame` under `parent`, and adds it if it is new.
   uint32_t child(uint32_t parent, Frame frame) {
     const uint64_t key = pair_key(parent, frame);
-    // The first look-up is quick but can miss. The second gives zero, which is the root, for a new key.
+    // The first look-up is quick, but can miss a key that exists. The second gives zero for a new key. Zero
+    // is the index of the root, which is never a child.
     if (const uint32_t* known = children_.find_in_first_slot(key)) return *known;
     uint32_t& node = children_[key];
     if (node == 0) node = add_node(parent, function_of_frame(frame));
@@ -24,10 +25,10 @@ class TimedTree {
 
   TimedNode& operator[](uint32_t node) { return nodes_[node]; }
 
-  /// Returns whether one of the node's ancestors has the same function.
+  /// Returns whether the node is nested, which means that one of its ancestors has the same function.
   bool is_nested(uint32_t node) const { return longest_calls_[node].has(CallRow::kNested); }
 
-  /// Takes a call that was seen from its start to its end, and that is not nested.
+  /// Adds a whole call: a call that the trace shows from its start to its end, and that is not nested.
   void add_whole_call(uint32_t node, const CallRow& call) {
     TimedNode& sums = nodes_[node];
     if (sums.whole_calls == 0 || call.work > longest_calls_[node].work) longest_calls_[node] = call;
@@ -36,7 +37,8 @@ class TimedTree {
   }
 
   const std::vector<TimedNode>& nodes() const { return nodes_; }
-  /// Returns a row for each node. It has a meaning only if the node has whole calls.
+  /// Returns, for each node, the whole call with the most work. The row is meaningless if the node has no
+  /// whole calls.
   const std::vector<CallRow>& longest_calls() const { return longest_calls_; }
 
  private:
@@ -44,7 +46,8 @@ class TimedTree {
     uint32_t ancestor = parent;
     while (ancestor != 0 && nodes_[ancestor].function != function) ancestor = nodes_[ancestor].parent;
     nodes_.push_back({.parent = parent, .function = function});
-    // A nested node never gets a whole call, so its row is free to remember that it is nested.
+    // A nested node never gets a whole call, so its row in `longest_calls_` is free to hold the flag that
+    // `is_nested` reads.
     longest_calls_.emplace_back().flags = ancestor == 0 ? 0 : CallRow::kNested;
     return static_cast<uint32_t>(nodes_.size() - 1);
   }
