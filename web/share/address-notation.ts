@@ -5,9 +5,9 @@ import { formatHex } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
 
 const MAX_ADDRESS = 2n ** 64n - 1n;
-/** The groups are the start, the optional `-` or `+`, and the end or size that follows it. */
+/** The groups are the start, the optional `-` or `+`, and the end or size that follows that sign. */
 const ADDRESS_RANGE = /^\s*(?:0x)?([\da-f]{1,16})\s*(?:([-+])\s*(?:0x)?([\da-f]{1,16}))?\s*$/i;
-/** The numbers of digits keep the offset within the integers that a `number` holds exactly. */
+/** The limits on the number of digits keep the offset within the integers that a `number` holds exactly. */
 const FILE_OFFSET = /^(\d{1,15}|0x[\da-f]{1,13})$/i;
 
 function parseAddressRange(text: string): Interval | undefined {

@@ -18,9 +18,7 @@ function sizeLimit(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   });
 }
 
-/**
- * Returns undefined if the bytes are damaged, which their checksum shows, or would grow beyond `maxBytes`.
- */
+/** Returns undefined if the bytes are damaged, or if the text would have more than `maxBytes` bytes. */
 export async function inflateText(
   bytes: Uint8Array<ArrayBuffer>,
   maxBytes: number,

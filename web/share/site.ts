@@ -1,7 +1,7 @@
-// Describes the files that a web server can hold beside the page: bundles (a capture with its binaries, in
-// one file), the index of them that `sightline publish` writes, and the settings that say where the page may
-// upload more. The file names and all keys of both schemas are stored on users' servers, so they must keep
-// their spelling.
+// A site is a copy of Sightline's page on a user's web server. This file describes what a site can hold
+// beside the page: bundles (a capture with its binaries, in one file), the index of those bundles, which
+// `sightline publish` writes, and the settings that say where the page may upload more bundles. The file
+// names and all keys of both schemas are stored on users' servers, so they must keep their spelling.
 
 import * as v from "valibot";
 
@@ -21,6 +21,7 @@ export const PUBLISHED_INDEX_SCHEMA = v.object({
       trace: v.optional(v.string()),
       /** The size of the bundle in bytes. */
       size: v.number(),
+      /** The publisher's message to whoever opens the bundle. */
       note: v.optional(v.string()),
     }),
   ),
@@ -31,7 +32,10 @@ export type PublishedBundle = v.InferOutput<typeof PUBLISHED_INDEX_SCHEMA>["bund
 
 export const SETTINGS_FILE = "sightline.json";
 
-/** Both values are URLs of folders, and may be relative to the page. `download` defaults to `upload`. */
+/**
+ * `upload` is the URL of the folder that the page PUTs bundles into. `download` is the URL of the folder that
+ * serves those bundles, and defaults to `upload`. Both may be relative to the page.
+ */
 export const SETTINGS_SCHEMA = v.object({ upload: v.optional(v.string()), download: v.optional(v.string()) });
 
 const MAX_FILE_NAME_LENGTH = 80;

@@ -1,6 +1,7 @@
-// Writes one HTML file that opens without a server: the build's standalone page, followed by a bundle (a
-// capture with its binaries) in Base64. Nothing of the user's is written as plain text, so nothing needs to
-// be escaped. The page finds its bundle by the attributes of the script elements, so those must not change.
+// Writes one HTML file that opens without a server, for `sightline bundle` and the page's Share dialog. The
+// file is the build's standalone page, followed by a bundle (a zip of a capture with its binaries) in Base64.
+// None of the user's data is written as plain text, so nothing needs to be escaped. The page finds its bundle
+// by the attributes of the script elements, so those attributes must not change.
 
 import type { Control } from "../base/control.ts";
 import { formatBytes } from "../base/format.ts";
@@ -23,7 +24,10 @@ function scriptElement(bundlePart: Uint8Array): string {
   return `<script type="application/octet-stream" data-name="bundle">${toBase64(bundlePart)}</script>\n`;
 }
 
-/** Returns the names of the bundle's files in which the host name was overwritten. */
+/**
+ * `plan` is a bundle that is ready to be written. If the user has asked to remove the host name, this returns
+ * the names of the bundle's files in which the host name was overwritten.
+ */
 export async function writeStandalone(
   pageHtml: string,
   plan: BundlePlan,

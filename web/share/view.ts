@@ -1,5 +1,6 @@
-// A view is the whole state of the page as one small value: the capture, the tab, the filter, and what is
-// selected in the tab. The page keeps it in the fragment of its URL (see link/), so a link restores it.
+// A view is the whole state of the page as one small value: the capture (a perf.data), the tab, the filter,
+// and what is selected in the tab. The page keeps the view in the fragment of its URL (see link/), so a link
+// restores the view. The selection is the part of the capture that passes the filter.
 // The names of the tabs and the value of RERUN are stored in links. The names of the fields here are not.
 
 import type { CallRef } from "../analyses/common/call.ts";
@@ -29,7 +30,7 @@ export const TABS = [
 ] as const;
 export type Tab = (typeof TABS)[number];
 
-/** In `View.against`, this stands for the later run that comes with each demo. */
+/** In `View.against`, this stands for the second run of the program, which a built-in demo can come with. */
 export const RERUN = "rerun";
 
 export interface Sort {
@@ -41,16 +42,17 @@ export interface Sort {
 export interface View {
   /**
    * Where the page can fetch the capture: a built-in demo, the server of `sightline open` (`local` is its
-   * secret token), or a URL. A file that the user has dropped on the page has no source.
+   * secret token), or a URL (`symbols` are the URLs of binaries). A file that the user has dropped on the
+   * page has no source.
    */
   source?: { demo: string } | { local: string } | { url: string; symbols?: string[] };
   /** The hash that identifies the capture which the view belongs to. */
   fingerprint?: string;
-  /** An encoded snapshot: stored tables that are shown instead of a capture. */
+  /** An encoded copy of the tables of one tab, which the page shows without having the capture. */
   snapshot?: string;
   tab?: Tab;
   filter?: Filter;
-  /** The event whose ordinary samples are shown. */
+  /** The name of the perf event, such as `cycles`, whose samples are shown in place of the hardware trace. */
   sampled?: string;
   /** Whether the timeline has a row for each CPU or for each thread. */
   lanes?: "cpus" | "threads";
@@ -67,22 +69,22 @@ export interface View {
   at?: bigint;
   /** The size of a cache line in bytes. */
   lineSize?: number;
-  /** Whether counts of samples are scaled up to estimated operations. */
+  /** Whether counts of SPE samples are multiplied by the sampling interval, to estimate operations. */
   estimate?: boolean;
   /** What calls are measured in: time, cycles or instructions. */
   axis?: Axis;
-  /** The part of that axis that the chart of calls shows. */
+  /** The part of `axis` that the chart of calls shows. */
   zoom?: Interval<number>;
   /** The call that is selected. */
   call?: CallRef;
   /** The function whose calls, or whose callers and callees, are listed. */
   subject?: { name: string; binary?: string };
   /**
-   * The instruction that has been stepped to. A position is the thread's count of instructions, and a
-   * negative one counts from the thread's end.
+   * The instruction that the user has stepped to. `position` is the number of instructions that the thread
+   * had run before. A negative position counts from the thread's end.
    */
   step?: { tid: number; position?: number };
-  /** The file offset of the packet that is marked. */
+  /** The file offset of the trace packet that is marked. */
   offset?: number;
   /** The fingerprint of another capture that the selection is compared with, or RERUN. */
   against?: string;
@@ -90,7 +92,7 @@ export interface View {
   before?: Pick<Filter, "times" | "instructions">;
   /** Whether the two sides of the comparison are exchanged. */
   swapped?: boolean;
-  /** What the rows of the comparison are. */
+  /** What a row of the comparison stands for, such as a function. */
   by?: ComparisonKey;
   /** Whether the two sides of the comparison are scaled to the same total. */
   normalize?: boolean;

@@ -1,5 +1,7 @@
-// Keeps recently opened captures in the browser's IndexedDB, each as a bundle: one file with the capture and
-// its binaries. Where the browser forbids storage, nothing is kept and nothing fails.
+// Keeps recently opened captures in the browser's IndexedDB, so that the page can open them again after a
+// reload. Each is kept as a bundle: one file with the capture and its binaries. The object store `recents`
+// has a small description of each capture, and `bundles` has the files. Where the browser forbids storage,
+// nothing is kept and nothing fails.
 // The names of the database and of its two object stores, and all keys of `RecentCapture`, are stored and
 // must not change.
 

@@ -1,5 +1,6 @@
-// Uploads a bundle (a capture with its binaries, in one file) from the page to a team store, which is any web
-// server that accepts PUT. Whoever hosts the page names the store in a settings file beside it.
+// Uploads a bundle (a zip of a capture with its binaries) for the page's Share dialog, so that a colleague
+// can open it by a link. The bundle goes to a team store, which is any web server that accepts PUT. Whoever
+// hosts the page names the store in a settings file beside the page.
 
 import * as v from "valibot";
 import type { Control } from "../../base/control.ts";
@@ -14,7 +15,7 @@ import { BUNDLE_SUFFIX, safeFileName, SETTINGS_FILE, SETTINGS_SCHEMA } from "../
 export interface TeamStore {
   /** The URL of the folder that bundles are PUT into. */
   upload: string;
-  /** The URL of the folder that serves them. */
+  /** The URL of the folder that serves the uploaded bundles. */
   download: string;
 }
 
@@ -34,7 +35,9 @@ function folderUrl(path: string): string {
   return url.href;
 }
 
-/** Reads the site's settings. Returns undefined if there are none, or they name no store. */
+/**
+ * Reads the settings file beside the page. Returns undefined if there is no such file, or it names no store.
+ */
 export async function findTeamStore(): Promise<TeamStore | undefined> {
   const response = await fetch(SETTINGS_FILE, { cache: "no-cache" }).catch(() => undefined);
   // Some servers answer any unknown path with the page.
@@ -76,7 +79,9 @@ function uploadError(serverName: string, status: number, bundleBytes: number): I
   }
 }
 
-/** A login page answers with 200 too. It shows itself by a redirect or a form. */
+/**
+ * A login page also answers with the status 200. It is recognized by a redirect or by a form in the response.
+ */
 function isAnsweredByLoginPage(request: XMLHttpRequest, target: URL): boolean {
   if (request.status !== HttpStatus.OK) return false;
   return request.responseURL !== target.href || /<form/i.test(request.responseText);

@@ -1,15 +1,15 @@
-// A bundle (a capture with its binaries, in one zip file) can hold a cache: the capture's index and first
-// results, which let it open without being decoded. The cache's format is free to change, because its path in
-// the zip includes the version of the engine that wrote it, and any other version ignores it.
+// A bundle (a capture with its binaries, in one zip file) can hold a cache: the parsed records of the
+// perf.data and the results that the page shows first, which let the bundle open without being decoded. This
+// file turns the cache into text and back, with devalue, a JSON that also keeps Maps, bigints and typed
+// arrays. The format is free to change, because the cache's path in the zip includes the version of the
+// engine (the code that decodes and analyses), and any other version ignores that path.
 
 import { parse, stringify } from "devalue";
 import { sum } from "../../base/collections.ts";
 import type { SavedResults } from "../../engine/index.ts";
 import { inflateText } from "../compression.ts";
 
-/**
- * The build derives this from all code that a result depends on, so a corrected engine shows no old result.
- */
+/** The build derives this from all code that a result depends on, so no result outlives a bug fix. */
 declare const ENGINE_VERSION: string;
 
 /** The cache's path within the bundle. */

@@ -7,7 +7,7 @@ import type { FileRef } from "../../io/platform.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { BundleLayout, RedactText } from "./layout.ts";
 
-export interface FileGroup {
+interface FileGroup {
   count: number;
   /** The size of all the files in bytes. */
   size: number;
@@ -18,6 +18,7 @@ export interface FileGroup {
 export interface BundleContents {
   /** The capture's file name. */
   name: string;
+  /** The sender's message to the receiver. */
   note: string;
   /** The size of the whole bundle in bytes, to within a few bytes for each file in the zip. */
   size: number;
@@ -30,17 +31,21 @@ export interface BundleContents {
   processes: string[];
   /** Whether the bundle has the host name or the command line. */
   revealsMachine: boolean;
-  /** Whether the copies of the stack in samples have been taken out of the capture. */
+  /**
+   * Whether the copies of the user stack, which `--call-graph dwarf` puts into samples, have been removed.
+   */
   lacksStackCopies: boolean;
 }
 
 interface PlannedBundle {
-  /** The index of the capture as it was opened. */
+  /** The parsed header and records of the capture, before anything was removed. */
   recording: Recording;
+  /** The paths of the files within the bundle, and the manifest that lists them. */
   layout: BundleLayout;
   /** The paths of the source files as DWARF names them. */
   sourcePaths: string[];
   size: number;
+  /** Whether the host name and the command line are removed. */
   isAnonymous: boolean;
   keepsStackCopies: boolean;
 }
@@ -54,6 +59,7 @@ function listProcesses({ tasks, names }: Recording): string[] {
   return [...pids].map((pid) => `${names.get(pid) ?? "process"} (${pid})`);
 }
 
+/** `redact` overwrites the host name in a text if the bundle is anonymous. */
 export function describeContents(bundle: PlannedBundle, redact: RedactText): BundleContents {
   const { recording, layout } = bundle;
   const { host, command } = recording.machine;

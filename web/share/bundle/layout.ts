@@ -52,8 +52,9 @@ function describeRefusedFile(
 }
 
 /**
- * A file that serves several mapped binaries is stored once. Each file has a numbered folder, as names can
- * repeat.
+ * A file that belongs to several images is stored once. Each file gets a numbered folder, because file names
+ * can repeat. An entry's `members` are the paths of its files in the zip, and its `variant` tells apart
+ * images with the same path, such as the libraries in one APK.
  */
 function layOutBinaries(
   packing: Packing,
@@ -79,6 +80,7 @@ function layOutBinaries(
   return { binaries, binaryPaths };
 }
 
+/** `view` is the URL fragment with which the page opens the bundle, and `note` is the sender's message. */
 export function layOutBundle(
   capture: Capture,
   packing: Packing,

@@ -1,5 +1,6 @@
-// A bundle is a zip file with a capture, its binaries and its sources. Its first member is the manifest, a
-// JSON file that says what the other members are. docs/sharing.md describes the format.
+// A bundle is a zip file with a capture, its binaries and its sources. A member is a file in the zip. The
+// first member is the manifest, a JSON file that says what the other members are. This file has the
+// manifest's schema, and checks a manifest when a bundle is opened. docs/sharing.md describes the format.
 // Every key of these schemas and the name of the sources' folder are stored in users' bundles, and must not
 // change.
 
@@ -14,7 +15,10 @@ export const MAX_NOTE_LENGTH = 10_000;
 /** The manifest does not list source files. Each lies in this folder, under the path that DWARF names. */
 export const SOURCES_FOLDER = "sources/";
 
-/** A file that was found for a binary but not used. The bundle lacks it, but can tell its reader why. */
+/**
+ * A file that was found for a binary but not used, for example because its build ID differs. The bundle lacks
+ * the file, and keeps this description to tell the receiver why.
+ */
 const REFUSED_FILE = v.object({
   name: v.string(),
   buildId: v.optional(v.string()),

@@ -3,7 +3,7 @@
 // A member is a file in the zip. The manifest is the member that says which others belong to which binary.
 
 import { getOrAdd } from "../../base/collections.ts";
-import { baseName, normalizePath } from "../../io/folders.ts";
+import { baseName, folderOfFiles, normalizePath } from "../../io/folders.ts";
 import type { Folder } from "../../io/platform.ts";
 import { type Image, imageVariant } from "../../perf/tasks.ts";
 import type { BinaryFolder } from "../../symbols/binary-folder.ts";
@@ -11,11 +11,7 @@ import { type ManifestBinary, SOURCES_FOLDER } from "./manifest.ts";
 import type { MemberReader } from "./member-reader.ts";
 import { isRedactionOf } from "./redaction.ts";
 
-const EMPTY_FOLDER: Folder = {
-  name: "",
-  find: () => Promise.resolve(undefined),
-  list: () => Promise.resolve([]),
-};
+const EMPTY_FOLDER = folderOfFiles(/* name= */ "", /* files= */ []);
 
 /**
  * Whether an entry of the manifest is for this image, which is a binary as the capture mapped it. Paths are
@@ -27,7 +23,10 @@ function describesImage(binary: ManifestBinary, image: Image): boolean {
   return Boolean(image.buildId) || binary.path === image.path;
 }
 
-/** This folder cannot be searched by name. It gives each image the files that the manifest lists for it. */
+/**
+ * Returns a folder that finds nothing by path. It gives each image the files that the manifest lists for that
+ * image, and the description of any file that the sender's Sightline found but refused to use.
+ */
 export function bundledBinaries(members: MemberReader, binaries: ManifestBinary[]): BinaryFolder {
   return {
     ...EMPTY_FOLDER,
@@ -41,7 +40,8 @@ export function bundledBinaries(members: MemberReader, binaries: ManifestBinary[
 }
 
 /**
- * This folder finds a source file by the path that DWARF names. It is undefined if the bundle has no sources.
+ * Returns a folder that finds a source file by the path that DWARF names, or undefined if the bundle has no
+ * sources.
  */
 export function bundledSources(members: MemberReader): Folder | undefined {
   const membersByBaseName = new Map<string, string[]>();
@@ -56,7 +56,8 @@ export function bundledSources(members: MemberReader): Folder | undefined {
       const exactName = SOURCES_FOLDER + normalizePath(path);
       const candidates = membersByBaseName.get(baseName(path)) ?? [];
       if (candidates.includes(exactName)) return members.file(exactName);
-      // `--anonymous` overwrites a host name in a member's path. DWARF can still give the original path.
+      // `--anonymous` overwrites the host name in a member's path with `x`, but DWARF can still give the
+      // original path.
       const redactedName = candidates.find((name) => isRedactionOf(name, exactName));
       return redactedName === undefined ? undefined : members.file(redactedName);
     },

@@ -1,6 +1,7 @@
-// Gives access to the members of a bundle, the zip file that holds a capture with its binaries and sources.
-// Members are stored without compression, so each is a range of the bundle's bytes. A member is located only
-// when it is needed, because on a web server that takes a request.
+// Gives access to the members (the files) of a bundle, the zip file that holds a capture with its binaries
+// and sources. Members are stored without compression, so each is a range of the bundle's bytes, and can be
+// read without unpacking. The start of that range is looked up only when the member is needed, because for a
+// bundle on a web server that takes a request.
 
 import type { FileEntry } from "@zip.js/zip.js";
 import { getOrAdd } from "../../base/collections.ts";
@@ -33,7 +34,7 @@ export class MemberReader {
     return member;
   }
 
-  /** Reads a whole member. One that is larger than `maxBytes` counts as damage. */
+  /** Reads a whole member into memory. A member that is larger than `maxBytes` is reported as damage. */
   async read(name: string, maxBytes: number): Promise<Uint8Array<ArrayBuffer>> {
     const size = this.entries.get(name)?.uncompressedSize ?? 0;
     if (size > maxBytes) throw damagedBundleError(this.bundle.name, `${name} is larger than it can be`);
@@ -61,7 +62,8 @@ export class MemberReader {
 
   /**
    * Checking a checksum means reading the whole member. That is skipped for a huge member, and on a server,
-   * from which only the needed ranges should be fetched. The manifest is read whole anyway.
+   * from which only the needed ranges should be fetched. The manifest, which lists the other members, is
+   * always checked, because it is read whole anyway.
    */
   private shouldVerify(name: string, size: number): boolean {
     if (name === MANIFEST_NAME) return true;

@@ -1,9 +1,11 @@
 // Works out what a bundle (one file for sharing a capture) must hold to give the same results on another
-// machine: the binaries and source files that the capture needs, and its first results, which let it open
-// without being decoded.
-// That list is called a packing. An image is a binary as the capture mapped it. A summary has the counts by
-// function, thread and CPU, and a query is any further analysis. The `QueryContext` holds the engine's state
-// for one open capture, and a `Control` reports progress and can cancel the work.
+// machine. That list is called a packing, and write.ts asks for it. It has the binaries and source files that
+// the capture needs, and the results that the page shows first, which let the bundle open without being
+// decoded.
+// An image is a binary as the capture mapped it. A summary has the counts by function, thread and CPU, and a
+// query is any further analysis. A pass is one run over the capture's data, which the `scanner` decodes in
+// pieces of a few megabytes. The `QueryContext` holds all state of one open capture, and a `Control` reports
+// progress and can cancel the work.
 
 import { QUERIES } from "../../analyses/index.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -26,8 +28,8 @@ export interface Packing {
   /** The source files, by the path that DWARF names. */
   sources: Map<string, FileRef>;
   /**
-   * The first results. They are absent if they are incomplete, or would not fit the bundle's copy of the
-   * capture.
+   * The results that the page shows first. They are absent if decoding was incomplete, or if they have
+   * offsets into decompressed trace.
    */
   saved?: SavedResults;
 }
@@ -53,7 +55,8 @@ async function overviewAnswers(
 }
 
 /**
- * Finds the files of the binaries that ran or whose data was sampled, and the source files that those name.
+ * Finds the files of the binaries that ran or whose data was sampled, and the source files that their DWARF
+ * names.
  */
 async function neededFiles(
   context: QueryContext,
@@ -91,19 +94,20 @@ async function findPacking(context: QueryContext, control: Control): Promise<Pac
 
   const summary = context.saved?.summary ?? (await summarize(context, {}, { ...summaryPass, stacks: true }));
   const answers = await overviewAnswers(context, summary, overviewPass);
-  // The samples of the other events can lie in other binaries. Summarizing them adds those to `health()`
-  // below.
+  // `summary` covers the trace or one perf event, and the samples of the other events can lie in other
+  // binaries. Summarizing those events makes `health()` list their binaries too.
   for (const { name } of info.sampled) {
     if (name !== summary.event) await summarize(context, { sampled: name }, overviewPass);
   }
 
   const { binaries } = context.health();
-  // Trace that had to be decompressed lies in a temporary file, so offsets into it would be of no use.
+  // `base` is not 0 if the trace had to be decompressed. Such trace lies in a temporary file, so offsets into
+  // it would be of no use to the receiver.
   const isTraceInCaptureFile = trace.base === 0;
-  // `lost` has the pieces (the few megabytes of trace that one worker decodes) on which a worker crashed.
+  // `lost` has the pieces on which a worker crashed.
   const isComplete = scanner.lost.size === 0;
   const canBeSaved = isTraceInCaptureFile && isComplete;
-  // The notes hold what decoding has learnt about each piece, which saves the receiver a first pass.
+  // The notes hold the times, threads and problems of each piece, which saves the receiver a first pass.
   const { pieceNotes } = scanner;
   const saved = canBeSaved
     ? { recording, pieceNotes, binaries, functionIds: symbols.functionIds, summary, answers }
@@ -113,8 +117,9 @@ async function findPacking(context: QueryContext, control: Control): Promise<Pac
 }
 
 /**
- * The Share dialog plans a bundle again whenever an option changes, so the last result is kept in
- * `context.answers`. Its key is the number of source folders, so adding one makes a new packing.
+ * The page's Share dialog asks for the packing again whenever an option changes, so the last packing is
+ * cached in `context.answers`. The cache's key is the number of source folders, so adding a folder makes a
+ * new packing.
  */
 export const PACKING_QUERY: Query<object, Packing> = {
   run: (context, _filter, _options, control) =>

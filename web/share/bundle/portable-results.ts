@@ -1,14 +1,19 @@
 // A bundle (a capture with its binaries, in one file) can hold saved results, so that it opens without being
-// decoded. Those results name the files that they were made from. This file changes them to name the files
-// inside the bundle instead, so that they reveal no path of the sender's machine, and equal what the receiver
-// would compute.
+// decoded. Those results name the files that they were made from. When a bundle is written, this file changes
+// the results to name the files inside the bundle instead. They then reveal no path of the sender's machine,
+// and equal what the receiver would compute.
+// An image is a binary as the capture mapped it. A `ManifestBinary` is the bundle's entry for one image,
+// whose `members` are the paths of its files in the bundle.
 
 import type { SavedResults } from "../../engine/index.ts";
 import { imageVariant } from "../../perf/tasks.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { ManifestBinary } from "./manifest.ts";
 
-/** A `BinaryStatus` says which file was used for a mapped binary, or which was found and refused. */
+/**
+ * A `BinaryStatus` says which file was used for an image, or which file was found and refused. The variant
+ * tells apart images with the same path, such as the libraries in one APK.
+ */
 function withBundledFile(status: BinaryStatus, binaries: ManifestBinary[]): BinaryStatus {
   const binary = binaries.find(
     ({ path, buildId, variant }) =>

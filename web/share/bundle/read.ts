@@ -1,6 +1,7 @@
 // Reads a bundle: a zip file with a capture, its binaries and its sources, which gives the same results on
-// any machine. The page, the command line and the library open every input through this file, because it may
-// be a bundle. A member is a file in the zip, and the manifest is the member that lists the others.
+// any machine. The page, the command line and the library open their captures through this file, because any
+// capture may be a bundle. A member is a file in the zip, and the manifest is the member that lists the
+// other members.
 
 import { type BundledCapture, Capture, type OpenOptions, type SavedResults } from "../../engine/index.ts";
 import { isZip } from "../../io/archives/archives.ts";
@@ -33,12 +34,12 @@ export interface Bundle extends Omit<BundledCapture, "saved">, Pick<Manifest, "v
   captureSize: number;
   /**
    * A key for each binary, debug file and source file. The same file has the same key in another bundle, so
-   * the page can tell whether a new bundle lacks files that a kept one has.
+   * the page can tell whether a new bundle lacks files of a bundle that the browser has stored.
    */
   fileKeys: string[];
   /**
-   * Returns the saved results, or undefined if they are missing, damaged, or from another version of the
-   * engine.
+   * Returns the saved results, which spare the decoding. Returns undefined if they are missing or damaged, or
+   * another version of Sightline wrote them.
    */
   cache(): Promise<SavedResults | undefined>;
 }

@@ -2,7 +2,7 @@
 // with its binaries and sources). The name is overwritten with as many `x` as it has bytes, so every offset
 // stays valid. The `redact…` methods do that while write.ts copies the files. The `isNameIn…` methods only
 // search, mainly for remaining-name.ts, which refuses the bundle if the name is somewhere that cannot be
-// overwritten.
+// overwritten. "The name" always means the host name.
 // A name is called short if it has fewer than MIN_NAME_BYTES_IN_BINARY bytes. A `Recording` is our index of a
 // perf.data, and an extent is a range of bytes in a file.
 
@@ -11,7 +11,7 @@ import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
 
-/** A shorter name occurs by chance in machine code, which overwriting it would change. */
+/** A shorter name occurs by chance in machine code, and overwriting the name there would change the code. */
 const MIN_NAME_BYTES_IN_BINARY = 5;
 /**
  * A short name is taken to lie in a string, and not to be there by chance, if at least this many printable
@@ -37,8 +37,8 @@ function isPrintable(byte: number | undefined): boolean {
 }
 
 /**
- * Whether a short name is surrounded by text. Next to an underscore it does not count: on a host `vm`, the
- * symbol `vm_area` is a coincidence, and must not get the bundle refused.
+ * Whether the short name from `start` up to `end` is surrounded by text. A name next to an underscore does
+ * not count: on a host `vm`, the symbol `vm_area` is a coincidence, and must not get the bundle refused.
  */
 function isInString(bytes: Uint8Array, start: number, end: number): boolean {
   if (bytes[start - 1] === UNDERSCORE || bytes[end] === UNDERSCORE) return false;

@@ -1,7 +1,8 @@
 // An anonymous bundle (a capture that is shared with its binaries and sources) must not hold the host name,
-// and a Redaction overwrites it. This file looks for the name where that is impossible: in compressed debug
-// data, in UTF-16 source files, and, if the name is short, in any file that is not text. The bundle is then
-// refused. A name is short if it has fewer than five bytes, which also occur by chance in machine code.
+// so a `Redaction` overwrites the name while the files are copied. Before that, this file looks for the name
+// where it cannot be overwritten: in compressed debug data, in UTF-16 source files, and, if the name is
+// short, in the perf.data and the binaries. If the name is found there, the bundle is refused. A name is
+// short if it has fewer than five bytes, because so few bytes also occur by chance in machine code.
 
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";

@@ -1,5 +1,6 @@
-// Prepares a perf.data for being given to someone else. Samples that were recorded with `--call-graph dwarf`
-// hold copies of the program's stack, which can have secrets, so the file is rewritten without those copies.
+// Prepares a capture (a perf.data) for being given to someone else in a bundle, the zip file that also holds
+// its binaries. Samples that were recorded with `--call-graph dwarf` hold copies of the program's stack,
+// which can have secrets, so the file is rewritten without those copies.
 
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -24,12 +25,12 @@ export interface ShareableCapture {
  */
 const rewrittenCaptures = new WeakMap<Capture, ShareableCapture>();
 
-/** Returns the original with any stack copies in it. It is for a copy that stays on the user's machine. */
+/** Returns the capture as it is, with any stack copies in it. */
 export function unchangedCapture(platform: Platform, capture: Capture): ShareableCapture {
   return { source: platform.open(capture.file), recording: capture.recording };
 }
 
-/** Writes the records to a temporary file, decompressed and without stack copies, and indexes the result. */
+/** Writes the records to a temporary file, decompressed and without stack copies, and parses the result. */
 async function rewriteCapture(
   platform: Platform,
   capture: Capture,

@@ -1,7 +1,9 @@
 // Writes a bundle: a zip file with a capture, its binaries and, if wanted, its sources, which gives the same
-// results on any machine. A bundle is planned first, so that the user can see its size and contents before
-// anything is written. manifest.ts and layout.ts have the keys and paths that are stored. A member is a file
-// in the zip. An anonymous bundle lacks the host name and the command line, which a `Redaction` removes.
+// results on any machine. The command line and the page both first plan a bundle, so that the user can see
+// its size and contents before anything is written.
+// A member is a file in the zip, and the manifest is the member that lists the others. manifest.ts and
+// layout.ts have the keys and paths that are stored. An anonymous bundle lacks the host name and the command
+// line, which a `Redaction` removes.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -31,9 +33,15 @@ export interface BundleOptions {
   withSources?: boolean;
   /** Whether the host name and the command line are taken out. */
   anonymous?: boolean;
-  /** Whether the bundle stays on this machine. Its samples then keep their copies of the stack. */
+  /**
+   * Whether the bundle stays on this machine. If so, its samples keep the copies of the user stack that
+   * `--call-graph dwarf` records. Otherwise those copies are removed, because they can hold secrets.
+   */
   isPrivate?: boolean;
-  /** The cache of results is left out if it would have more objects than this. */
+  /**
+   * The saved results, which let the bundle open without being decoded, are left out if they have more AUX
+   * records, mappings, functions and threads than this in total.
+   */
   maxCached?: number;
 }
 
@@ -118,7 +126,7 @@ export async function planBundle(
   if (note.length > MAX_NOTE_LENGTH) {
     throw new InputError(`A note holds at most ${formatCount(MAX_NOTE_LENGTH)} characters.`, "Shorten it.");
   }
-  // The packing lists the binaries and source files that the capture needs, and has its first results.
+  // The packing lists the binaries and source files that the capture needs, and has the results to save.
   const packing = await capture.query(PACKING_QUERY, {}, {}, control);
   const shared = isPrivate
     ? unchangedCapture(platform, capture)
@@ -134,8 +142,7 @@ export async function planBundle(
   }
 
   const members = fileMembers(platform, layout, shared, withSources, redaction);
-  // Saved results have offsets into the capture as it was opened, so they do not fit one that has been
-  // rewritten.
+  // Saved results have offsets into the original perf.data, which are wrong for a rewritten perf.data.
   const isRewritten = shared.recording !== capture.recording;
   if (packing.saved && !isRewritten) {
     const results = portableResults(packing.saved, layout.manifest.binaries, anonymous);

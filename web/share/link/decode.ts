@@ -1,7 +1,7 @@
-// Reads a view (the whole state of the page) from the fragment of a URL. A link can be damaged or cut short,
-// so what is malformed is reported and left out, and the rest is used. The keys that are read here are stored
-// in users' links: those of parameters.ts, and the repeatable `symbols`, `function`, `binary`, `data`,
-// `mapping` and `focus`.
+// Reads a view (the whole state of the page) from the fragment of a URL, when the page loads or its URL
+// changes. A link can be damaged or cut short, so a malformed parameter is reported and left out, and the
+// rest is used. The keys that are read here are stored in users' links: the keys of parameters.ts, and the
+// repeatable `symbols`, `function`, `binary`, `data`, `mapping` and `focus`.
 
 import * as v from "valibot";
 import { formatList } from "../../base/format.ts";
@@ -20,13 +20,9 @@ function repeatedValues(raw: URLSearchParams, key: string): string[] | undefined
   return raw.has(key) ? raw.getAll(key) : undefined;
 }
 
-/** A filter has only one range of instructions, so any further ones are ignored. */
+/** A filter has only one range of instructions, so any further ranges in the link are ignored. */
 function toInstructionRange(intervals: Interval[] | undefined): Interval<number> | undefined {
   return intervals && { from: Number(intervals[0].from), until: Number(intervals[0].until) };
-}
-
-function toFlag(value: "1" | undefined): true | undefined {
-  return value ? true : undefined;
 }
 
 function toSort(text: string | undefined): Sort | undefined {
@@ -63,9 +59,7 @@ function readFilter(parsed: LinkParameters, raw: URLSearchParams): Filter | unde
   return Object.keys(filter).length > 0 ? filter : undefined;
 }
 
-/**
- * Reads the range of time or instructions that the selection is compared with, when both lie in one capture.
- */
+/** Reads the range of time or instructions that the filter's range is compared with, within one capture. */
 function readEarlierRange(parsed: LinkParameters): View["before"] {
   if (parsed.before) return { times: parsed.before };
   const instructions = toInstructionRange(parsed["before-instructions"]);
@@ -92,8 +86,8 @@ function readView(parsed: LinkParameters, raw: URLSearchParams): View {
     function: parsed.annotate || undefined,
     at: parsed.at?.[0].from,
     lineSize: parsed.line,
-    estimate: toFlag(parsed.estimate),
-    inverted: toFlag(parsed.inverted),
+    estimate: parsed.estimate,
+    inverted: parsed.inverted,
     axis: parsed.axis,
     zoom: zoom && { from: zoom[0], until: zoom[1] },
     call: call && { tid: call[0], position: call[1], depth: call[2] },
@@ -102,9 +96,9 @@ function readView(parsed: LinkParameters, raw: URLSearchParams): View {
     offset: parsed.offset,
     against: parsed.against,
     before: readEarlierRange(parsed),
-    swapped: toFlag(parsed.swapped),
+    swapped: parsed.swapped,
     by: parsed.by,
-    normalize: toFlag(parsed.normalize),
+    normalize: parsed.normalize,
   });
 }
 

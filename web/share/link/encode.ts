@@ -17,6 +17,7 @@ type Parameter = [key: string, value: string | undefined];
  */
 const NEEDLESS_ESCAPES = /%2C|%3A|%2F/g;
 
+/** Returns one parameter for each value, as in `function=a&function=b`. */
 function repeated(key: string, values: readonly string[] = []): Parameter[] {
   return values.map((value) => [key, value]);
 }
@@ -34,6 +35,7 @@ function formatZoom({ from, until }: Interval<number>): string {
   return `${Number(from.toFixed(2))}:${Number(until.toFixed(2))}`;
 }
 
+/** `position` is the number of instructions that the thread had run before the one that is stepped to. */
 function formatStep({ tid, position }: NonNullable<View["step"]>): string {
   return position === undefined ? String(tid) : `${tid}:${position}`;
 }

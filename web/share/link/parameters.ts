@@ -1,7 +1,7 @@
 // The parameters in the fragment of a link to the page, as in `#v=1&tab=flame&cpu=0,2`, with the syntax of
-// each value. Every key and every syntax here is stored in links that users have shared, so none may change.
-// docs/page.md says what they mean. The keys that can be repeated hold any text, so decode.ts reads them
-// without this schema.
+// each value. decode.ts checks a link against this schema. Every key and every syntax here is stored in links
+// that users have shared, so none may change. docs/page.md says what the keys mean. The keys that can be
+// repeated hold any text, so decode.ts reads them without this schema.
 
 import * as v from "valibot";
 import { COMPARISON_KEYS } from "../../analyses/compare/change.ts";
@@ -10,7 +10,7 @@ import { AXES, EVENT_FILTERS, MEMORY_LEVELS, TRAITS } from "../../core/enums.ts"
 import { parseAddressRanges, parseFileOffset } from "../address-notation.ts";
 import { TABS } from "../view.ts";
 
-/** The value of the key `v`. A link with a higher one is refused. */
+/** The value of the key `v`. A link with a higher version is refused. */
 export const LINK_VERSION = 1;
 
 /** A schema that checks a parameter's text and turns it into a value. */
@@ -49,12 +49,15 @@ function parseInterval(text: string): Interval {
   return { from, until };
 }
 
-const FLAG = v.literal("1");
+const FLAG = v.pipe(
+  v.literal("1"),
+  v.transform(() => true),
+);
 const IDENTIFIER = matching(/^[\w-]+$/);
 const ID_LIST = numberList(",", /^-?\d{1,10}(,-?\d{1,10})*$/);
 const ADDRESS_RANGES = v.pipe(v.string(), v.transform(parseAddressRanges));
 
-/** Decimal `FROM-UNTIL`, with commas between several. */
+/** Decimal `FROM-UNTIL` with an exclusive end. Several intervals have commas between them. */
 const INTERVALS = v.pipe(
   matching(/^\d{1,20}-\d{1,20}(,\d{1,20}-\d{1,20})*$/),
   v.transform((text) => text.split(",").map(parseInterval)),
@@ -82,10 +85,16 @@ export const LINK_PARAMETERS_SCHEMA = v.object({
   cpu: lenient(ID_LIST),
   pid: lenient(ID_LIST),
   tid: lenient(ID_LIST),
+  /** Nanoseconds on perf's clock. */
   time: lenient(INTERVALS),
+  /**
+   * A range of the instructions that ran, by their count. It replaces `time` for trace without timestamps.
+   */
   instructions: lenient(INTERVALS),
   lanes: lenient(v.picklist(["cpus", "threads"])),
-  /** The event whose ordinary samples are shown. `event`, below, filters SPE samples by their events. */
+  /**
+   * The perf event, such as `cycles`, whose samples are shown. The key `event` is a filter on SPE samples.
+   */
   sampled: lenient(v.string()),
   /** The text that is searched for. */
   q: lenient(v.string()),
@@ -94,27 +103,33 @@ export const LINK_PARAMETERS_SCHEMA = v.object({
   inverted: lenient(FLAG),
   /** Arm exception levels. */
   el: lenient(v.pipe(nameList(["0", "1", "2", "3"]), v.mapItems(Number))),
+  /** Kinds of operation that SPE has sampled, such as loads. */
   op: lenient(nameList(TRAITS)),
   level: lenient(nameList(MEMORY_LEVELS)),
   event: lenient(nameList(EVENT_FILTERS)),
+  /** The minimum latency in cycles. */
   latency: lenient(v.pipe(matching(/^\d{1,9}$/), v.transform(Number))),
+  /** `address` selects by the addresses of data, and `code` by those of instructions. */
   address: lenient(ADDRESS_RANGES),
   code: lenient(ADDRESS_RANGES),
+  /** The function that is annotated. */
   annotate: lenient(v.string()),
+  /** The address that is marked. Only the start of the first range is used. */
   at: lenient(ADDRESS_RANGES),
   /** The size of a cache line in bytes. */
   line: lenient(v.pipe(v.picklist(["32", "64", "128"]), v.transform(Number))),
   estimate: lenient(FLAG),
   axis: lenient(v.picklist(AXES)),
   zoom: lenient(ZOOM_RANGE),
-  /** `TID:POSITION:DEPTH`, where the position is the thread's count of instructions. */
+  /** `TID:POSITION:DEPTH`: the thread, the number of instructions that it had run, and the stack's depth. */
   call: lenient(numberList(":", /^-?\d{1,10}:\d{1,16}:\d{1,9}$/)),
-  /** The function whose calls or callers are listed. `in` is its binary. */
+  /** The function whose calls or callers are listed. `in` is that function's binary. */
   of: lenient(v.string()),
   in: lenient(v.string()),
   offset: lenient(v.pipe(v.string(), v.transform(parseFileOffset))),
   /** The fingerprint of the capture to compare with, or `rerun` for the later run that comes with a demo. */
   against: lenient(matching(/^([\da-f]{16}|rerun)$/)),
+  /** An earlier range of the same capture to compare with, in the units of `time` and of `instructions`. */
   before: lenient(INTERVALS),
   "before-instructions": lenient(INTERVALS),
   swapped: lenient(FLAG),

@@ -1,7 +1,7 @@
 // A snapshot is a copy of the tables and the flame graph that a tab shows, packed into a link, so that it can
 // be read without the capture. It is JSON, deflated, in URL-safe Base64.
 // Every key of these schemas, the names of the column kinds and the order within the tuples are stored in
-// users' links. They must not change, which is why they depend on none of the engine's types.
+// users' links. They must not change, which is why the schemas use no type from the rest of the program.
 
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
@@ -39,7 +39,7 @@ const TABLE = v.object({
 
 const FLAME_FUNCTION = v.tuple([
   v.string(), // The function's name.
-  v.string(), // The name of its binary. It is empty for a pause, in which the thread's own code did not run.
+  v.string(), // Its binary. This is empty for a frame that stands for time outside the thread's own code.
   WHOLE_NUMBER, // The index of that binary in the capture.
 ]);
 
@@ -57,10 +57,11 @@ const FLAME = v.pipe(
     functions: v.array(FLAME_FUNCTION),
     /** The nodes are in depth-first order. Node 0 is the root. */
     nodes: v.pipe(v.array(FLAME_NODE), v.minLength(1)),
+    /** Whether the tree starts from the callees. */
     inverted: v.boolean(),
     /** Whether the tree counts samples, and so has no numbers of calls. */
     isSampled: v.optional(v.boolean()),
-    /** The event that is counted, if the counts are the periods of samples. */
+    /** The name of the perf event, if each count is a sum of the periods of that event's samples. */
     event: v.optional(v.string()),
   }),
   // Every parent must come before its child, so that a damaged link cannot make a cycle.
@@ -74,9 +75,9 @@ const FLAME = v.pipe(
 const SNAPSHOT = v.object({
   version: v.literal(SNAPSHOT_VERSION),
   title: v.string(),
-  /** Phrases that describe the tab, the kind of trace and the selection. */
+  /** Phrases that describe the tab, the kind of trace and the filter. */
   about: TEXTS,
-  /** Advice about the program. `figure` is the number that is shown beside it. */
+  /** Remarks on where the program spends its time. `figure` is the number that is shown beside `text`. */
   insights: v.array(v.object({ figure: v.string(), text: v.string(), advice: v.optional(v.string()) })),
   tables: v.pipe(v.array(TABLE), v.maxLength(MAX_TABLES)),
   flame: v.optional(FLAME),

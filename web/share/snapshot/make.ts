@@ -1,6 +1,6 @@
-// Makes a snapshot: a link that holds the tables and the flame graph of a tab, and can be read without the
-// capture. A link has little room, and the compressed size cannot be predicted, so this searches for the most
-// rows that fit.
+// Makes a snapshot for the page's Share dialog. A snapshot is a link that holds the tables and the flame
+// graph of a tab, and can be read without the capture. A link has little room, and the compressed size cannot
+// be predicted, so this file searches for the most rows that fit.
 
 import { InputError } from "../../base/input-error.ts";
 import { encodeSnapshot, MAX_ROWS, MAX_TABLES, type Snapshot } from "./format.ts";
@@ -14,8 +14,8 @@ interface EncodedSnapshot {
 }
 
 /**
- * Finds the highest limit on rows by binary search. Returns undefined if even one row of each table is too
- * long.
+ * Finds by binary search the highest limit on rows with which the text has at most `maxLength` characters.
+ * Returns undefined if the text is too long even with one row of each table.
  */
 async function fitMostRows(
   contents: TabContents,

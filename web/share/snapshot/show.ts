@@ -8,8 +8,8 @@ import type { SnapshotCell, SnapshotFlame, SnapshotTable } from "./format.ts";
 type Row = SnapshotCell[];
 
 /**
- * A snapshot does not store the widths of columns. A column with a text of more characters than this is
- * marked as holding long text, and gets this as its `longTextWidth`.
+ * A snapshot does not store the widths of columns. If a text column has a cell with more characters than
+ * this, the page makes room for this many characters, and may cut the longer texts.
  */
 const LONG_TEXT_WIDTH = 24;
 
@@ -20,7 +20,7 @@ function toColumn(
 ): Column<Row> {
   const value = (row: Row): string | number | undefined => row[index] ?? undefined;
   // Times and addresses are formatted from bigints, and a snapshot stores them as text. A number in such a
-  // column can only come from a damaged link, and is shown as plain digits.
+  // column can only come from a damaged link. It is shown as plain digits, which the kind "id" does.
   const needsBigint = kind === "time" || kind === "hex";
   const numberColumn: Column<Row> = { key, title, kind: needsBigint ? "id" : kind, value };
   const label = (row: Row): string => {
@@ -37,7 +37,8 @@ export function snapshotTableToReport({ columns, rows, notes }: SnapshotTable): 
 
 export function snapshotFlameToCallTree({ functions, nodes, isSampled, event }: SnapshotFlame): CallTree {
   const tree: CallTree = {
-    // A pause, in which the thread's own code did not run, is stored as a function without a binary.
+    // A pause is a frame for time in which the thread's own code did not run, such as a system call. It is
+    // stored as a function without a binary. `image` is the index of the binary in the capture.
     functions: functions.map(([name, binary, image]) => ({ name, binary, image, isPause: !binary })),
     parent: new Uint32Array(nodes.length),
     function: new Uint32Array(nodes.length),

@@ -13,19 +13,20 @@ export interface ShownTable<Row> extends Report<Row> {
   /** The key of the column that has the text of source lines. */
   sourceText?: string;
   /**
-   * If rows must be dropped, the heaviest are kept, in their order. A table without weights keeps its first
-   * rows.
+   * Tells how much a row matters. If rows must be dropped, those with the highest weights are kept, in their
+   * order. A table without this method keeps its first rows.
    */
   weight?(row: Row): number;
 }
 
 export interface ShownFlame {
-  /** Its nodes are in depth-first order. */
+  /** The nodes of the tree are in depth-first order. */
   tree: CallTree;
-  /** The node that the graph is zoomed to, or 0 for the whole tree. */
+  /** The index of the node that the graph is zoomed to, or 0 for the whole tree. */
   focus: number;
-  /** The node after the last descendant of `focus`. */
+  /** The index of the node after the last descendant of `focus`. */
   end: number;
+  /** Whether the tree starts from the callees. */
   inverted: boolean;
 }
 
@@ -33,9 +34,9 @@ export type ShownPart = ShownTable<unknown> | ShownFlame;
 
 export interface TabContents {
   title: string;
-  /** Phrases that describe the tab, the kind of trace and the selection. */
+  /** Phrases that describe the tab, the kind of trace and the filter. */
   about: string[];
-  /** Advice about the program. */
+  /** Remarks on where the program spends its time, with what to try. */
   insights: Insight[];
   shown: ShownPart[];
   /** Whether the user has chosen to include the text of source lines. */

@@ -1,6 +1,7 @@
-// Converts what a tab shows into a snapshot (the form that is stored in a link), within given limits on rows
-// and tables. The snapshot tells its reader what was left out. The keys of the objects that are built here
-// are stored: format.ts defines them.
+// Converts the tables and the flame graph that a tab shows into a snapshot, the form in which a link can hold
+// them. A link has little room, so make.ts calls this with several limits on rows and tables until the result
+// fits. The snapshot tells its reader what was left out. The keys of the objects that are built here are
+// stored in links, and format.ts defines them.
 
 import { cellText, type Column } from "../../analyses/common/columns.ts";
 import { getOrAdd } from "../../base/collections.ts";
@@ -18,8 +19,8 @@ const MAX_TEXT_LENGTH = 300;
 const DECIMALS_TO_TRY = [2, 4, 6];
 
 /**
- * Returns at most `maxCount` of some ascending indexes, still ascending. Among equal weights the first are
- * kept.
+ * Returns the `maxCount` indexes with the highest weights. `indexes` must be ascending, and so is the result.
+ * Among equal weights, the lowest indexes are kept.
  */
 function keepHeaviest(indexes: number[], maxCount: number, weightAt: (index: number) => number): number[] {
   if (indexes.length <= maxCount) return indexes;
@@ -89,8 +90,8 @@ class Trimmer {
     const newNodeIndexes = new Map(keptNodes.map((node, index) => [node, index + 1]));
     const newFunctionIndexes = new Map<number, number>();
 
-    // A node is [parent, function, count with callees, count without, calls, is inferred]. The first is the
-    // root.
+    // A node is [parent, function, count with callees, count without callees, calls, is inferred]. The first
+    // node is the root.
     const nodes: SnapshotFlame["nodes"] = [[0, 0, tree.total[focus], 0, 0, 0]];
     for (const node of keptNodes) {
       // The parent of a topmost kept node is not itself kept, so such a node hangs from the root.
