@@ -1,5 +1,7 @@
-// When a command's filters let nothing through, this says so on standard error, with the cause if there is a
-// plain one.
+// Explains an empty result. When a command's filters, such as `--cpu` and `--time`, let nothing of the
+// capture through, this file says so on standard error, and names the cause if it can tell.
+// A summary has the counts of instructions or samples by function, thread and CPU. A `Selected` is an open
+// capture with a filter, and a `control` that reports progress.
 
 import { formatIdRanges, formatTime } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
@@ -7,7 +9,10 @@ import { type Filter, type Selected, selectsAll, type Summary } from "../engine/
 
 const MAX_LISTED_IDS = 12;
 
-/** Explains an option such as `--cpu` that names none of the IDs in the capture. An ID below 0 is unknown. */
+/**
+ * Returns a sentence if an option such as `--cpu` names none of the IDs in the capture, and otherwise
+ * undefined. In `present`, a negative ID means that the capture does not give the ID.
+ */
 function explainIds(
   option: string,
   noun: string,
@@ -42,7 +47,9 @@ function explain(filter: Filter, { cpus, threads, span: captureTime }: Summary):
   );
 }
 
-/** This takes a pass over the capture, so a command calls it only once it has found nothing to show. */
+/**
+ * This can take another pass over the capture, so most commands call it only when they have nothing to show.
+ */
 export async function noteIfEmpty({ capture, filter, control }: Selected): Promise<void> {
   // `selectsAll` does not look at the names of functions and binaries.
   const hasFilters = !selectsAll(filter) || filter.functions || filter.binaries?.length;
@@ -50,6 +57,7 @@ export async function noteIfEmpty({ capture, filter, control }: Selected): Promi
   const selection = await capture.summary(filter, control);
   // `speculative` counts the SPE samples of operations that did not retire, which are not in `count`.
   if (selection.count || selection.speculative) return;
+  // `sampled` is kept, because it only chooses the perf event whose samples are counted.
   const unfiltered = await capture.summary({ sampled: filter.sampled }, control);
   console.error(`sightline: note: Nothing passes the filters. ${explain(filter, unfiltered)}`);
 }

@@ -1,7 +1,9 @@
 // The exit statuses of the command line other than 0. Scripts rely on them, and the help lists them.
 
 export const ExitStatus = {
+  /** The input cannot be used. A bug in Sightline gives this status too. */
   BAD_INPUT: 1,
+  /** The arguments or options are wrong. */
   WRONG_CALL: 2,
   /** `diff --fail-above` found a regression. */
   REGRESSION: 3,

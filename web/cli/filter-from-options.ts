@@ -1,6 +1,9 @@
-// Turns the filter options of a command, such as `--cpu` and `--time`, into the engine's filter. Some of them
-// can be understood only with the capture: the names of its events and binaries, and percentages of its
-// length.
+// Turns the filter options of a command, such as `--cpu` and `--time`, into the `Filter` that every analysis
+// takes. Some options can be understood only once the capture is open: the names of its events and binaries,
+// and percentages of its length.
+// In a filter, `sampled` names the perf event, such as `cycles`, whose samples are counted in place of the
+// hardware trace. `events` is about SPE, and lists what must have happened to an operation, such as a TLB
+// walk.
 
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
@@ -8,11 +11,11 @@ import type { Interval } from "../base/interval.ts";
 import { EVENT_FILTERS } from "../core/enums.ts";
 import { type Capture, eventNamed, type Filter, type Summary } from "../engine/index.ts";
 import { baseName } from "../io/folders.ts";
-import { namesAmong, timesOfShares } from "./option-parsers.ts";
+import { namesAmong } from "./option-parsers.ts";
 import type { CommonOptions } from "./options.ts";
 
 /**
- * `--event` names either one event with ordinary samples, or a list of the events that an SPE sample must
+ * `--event` names either one perf event that has samples, or a list of the events that an SPE sample must
  * have.
  */
 function eventFilter({ recording, info }: Capture, given: string[] = []): Pick<Filter, "sampled" | "events"> {
@@ -20,8 +23,8 @@ function eventFilter({ recording, info }: Capture, given: string[] = []): Pick<F
   // The name of a recorded event can have commas, so it is tried before the text is read as a list.
   const event = given.length === 1 ? eventNamed(recording, given[0]) : undefined;
   if (event) return { sampled: event.name };
-  // Only SPE has latencies. Without SPE, the text can only be meant as a sampled event. It is passed on
-  // although it is unknown, because the engine then refuses it and lists the events that there are.
+  // Only SPE has latencies. Without SPE, the text can only be meant as a perf event. The text is passed on
+  // although it is unknown, because the analysis then refuses it and lists the capture's events.
   if (!info.traceSource?.has.latency && info.sampled.length > 0) return { sampled: given.join() };
   try {
     return { events: given.flatMap((list) => namesAmong(EVENT_FILTERS)(list)) };
@@ -45,9 +48,16 @@ function spelledAsRecorded({ recording }: Capture, names?: string[]): string[] |
   });
 }
 
+/** Converts shares from 0 to 1 of the capture's length to nanoseconds on perf's clock. */
+function timesOfShares(shares: Interval<number>[], captureTime: Interval): Interval[] {
+  const timeAt = (share: number): bigint =>
+    captureTime.from + BigInt(Math.round(share * Number(captureTime.until - captureTime.from)));
+  return shares.map(({ from, until }) => ({ from: timeAt(from), until: timeAt(until) }));
+}
+
 /**
- * `shares` go from 0 to 1. They are of the capture's time or, for trace without timestamps, of its
- * instructions.
+ * `shares` are fractions from 0 to 1 of the capture's time or, for trace without timestamps, of its
+ * instructions. The `Summary` has the totals of the whole capture.
  */
 function filterOfShares(
   shares: Interval<number>[],

@@ -1,8 +1,9 @@
 // Finds and opens what a command's arguments name: the capture, in whichever form, and its binaries and
 // source files. Besides a perf.data, the capture can be a bundle (our zip of a capture with its binaries), a
 // trace snapshot (Arm's folder of .ini files and trace buffers) or a raw dump (the bare contents of a trace
-// buffer). The last two are converted to a perf.data. A file (`FileRef`) is told from a `Folder` by its keys:
-// the one has `location`, and the other `list`.
+// buffer). The last two are converted to a perf.data, which is called importing them.
+// A file is told from a folder by its keys: a `FileRef` has `location`, and a `Folder` has `list`. The core
+// is our C++ code, compiled to WebAssembly. A finding is a problem of the input, to be shown to the user.
 
 import { resolve } from "node:path";
 import { InputError } from "../base/input-error.ts";
@@ -29,7 +30,8 @@ function openPath(platform: Platform, path: string): Promise<FileRef | Folder> {
 }
 
 function fileNamed(path: string): FileRef {
-  if (statOrExplain(path).isFile()) return fileAt(path, statOrExplain(path).size);
+  const stats = statOrExplain(path);
+  if (stats.isFile()) return fileAt(path, stats.size);
   throw new InputError(`${path} is not a file.`, "With --raw and --map, name each file itself.");
 }
 
@@ -68,7 +70,7 @@ async function findPerfOrTraceSnapshot(
   return { capture: given, searchEntries: [], findings: [] };
 }
 
-/** Finds the perf.data at a path, or makes one of a trace snapshot or a raw dump. */
+/** Finds the perf.data or bundle at a path, or imports the trace snapshot or raw dump that is there. */
 export async function findInput(
   platform: Platform,
   path: string,
@@ -108,12 +110,13 @@ async function openSymbolsPath(platform: Platform, path: string): Promise<FileRe
 }
 
 export function openSourcePaths(paths: string[] = []): (FileRef | Folder)[] {
-  return paths.map((path) =>
-    statOrExplain(path).isDirectory() ? folderAt(path) : fileAt(path, statOrExplain(path).size),
-  );
+  return paths.map((path) => {
+    const stats = statOrExplain(path);
+    return stats.isDirectory() ? folderAt(path) : fileAt(path, stats.size);
+  });
 }
 
-/** Opens what `findInput` found, and tells it where to look for binaries and source files. */
+/** Opens what `findInput` found, and tells the capture where to look for binaries and source files. */
 export async function openCapture(
   platform: Platform,
   { capture: file, searchEntries: besideCapture, findings }: FoundCapture,

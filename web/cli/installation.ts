@@ -12,8 +12,8 @@ function besideThisScript(path: string): URL {
 export const SITE_FOLDER = fileURLToPath(besideThisScript("../web"));
 
 /**
- * Creates Node's `Platform`. That compiles the WebAssembly decoder, so only a command which needs it calls
- * this.
+ * Creates the `Platform`, our layer over Node's files and threads. Creating it compiles the WebAssembly
+ * decoder, so only a command that needs the decoder calls this.
  */
 export function createPlatform(): Platform {
   return nodePlatform(besideThisScript("sightline.wasm"), besideThisScript("worker.js"));

@@ -1,5 +1,6 @@
 // Runs the command that the process's arguments name, and turns what goes wrong into a message and an exit
-// status.
+// status. start.ts loads this file. Commander is the library that parses the arguments. An `InputError` is a
+// problem with the user's input, and any other error is a bug.
 
 import { constants } from "node:os";
 import { CommanderError } from "commander";

@@ -1,13 +1,13 @@
-// Parses the values of options. Lists of IDs and ranges of time are spelled as perf spells them.
-// Commander calls a parser with the text and, if the option is repeated, with what the parser returned
-// before.
+// Parses the values of the command line's options. Lists of IDs and ranges of time are spelled as perf spells
+// them. Commander, the library that reads the arguments, calls a parser with the option's text and, if the
+// option is repeated, with what the parser returned `before`.
 
 import { InvalidArgumentError, type Option } from "commander";
 import type { Interval } from "../base/interval.ts";
 import { FOREVER } from "../core/enums.ts";
 import { parseAddressRanges, parseFileOffset } from "../share/address-notation.ts";
 
-/** The value of `--time`: nanoseconds on perf's clock, or shares from 0 to 1 of the capture's length. */
+/** The value of `--time`: nanoseconds on perf's clock, or fractions from 0 to 1 of the capture's length. */
 export type TimeFilter = { times: Interval[] } | { shares: Interval<number>[] };
 
 const MAX_IDS_IN_RANGE = 1 << 16;
@@ -54,7 +54,9 @@ function parseTimes(text: string): Interval {
   return rest.length || !text || interval.from >= interval.until ? refuseTime() : interval;
 }
 
-/** Parses `10%-30%`, or `10%/2` for the second tenth, or `10%` for the first. */
+/**
+ * Parses `10%-30%`, or `10%/2` for the second tenth, or `10%` for the first tenth. Returns fractions of 1.
+ */
 function parseShare(text: string): Interval<number> {
   const [, first, last, sliceNumber = "1"] = /^([\d.]+)%(?:-([\d.]+)%|\/(\d+))?$/.exec(text) ?? refuseTime();
   const from = last ? Number(first) : Number(first) * (Number(sliceNumber) - 1);
@@ -65,13 +67,6 @@ function parseShare(text: string): Interval<number> {
 export function parseTimeFilter(text: string): TimeFilter {
   if (text.includes("%")) return { shares: text.split(",").map((part) => parseShare(part.trim())) };
   return { times: text.trim().split(/\s+/).map(parseTimes) };
-}
-
-/** Converts shares from 0 to 1 of the capture's length to nanoseconds on perf's clock. */
-export function timesOfShares(shares: Interval<number>[], captureTime: Interval): Interval[] {
-  const timeAt = (share: number): bigint =>
-    captureTime.from + BigInt(Math.round(share * Number(captureTime.until - captureTime.from)));
-  return shares.map(({ from, until }) => ({ from: timeAt(from), until: timeAt(until) }));
 }
 
 /** Makes a parser of a whole number from `min` to `max`, both included. */
@@ -106,7 +101,7 @@ export function exceptionLevels(text: string, before: string[] = []): string[] {
   return namesAmong<string>(["0", "1", "2", "3"])(text.replace(/el(?=\d)/gi, ""), before);
 }
 
-/** Lets an option with choices take them in any letter case. */
+/** Lets an option with choices accept those choices in any letter case. */
 export function acceptAnyCase(option: Option): void {
   const { argChoices, parseArg } = option;
   if (argChoices && parseArg)

@@ -1,4 +1,6 @@
-// Defines the options that every command which reads a capture has: binaries, output, filters and decoding.
+// Defines the options that all commands which read a capture have in common: binaries, output, filters and
+// decoding. program.ts adds them to each command. A piece, in the help texts, is the few megabytes of trace
+// that one worker thread decodes at a time.
 
 import { type Command, Option } from "commander";
 import { MEMORY_LEVELS, TRAITS } from "../core/enums.ts";
@@ -43,8 +45,8 @@ export interface CommonOptions extends RawOptions {
 }
 
 /**
- * By default, `--format` chooses among the formats of tables. If `formats` is given, as `export` does, it
- * must name one of those instead.
+ * By default, `--format` is optional and chooses among the formats of tables. `export` passes its own
+ * `formats`, and the user must then name one of them.
  */
 export function addCommonOptions(command: Command, formats?: readonly string[]): Command {
   const format = new Option("--format <format>", "how results are written").choices(formats ?? TABLE_FORMATS);
@@ -109,8 +111,8 @@ export interface SharingOptions extends CommonOptions {
 }
 
 /**
- * The options of `bundle` and `publish`. There the filters only choose the view that opens first, and the
- * help says so.
+ * Adds the options of `bundle` and `publish`, which pack a whole capture into a file for someone else. In
+ * those commands the filters only choose what the page shows first, so their help texts are reworded.
  */
 export function addSharingOptions(command: Command): Command {
   addCommonOptions(

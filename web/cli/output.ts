@@ -1,6 +1,7 @@
-// Where a command writes its result: standard output, or the file that `-o` names. A file is written under a
-// temporary name and renamed when it is complete, so a command that fails or is interrupted leaves the old
-// file as it was.
+// Where a command writes its result: standard output, or the file that `-o` names. A regular file is written
+// under a temporary name and renamed when it is complete, so a command that fails or is interrupted leaves
+// the old file as it was. A result reveals what its capture holds, so the file's permissions can be limited
+// to those of the capture.
 
 import {
   chmodSync,
@@ -55,8 +56,8 @@ function permissionsAllowedBy(original: Stats, file: Stats): number {
 export class Output {
   private readonly stream: Writable = process.stdout;
   /**
-   * The temporary and the final path. It is undefined for standard output, and for a device or pipe, which
-   * are written directly.
+   * The temporary and the final path. This is undefined for standard output, a device or a pipe, which are
+   * written directly.
    */
   private readonly pendingRename?: { from: string; to: string };
   /** The files whose permissions limit those of the output. */
@@ -91,8 +92,8 @@ export class Output {
   }
 
   /**
-   * Makes `commit` withhold access from anyone who cannot read every one of these files. The file that the
-   * output replaces limits it in the same way.
+   * Makes `commit` withhold access from anyone who cannot read every one of these files. An existing file
+   * that the output replaces limits the permissions in the same way.
    */
   limitPermissionsTo(originals: readonly Stats[]): void {
     this.originals.push(...originals);

@@ -75,7 +75,7 @@ interface CaptureCommandSettings {
   showsFindings?: boolean;
 }
 
-/** Defines a command that reads one capture. */
+/** Defines a command that reads one capture. `action` is called once the capture and the output are open. */
 function captureCommand<Options>(
   name: string,
   description: string,
@@ -90,7 +90,7 @@ function captureCommand<Options>(
       command.error("error: name one function with --function");
     }
     const options = subject ? { ...given, function: undefined, subject: given.function?.[0] } : given;
-    return runOnCapture(createPlatform(), file, { ...options, quiet: showsFindings }, (context) =>
+    return runOnCapture(createPlatform(), file, { ...options, showsFindings }, (context) =>
       action(context, options),
     );
   });
@@ -226,6 +226,7 @@ addCommonOptions(
     command.error("error: name two captures, or two times of one with --time-a and --time-b");
   const { diff } = await import("./commands/diff.ts");
   const { regressions, doubts } = await diff(createPlatform(), a, b, options);
+  // A doubt says that a capture lacks data, which could hide a regression.
   if (regressions.length) process.exitCode = ExitStatus.REGRESSION;
   else if (doubts.length) process.exitCode = ExitStatus.UNDECIDED;
 });

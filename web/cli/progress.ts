@@ -1,7 +1,7 @@
 // Draws a progress bar on standard error, if that is a terminal.
 
 const BAR_WIDTH = 30;
-/** A job that is over before this shows no bar. */
+/** A command that finishes within this time shows no bar. */
 const DELAY_MS = 200;
 const REDRAW_MS = 80;
 const ERASE_TO_END_OF_LINE = "\x1b[K";
@@ -12,7 +12,9 @@ export class ProgressBar {
 
   constructor(private readonly terminal: Pick<NodeJS.WriteStream, "isTTY" | "write"> = process.stderr) {}
 
-  /** Returns the callback for one phase of the work. It takes the share that is done, from 0 to 1. */
+  /**
+   * Returns the callback for one phase of the work. Its argument is the fraction that is done, from 0 to 1.
+   */
   phase(label: string): (share: number) => void {
     return (share) => {
       if (!this.terminal.isTTY || performance.now() < this.nextDraw) return;

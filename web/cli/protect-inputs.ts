@@ -1,7 +1,7 @@
 // Keeps `-o` from replacing one of a command's inputs: a capture, a binary or a source file. session.ts calls
 // these checks before it writes any result.
 // The output must also not be readable by more users than the capture is. This file only collects the
-// capture's `stat` results for that. `Output.commit` in output.ts sets the permissions from them.
+// capture's `stat` results, from which `Output.commit` in output.ts sets the permissions.
 
 import { fstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { relative } from "node:path";
@@ -33,7 +33,10 @@ function wouldBeLost(output: string): InputError {
   return new InputError(`${output} is also an input, and would be lost.`, "Choose another place with -o.");
 }
 
-/** Compares devices and inodes, so that a link or another path to the same file is caught too. */
+/**
+ * Throws if the output is one of these files. It compares devices and inodes, so that a link or another path
+ * to the same file is caught too.
+ */
 function refuseIfAmong(output: string, paths: readonly string[]): void {
   const target = tryStat(output);
   if (!target?.isFile()) return;

@@ -16,7 +16,7 @@ const FIRST_RESERVED_TRACE_ID = 0x70;
 
 /**
  * Parses `ADDRESS:BINARY` or `BINARY`. A single letter that is followed by a colon and a slash is a Windows
- * drive and no address, as in `C:\app`.
+ * drive and not an address, as in `C:\app`. `earlier` has the values of earlier uses of the option.
  */
 function parseMap(text: string, earlier: RawOptions["map"] = []): RawOptions["map"] {
   const [, digits, path] = /^(?![a-z]:[\\/])([^:/\\]*):(.*)$/i.exec(text) ?? [];
@@ -34,6 +34,7 @@ function parseTraceIds(text: string, earlier: number[] = []): number[] {
   throw new InvalidArgumentError("A trace ID is from 1 to 111, or from 0x1 to 0x6f.");
 }
 
+/** Parses `NAME=VALUE`, the value that a register of the trace unit had while the dump was recorded. */
 function parseRegister(text: string, earlier: RawOptions["register"] = {}): RawOptions["register"] {
   const [, name, digits = ""] = /^(\w+)=(.*)$/.exec(text) ?? [];
   const value = parseHex(digits);

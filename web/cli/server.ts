@@ -7,12 +7,12 @@ import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import sirv from "sirv";
 import { InputError } from "../base/input-error.ts";
-import { type ByteSource, readRange } from "../io/byte-source.ts";
+import { type ByteSource, readChunks } from "../io/byte-source.ts";
 import type { FileRef, Platform } from "../io/platform.ts";
 
 /**
- * A file that the page may fetch. `isSource` marks source code. For a binary or debug file, `serves`
- * identifies the mapped binary of the capture that it belongs to.
+ * A file that the page may fetch. `isSource` marks source code. For a binary or debug file, `serves` is the
+ * key of the mapped binary in the capture that the file belongs to. It has nothing to do with HTTP.
  */
 export type OfferedFile = FileRef & { isSource?: boolean; serves?: string };
 
@@ -28,7 +28,6 @@ export interface Offer {
 
 /** A browser keeps its storage and history by port, so the same port is used whenever it is free. */
 const USUAL_PORT = 4680;
-const CHUNK_BYTES = 1 << 20;
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
 
 function refuse(response: ServerResponse, status: number, reason: string): void {
@@ -57,12 +56,8 @@ async function sendOfferedFile(
     "Content-Length": end - start,
     "Accept-Ranges": "bytes",
   });
-  async function* chunks(): AsyncGenerator<Uint8Array> {
-    if (request.method === "HEAD") return;
-    for (let at = start; at < end; at += CHUNK_BYTES)
-      yield await readRange(source, at, Math.min(CHUNK_BYTES, end - at));
-  }
-  await pipeline(chunks, response);
+  if (request.method === "HEAD") response.end();
+  else await pipeline(readChunks(source, start, end), response);
 }
 
 function sendFileList(files: OfferedFile[], response: ServerResponse): void {
@@ -70,7 +65,7 @@ function sendFileList(files: OfferedFile[], response: ServerResponse): void {
   response.setHeader("Content-Type", "application/json").end(JSON.stringify(list));
 }
 
-/** Without a port, it takes the usual one, or any free one if that is in use. */
+/** Without a `port`, this listens on `USUAL_PORT`, or on any free port if that fails. */
 async function listen(server: Server, port?: number): Promise<void> {
   try {
     await once(server.listen(port ?? USUAL_PORT, "127.0.0.1"), "listening");
@@ -84,20 +79,20 @@ async function listen(server: Server, port?: number): Promise<void> {
   }
 }
 
-/** Starts the server, and returns the page's URL. */
+/** Starts the server, and returns the page's URL. `siteFolder` holds the built page. */
 export async function serve(
   platform: Platform,
   siteFolder: string,
   port?: number,
   offer?: Offer,
 ): Promise<string> {
-  // In this mode, sirv looks each file up when it is asked for, so the site can be rebuilt while it is
-  // served.
+  // sirv is a library that serves static files. With `dev`, it looks each file up when the file is asked for,
+  // so the page can be rebuilt while it is served.
   const serveSite = sirv(siteFolder, { dev: true });
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeader("X-Content-Type-Options", "nosniff").setHeader("Cache-Control", "no-store");
-    // This stops DNS rebinding: a web site can point its own name at loopback, but cannot forge the Platform
+    // This stops DNS rebinding: a web site can point its own name at loopback, but cannot forge the Host
     // header.
     if (!LOOPBACK_HOST.test(request.headers.host ?? ""))
       return refuse(response, 403, "Sightline answers only on loopback.");

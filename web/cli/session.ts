@@ -21,14 +21,14 @@ export interface CommandContext extends OpenedCapture {
   /** Our layer over Node's files and threads. */
   platform: Platform;
   filter: Filter;
-  /** A query is given this to report its progress, which draws the bar. */
+  /** An analysis reports its progress to this object, which draws the progress bar. */
   control: Control;
   format: TableFormat;
   write: (data: string | Uint8Array) => Promise<void>;
 }
 
-/** `quiet` leaves out the warnings after a command that has succeeded. */
-type SessionOptions = CommonOptions & { quiet?: boolean };
+/** With `showsFindings`, the command prints the findings itself, so no warnings follow its success. */
+type SessionOptions = CommonOptions & { showsFindings?: boolean };
 
 const MAX_WARNINGS = 8;
 
@@ -37,7 +37,7 @@ function printWarnings(findings: Finding[]): void {
   const shown = warnings.slice(0, MAX_WARNINGS);
   shown.forEach(({ id, message, fix, command }, n) => {
     console.error(`sightline: warning: ${printable(message)}`);
-    // Warnings of one kind share their fix, which follows the last of them.
+    // Warnings with the same `id` share their fix, which is printed after the last of them.
     if (shown[n + 1]?.id === id) return;
     console.error(`  ${printable(fix)}${id === "missing-binary" ? " Name it with --symbols." : ""}`);
     if (command) console.error(`  ${command}`);
@@ -90,7 +90,7 @@ class Session {
     capture.close();
   }
 
-  /** Closes the captures that are still open, and returns the problems of all. */
+  /** Closes the captures that are still open, and returns the findings of all captures of the session. */
   end(): Finding[] {
     this.progressBar.clear();
     for (const capture of this.openCaptures) this.close(capture);
@@ -98,7 +98,10 @@ class Session {
   }
 }
 
-/** Runs a command on the captures at these paths. Its output file appears only if it succeeds. */
+/**
+ * Runs a command, which opens its captures with `session.open`. `paths` are the inputs that `-o` must not
+ * overwrite. The output file appears only if the command succeeds.
+ */
 export async function withSession<Result>(
   platform: Platform,
   paths: string[],
@@ -121,25 +124,26 @@ export async function withSession<Result>(
     const result = await command(session);
     await output.commit();
     const findings = session.end();
-    if (!options.quiet) printWarnings(findings);
+    if (!options.showsFindings) printWarnings(findings);
     return result;
   } catch (error) {
     const findings = session.end();
-    // The warnings often explain the error: a function is not found because its binary is missing, for
-    // example.
-    if (error instanceof InputError)
-      // A finding that the error already quotes is not repeated.
+    // The warnings often explain the error: for example, a function is not found because its binary is
+    // missing. A finding that the error already quotes is not repeated.
+    if (error instanceof InputError) {
       printWarnings(findings.filter(({ message }) => !error.message.endsWith(message)));
+    }
     throw error;
   }
 }
 
-export function runOnCapture(
+/** Runs a command that reads only one capture, and opens that capture for the command. */
+export function runOnCapture<Result>(
   platform: Platform,
   path: string,
   options: SessionOptions,
-  command: (context: CommandContext) => Promise<void>,
-): Promise<void> {
+  command: (context: CommandContext) => Promise<Result>,
+): Promise<Result> {
   return withSession(platform, [path], options, async (session) =>
     command(await session.open(path, options)),
   );

@@ -9,7 +9,7 @@ import { startSpareThreads } from "../io/node/threads.ts";
 const MIN_LARGE_FILE_BYTES = 16 << 20;
 const MAX_EARLY_WORKERS = 4;
 
-/** The arguments have not been parsed yet, so each is tried as a path. One that names no file gives false. */
+/** The arguments have not been parsed yet, so each is tried as a path. A missing file gives false. */
 function isLargeFile(argument: string): boolean {
   try {
     return statSync(argument).size >= MIN_LARGE_FILE_BYTES;
@@ -28,6 +28,6 @@ if (jobs > 1 && command !== "open" && args.some(isLargeFile)) {
     Math.min(jobs, MAX_EARLY_WORKERS),
   );
 }
-// Awaiting this could deadlock: the bundler may put shared code into this file, and main.ts would wait for it
-// in turn.
+// Awaiting this import could deadlock: the bundler may put shared code into this file, and main.ts would then
+// wait for this file in turn.
 void import("./main.ts");

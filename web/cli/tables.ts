@@ -13,7 +13,10 @@ import type { CommandContext } from "./session.ts";
 export const DEFAULT_LIMIT = 50;
 const ROWS_PER_WRITE = 1000;
 
-/** The rows come in batches, so that a long list is never held in memory. */
+/**
+ * The rows come in batches, so that a long list need not be held in memory. If there are no rows, a note on
+ * standard error says whether the filters are the cause.
+ */
 export async function writeTable<Row>(
   context: CommandContext,
   columns: readonly Column<Row>[],
@@ -30,7 +33,9 @@ export async function writeTable<Row>(
   if (rowCount === 0) await noteIfEmpty(context);
 }
 
-/** Notes follow a table for people. Beside a table for programs, they go to standard error. */
+/**
+ * Notes are remarks on a table. They follow a table for people, and go to standard error in other formats.
+ */
 export async function writeNotes(context: CommandContext, notes: string[] = []): Promise<void> {
   for (const note of notes.map(printable)) {
     if (context.format === "table") await context.write(`${note}\n`);
@@ -49,7 +54,10 @@ export function maxRowsFor({ format }: CommandContext, limit?: number): number {
   return maxRows === 0 ? Infinity : maxRows;
 }
 
-/** Writes the first rows of a report, and tells people how many more there are. */
+/**
+ * Writes the first rows of a report (a table with its columns), and tells people how many more rows there
+ * are. `omitted` counts the rows that the analysis has left out already.
+ */
 export async function writeReport<Row>(
   context: CommandContext,
   { columns, rows, omitted = 0 }: Report<Row>,
@@ -68,14 +76,15 @@ export async function writeReport<Row>(
 }
 
 /**
- * Carries out `--estimate`, which scales counts of SPE samples to operations. Other counts stay as they are.
+ * Carries out `--estimate`, which multiplies counts of SPE samples by the sampling interval, to estimate the
+ * number of operations. The counts of other kinds of data stay as they are.
  */
 export function withEstimates<Row>(
   { capture, filter }: CommandContext,
   report: Report<Row>,
   isAsked = false,
 ): Report<Row> {
-  // Only SPE has latencies. `filter.sampled` chooses an event's ordinary samples in place of the SPE samples.
+  // Only SPE has latencies. `filter.sampled` chooses the samples of a perf event in place of the SPE samples.
   const countsSpeSamples = capture.info.traceSource?.has.latency && !filter.sampled;
   if (!isAsked || !countsSpeSamples) return report;
   if (capture.info.interval) return scaleToEstimates(report, capture.info.interval);

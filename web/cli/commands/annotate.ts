@@ -1,5 +1,6 @@
-// `sightline annotate`: the instructions of one function with their counts. For people, each source line
-// stands above the instructions that it became.
+// `sightline annotate`: the instructions of one function with their counts. In the format "table", which is
+// for people, each source line stands above the instructions that it was compiled to. The other formats are
+// for programs, and have one row with all columns for each instruction.
 
 import { annotationReport } from "../../analyses/annotate/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";

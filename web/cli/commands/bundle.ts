@@ -17,7 +17,8 @@ import { type CommandContext, runOnCapture } from "../session.ts";
 
 /**
  * Works out what the bundle will hold, without writing it. The filters only become the view that opens first.
- * A bundle that is made from a bundle keeps its view and note, unless new ones are given.
+ * If the input is itself a bundle, its view and its note (the sender's message) are kept, unless the options
+ * give new ones.
  */
 export function planFromOptions(
   { platform, capture, bundle, filter, control }: CommandContext,
@@ -36,8 +37,8 @@ export function planFromOptions(
 const MAX_LISTED = 12;
 
 /**
- * Says what the bundle holds, for its maker to read before passing it on. `redactedFiles` had the host name
- * overwritten.
+ * Says what the bundle holds, for its maker to read before passing it on. `redactedFiles` are the files in
+ * which `--anonymous` has overwritten the host name.
  */
 export function describeBundle({ contents }: BundlePlan, redactedFiles: string[]): string {
   const { name, binaries, sources, processes, revealsMachine, lacksStackCopies } = contents;
@@ -74,8 +75,7 @@ export async function bundle(
       "Name its file with -o, such as -o slow.sightline.",
     );
   let size = 0;
-  let description = "";
-  await runOnCapture(platform, path, options, async (context) => {
+  const description = await runOnCapture(platform, path, options, async (context) => {
     const plan = await planFromOptions(context, options);
     const sink = (bytes: Uint8Array): Promise<void> => {
       size += bytes.length;
@@ -89,8 +89,8 @@ export async function bundle(
           context.control,
         )
       : await plan.write(sink, context.control);
-    description = describeBundle(plan, redactedFiles);
     await noteIfEmpty(context);
+    return describeBundle(plan, redactedFiles);
   });
   console.error(`sightline: wrote ${formatBytes(size)}: ${description}`);
 }

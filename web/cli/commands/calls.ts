@@ -8,7 +8,10 @@ import type { Axis } from "../../core/enums.ts";
 import type { CommandContext } from "../session.ts";
 import { writeNotes, writeTable } from "../tables.ts";
 
-/** `subject` is the function's name. `axis` is what calls are measured in: time, cycles or instructions. */
+/**
+ * `subject` is the function's name. `axis` is what a call's length is measured in: time, cycles or
+ * instructions. `slowest` is the number of calls to show, and without it all calls are listed.
+ */
 export async function calls(
   context: CommandContext,
   options: { subject: string; axis?: Axis; slowest?: number },

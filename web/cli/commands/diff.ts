@@ -1,6 +1,7 @@
 // `sightline diff`: what changed from capture A to capture B, or between two ranges of time in one capture.
-// With `--fail-above`, it is a gate for CI that also says whether a total has grown by more than that
-// percentage.
+// With `--fail-above`, the command is a check for CI, and also gives a verdict: whether a total, such as the
+// number of instructions, has grown by more than that percentage. program.ts turns the verdict into the exit
+// status. A `Selected` is an open capture with a filter.
 
 import {
   type Comparison,
@@ -35,8 +36,8 @@ export interface DiffOptions extends CommonOptions {
 const MAX_DOUBTS = 5;
 
 /**
- * A doubt says that a capture lacks data, such as dropped samples, which could hide a regression or feign
- * one. `limit` is the percentage of `--fail-above`.
+ * A doubt says that a capture lacks data, such as dropped samples, which could hide a regression or make a
+ * false one appear. `limit` is the percentage of `--fail-above`.
  */
 function printVerdict({ regressions, doubts }: GateVerdict, limit?: number): void {
   for (const [what, change] of regressions) {

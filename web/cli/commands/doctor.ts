@@ -43,8 +43,8 @@ function treeAt(root: string): FileTree {
 }
 
 /**
- * The folder is /sys or a copy of it, or else holds a folder `sys`. The folder `proc` is expected beside
- * that.
+ * `folder` is /sys, a copy of /sys, or a folder that holds a copy named `sys`. The folder `proc` is expected
+ * beside the sysfs folder.
  */
 function treesAt(folder: string): [sys: FileTree, proc: FileTree] {
   const sys = treeAt(folder).list("sys") ? join(folder, "sys") : folder;
@@ -77,8 +77,8 @@ export function doctor(
   let scope: RecordingRequest["scope"] = "program";
   if (allCpus) scope = "system";
   if (perThread) scope = "thread";
-  // A goal is what the user wants to learn, such as `memory`. Those that this machine cannot record are
-  // dropped.
+  // A goal is what the user wants to learn, such as `memory`. The goals that this machine cannot record have
+  // no command, and are dropped.
   const requests = (goal ? [goal] : GOAL_NAMES)
     .map((each): RecordingRequest => ({ goal: each, scope, kernel, workload }))
     .filter((request) => recordCommandFor(request, abilities));

@@ -8,7 +8,8 @@ import { InputError } from "../../base/input-error.ts";
 import type { CommandContext } from "../session.ts";
 import { writeTable } from "../tables.ts";
 
-export interface DumpOptions {
+interface DumpOptions {
+  /** `from` and `until` are offsets in the file. */
   from?: number;
   until?: number;
   kind?: string[];
@@ -39,7 +40,8 @@ export function dump(
       if (remaining <= 0) return;
     }
   }
-  // Exact counts mean CoreSight instruction trace, and only that goes through sinks.
+  // Only CoreSight trace has exact counts of instructions, and only that trace is collected by sinks, such as
+  // an ETR. The table has more columns for such trace.
   const hasSinks = Boolean(context.capture.info.traceSource?.has.exactCounts);
   const forPeople = packetColumnsForPeople(hasSinks, SHOWN_BYTES);
   return writeTable(context, context.format === "table" ? forPeople : PACKET_COLUMNS, batches());

@@ -1,4 +1,5 @@
-// `sightline export`: adds up one or more captures, and writes them in the format of another tool.
+// `sightline export`: adds up one or more captures, and writes them in the format of another tool. A session
+// (session.ts) opens the captures and the output. A `Selected` is an open capture with its filter.
 
 import { InputError } from "../../base/input-error.ts";
 import type { Selected } from "../../engine/index.ts";

@@ -1,6 +1,7 @@
-// `sightline info`: what a capture holds, on which machine it was recorded, and what is wrong with it.
+// `sightline info`: what a capture holds, on which machine it was recorded, and what is wrong with it. The
+// output is JSON, or else a list of facts, each of which is one line with a label and a value.
 // A finding is a problem of the capture with its fix, and a gap is a part of the trace that could not be
-// decoded.
+// decoded. The summary has the counts of instructions or samples by function, thread and CPU.
 
 import { type Column, snakeCase } from "../../analyses/common/columns.ts";
 import { byteStatusReport } from "../../analyses/health/columns.ts";
@@ -69,6 +70,7 @@ function topologyFacts({ cpus, setups }: Topology): Fact[] {
   ];
 }
 
+/** `extent` is how much of the capture the problem affects, and `command` records a capture without it. */
 function findingFacts({ id, severity, message, fix, command, extent, offset }: Finding): Fact[] {
   const atOffset = offset === undefined ? "" : `, at ${formatOffset(offset)}`;
   return [
@@ -127,6 +129,8 @@ function asJson(
     trace,
     trace_bytes: traceBytes,
     sampling_interval: capture.info.interval ?? null,
+    // `unit` is "instructions" or "samples". There is no count if the capture has neither trace that can be
+    // decoded nor a perf event with samples.
     ...(decodable || summary.event ? { [unit]: count } : {}),
     ...(summary.has.latency ? { speculative_samples: speculative } : {}),
     first_time: timeSpan ? String(timeSpan.from) : null,
@@ -173,6 +177,8 @@ function asFacts(
   const { account, topology } = health;
   // Samples name their CPU only if perf was asked to record it.
   const onCpus = cpus.length ? ` on ${plural(cpus.length, "CPU")}` : "";
+  // Each row says what became of some of the trace's bytes, such as that they were decoded.
+  const byteRows = account && traceBytes ? byteStatusReport(account).rows : [];
   return [
     ["File", `${name} (${formatBytes(size)})`],
     ["Comment", bundle?.note],
@@ -183,7 +189,7 @@ function asFacts(
         ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")}${onCpus}`
         : undefined,
     ],
-    ...(account && traceBytes ? byteStatusReport(account).rows : [])
+    ...byteRows
       .filter(({ name, bytes }) => bytes || name === "decoded")
       .map(({ fate, bytes }): Fact => [
         "Bytes",

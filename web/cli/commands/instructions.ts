@@ -18,10 +18,11 @@ export async function instructions(
   { from, count = DEFAULT_INSTRUCTIONS }: { from?: number; count?: number },
 ): Promise<void> {
   const { capture, filter, control } = context;
-  // A negative position counts from the thread's end. Without a position, the listing starts where `--time`
-  // does.
+  // A negative position counts from the thread's end. With an undefined position, the listing starts where
+  // `--time` does.
   const position = from ?? (filter.times?.length ? undefined : -count);
-  // This query lists no rows. It finds the thread, its length and the absolute position to start from.
+  // `before` and `after` are the numbers of instructions to list before the position and from it on. So this
+  // query lists no rows, and only finds the thread, its length and the absolute position to start from.
   const start = await capture.query(QUERIES.listing, filter, { position, before: 0, after: 0 }, control);
   const { tid, name, instructions: threadLength } = start.thread;
   if (from !== undefined && from >= threadLength) {
@@ -36,7 +37,7 @@ export async function instructions(
     const until = Math.min(start.position + count, threadLength);
     for (let first = start.position; first < until; first += INSTRUCTIONS_PER_BATCH) {
       const size = Math.min(INSTRUCTIONS_PER_BATCH, until - first);
-      // The query returns the call stack at `position` only, so that is set to the batch's last instruction.
+      // The query returns the call stack at `position` only, so `position` is the batch's last instruction.
       const window = { tid, position: first + size - 1, before: size - 1, after: 1 };
       const batch = await capture.query(QUERIES.listing, filter, window, { signal: control.signal });
       lastStack = batch.stack;

@@ -1,4 +1,5 @@
-// The commands that print a plain list: `sightline ranges`, `sightline samples` and `sightline binaries`.
+// The commands that print a plain list. `sightline ranges` lists the address ranges that a CoreSight trace
+// shows to have run, `sightline samples` the SPE samples, and `sightline binaries` the mapped files.
 
 import { binariesReport } from "../../analyses/binaries/columns.ts";
 import type { Column } from "../../analyses/common/columns.ts";
@@ -11,9 +12,9 @@ import { writeNotes, writeTable } from "../tables.ts";
 const RANGES_IN_BATCH = 8192;
 
 /**
- * A range is a run of instructions that executed one after the other. `Ranges` holds many of one thread and
- * CPU, with an array for each field. A row is an index into those arrays, which saves copying the fields of
- * millions of ranges.
+ * A range is a run of instructions that executed one after the other. `Ranges` holds many ranges of one
+ * thread and CPU, with an array for each field. A row is an index into those arrays, which saves copying the
+ * fields of millions of ranges. A negative `tid` means that the thread is unknown.
  */
 type RangeRow = [ranges: Ranges, row: number];
 
@@ -25,14 +26,10 @@ const RANGE_COLUMNS: Column<RangeRow>[] = [
 ];
 
 export function ranges(context: CommandContext): Promise<void> {
+  const { capture, filter, control } = context;
   async function* batches(): AsyncGenerator<RangeRow[]> {
     let batch: RangeRow[] = [];
-    for await (const rangeColumns of await context.capture.query(
-      QUERIES.ranges,
-      context.filter,
-      {},
-      context.control,
-    )) {
+    for await (const rangeColumns of await capture.query(QUERIES.ranges, filter, {}, control)) {
       for (let row = 0; row < rangeColumns.start.length; row++) {
         batch.push([rangeColumns, row]);
         if (batch.length < RANGES_IN_BATCH) continue;
@@ -46,11 +43,8 @@ export function ranges(context: CommandContext): Promise<void> {
 }
 
 export async function samples(context: CommandContext): Promise<void> {
-  return writeTable(
-    context,
-    SAMPLE_COLUMNS,
-    await context.capture.query(QUERIES.samples, context.filter, {}, context.control),
-  );
+  const batches = await context.capture.query(QUERIES.samples, context.filter, {}, context.control);
+  return writeTable(context, SAMPLE_COLUMNS, batches);
 }
 
 export async function binaries(context: CommandContext): Promise<void> {

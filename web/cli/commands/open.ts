@@ -1,6 +1,6 @@
 // `sightline open`: serves the page on this machine and opens it in a browser, with a capture if one is
-// named.
-// The page fetches the capture and its files from our server (server.ts), and decodes them in the browser.
+// named. The page fetches the capture and its files from our server (server.ts), and decodes them in the
+// browser. The capture is opened here only to find its binaries and to interpret the filter options.
 
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
@@ -15,8 +15,8 @@ import type { CommonOptions } from "../options.ts";
 import { type Offer, type OfferedFile, serve } from "../server.ts";
 
 /**
- * Lists the files that `--sources` names. From a folder it takes only source code, because a source tree can
- * also hold keys and data.
+ * Lists the files that `--sources` names. Of a folder, only the source code is listed, because a source tree
+ * can also hold keys and data.
  */
 async function sourceFiles(paths?: string[]): Promise<OfferedFile[]> {
   const found = await Promise.all(
@@ -56,7 +56,7 @@ async function offeredFiles(
   options: CommonOptions,
 ): Promise<OfferedFile[]> {
   try {
-    // A bundle, our zip of a capture with its binaries, needs no others unless `--symbols` adds some.
+    // A bundle, our zip of a capture with its binaries, needs no other binaries unless `--symbols` adds some.
     const needsBinaries = !bundle || options.symbols;
     const binaries = needsBinaries ? await capture.programFiles.listBinaries() : [];
     return [{ ...file, name: basename(file.name) }, ...binaries, ...(await sourceFiles(options.sources))];
@@ -93,6 +93,7 @@ async function offerCapture(
   };
 }
 
+/** `siteFolder` holds the built page, and `path` names the capture. */
 export async function open(
   platform: Platform,
   siteFolder: string,

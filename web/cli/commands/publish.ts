@@ -1,8 +1,8 @@
 // `sightline publish`: makes a folder that any static web server can serve, with the page, a bundle of each
-// capture, and an index of those bundles. It only adds to the folder, so links that have been sent keep
-// working.
+// capture, and an index of those bundles. The command never removes a bundle from the folder, so links that
+// have been sent keep working.
 // A bundle is a zip file with a capture, its binaries and its sources. In this file, `siteFolder` is
-// Sightline's own built page, and `folder` is the folder that it is published to.
+// Sightline's own built page, and `folder` is the folder that the page is published to.
 
 import {
   constants,
@@ -36,7 +36,10 @@ import { statInput } from "../protect-inputs.ts";
 import { type CommandContext, runOnCapture } from "../session.ts";
 import { describeBundle, planFromOptions } from "./bundle.ts";
 
-/** A lock is held only while the page is copied, so one that is this old was left by a process that died. */
+/**
+ * The lock is held only while the page or the index is written, so a lock of this age was left by a process
+ * that died.
+ */
 const ABANDONED_LOCK_MS = 60_000;
 const LOCK_POLL_MS = 20;
 
@@ -101,8 +104,8 @@ async function withLock(folder: string, work: () => Promise<void>): Promise<void
 }
 
 /**
- * If `target` is an earlier bundle of this capture, its files, its note and its view (the state in which the
- * page opens it) are carried over into the new one.
+ * If the file `target` is an earlier bundle of this capture, its binaries, sources, note and view (the state
+ * in which the page opens it) are carried over into the new bundle, where the user has given no others.
  */
 async function carryOver(context: CommandContext, target: string): Promise<CommandContext> {
   const size = statSync(target, { throwIfNoEntry: false })?.size;
@@ -124,15 +127,15 @@ function titleOf(path: string, captureName: string, { bundle }: CommandContext):
   return `${basename(dirname(resolve(path)))}/${captureName}`;
 }
 
-async function addBundle(
+/** Writes the bundle of the capture at `path`, and returns its entry for the index. */
+function addBundle(
   platform: Platform,
   path: string,
   folder: string,
   options: SharingOptions,
 ): Promise<PublishedBundle> {
-  let published: PublishedBundle | undefined;
   // `-o` names the site's folder here, so `runOnCapture` must not open it as its output file.
-  await runOnCapture(platform, path, { ...options, output: undefined }, async (context) => {
+  return runOnCapture(platform, path, { ...options, output: undefined }, async (context) => {
     const { fingerprint, traceName } = context.capture.info;
     const name = captureNameInBundle(context.capture, options.anonymous);
     // The fingerprint is a hash that identifies the capture, so publishing it again replaces its bundle.
@@ -150,9 +153,8 @@ async function addBundle(
         `  Like its capture, it is not readable by everyone. A web server may need \`chmod a+r ${shellQuote(target)}\`.`,
       );
     const title = options.anonymous || path === "-" ? name : titleOf(path, name, context);
-    published = { file, title, trace: traceName, size: statSync(target).size, note: note || undefined };
+    return { file, title, trace: traceName, size: statSync(target).size, note: note || undefined };
   });
-  return published!;
 }
 
 export async function publish(

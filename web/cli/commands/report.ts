@@ -1,5 +1,6 @@
-// `sightline report`: a table of counts by function, or by whatever `--by` names. For people, the table of
-// SPE samples is preceded by insights, which say in sentences where the latency comes from.
+// `sightline report`: a table of counts by function, or by whatever `--by` names. In the format "table",
+// which is for people, a report of SPE samples is preceded by insights, which say in sentences where the
+// latency comes from.
 
 import type { ReportSettings } from "../../analyses/common/analysis.ts";
 import { insightSentence } from "../../analyses/common/insight.ts";
@@ -37,7 +38,9 @@ async function insightsText(
   return lines.length > 0 ? `${lines.map(printable).join("\n")}\n\n` : "";
 }
 
-/** A report is of one event or of the trace, so a note names the other events that have samples. */
+/**
+ * A report counts the trace or the samples of one perf event, so a note names the other events with samples.
+ */
 function notesOnOtherEvents({ capture, filter }: CommandContext): string[] {
   const shown = sampledEventOf(capture.recording, filter.sampled)?.name;
   const others = capture.info.sampled.map(({ name }) => name).filter((name) => name !== shown);
@@ -47,6 +50,8 @@ function notesOnOtherEvents({ capture, filter }: CommandContext): string[] {
 }
 
 export async function report(context: CommandContext, options: ReportOptions): Promise<void> {
+  // The source is the kind of data that is counted: CoreSight trace, SPE samples, or a perf event's samples.
+  // This throws if the capture has no such data.
   const source = requireSource(context.capture, context.filter);
   const settings: ReportSettings = {
     inclusive: options.inclusive,

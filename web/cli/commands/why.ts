@@ -1,7 +1,8 @@
-// `sightline why`: sets a slow call beside the typical call of the same function. It shows which callees took
-// longer, and the branch at which the two calls first went different ways.
+// `sightline why`: compares a slow call in an instruction trace with the typical call of the same function.
+// It shows which callees took longer, and the branch at which the two calls first went different ways.
 // That branch is called the divergence. The blamed work is the callee that is held responsible for the extra
-// length. Lengths are on an axis: time, cycles or instructions.
+// length, and the deciding divergence is the branch that led to that callee. The length of a call is measured
+// on an axis: time, cycles or instructions.
 
 import { differenceReport, indentedDifferenceReport } from "../../analyses/calls/columns.ts";
 import type { Explanation } from "../../analyses/calls/explain.ts";
@@ -18,7 +19,8 @@ import type { CommandContext } from "../session.ts";
 import { writeLines, writeNotes, writeTable } from "../tables.ts";
 
 /**
- * For people, the tree leaves out the callees that have less than this share of the longer of the two calls.
+ * The format "table" leaves out a callee that is not blamed and is shorter than this fraction of the longer
+ * of the two calls.
  */
 const MIN_SHOWN_SHARE = 0.01;
 
@@ -30,8 +32,9 @@ async function callToExplain(
 ): Promise<Call> {
   if (name !== undefined) {
     const { slowest } = await capture.query(QUERIES.durationHistogram, filter, { name, axis }, control);
-    // The slowest call whose beginning and end are both in the trace is preferred. Failing that, it is the
-    // slowest in which the trace shows at least one instruction.
+    // The slowest call whose beginning and end are both in the trace is preferred. Failing that, the choice
+    // is the slowest call of which the trace shows at least one instruction. A position counts the
+    // instructions that the thread has run.
     const call =
       slowest.find(({ unseen }) => !unseen) ??
       slowest.find(({ endPosition, position }) => endPosition > position);
