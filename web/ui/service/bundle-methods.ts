@@ -1,7 +1,7 @@
 // The methods of the page's engine worker that pack the open capture into a bundle: one file with the
 // capture, its binaries and a view (the tab and filter to open it with). The Share dialog calls them, and so
-// does the list of recent captures. A bundle is first planned, which tells what it will hold, and the plan
-// then writes it.
+// does the code that stores recent captures in the browser. A bundle is first planned, which tells what it
+// will hold, and the plan then writes it.
 //
 // `jobs.begin(channel)` starts a job that the page can cancel. It aborts the previous job of that channel (a
 // name for the purpose, such as "share"), and returns a `Control`: an abort signal and a progress callback.
@@ -29,7 +29,7 @@ export interface BundleTarget {
 export interface WrittenBundle {
   /** This is undefined if the bundle went straight to a file. */
   blob?: Blob;
-  /** The names of the files within the bundle in which the recording machine's name was overwritten. */
+  /** The files within the bundle in which the host name was overwritten, if the user asked for that. */
   anonymizedMembers: string[];
 }
 
@@ -44,7 +44,7 @@ export interface BundleMethods {
   keepAsRecent(note?: string): Promise<boolean>;
 }
 
-/** Writes a bundle's bytes to the sink, and returns the names of the members that it has anonymized. */
+/** Writes a bundle's bytes to the sink, and returns the files in which it overwrote the host name. */
 type BundleWriter = (sink: (bytes: Uint8Array) => Promise<void>) => Promise<string[]>;
 
 /** The file is replaced only once the bundle is complete. */

@@ -3,9 +3,11 @@
 // service.ts lists, into messages.
 
 import { type Remote, wrap } from "comlink";
+import inspector from "#wasm/inspector.wasm?url";
+import core from "#wasm/sightline.wasm?url";
+import worker from "../../engine/workers/browser/worker.ts?worker&url";
 import { watchForFailure, type EngineAsset, startThread } from "../../io/browser/threads.ts";
 import { installErrorTransfer } from "../../io/transfer-errors.ts";
-import { ENGINE_ASSET_URLS } from "./asset-urls.ts";
 import coordinatorUrl from "./coordinator.ts?worker&url";
 import { embeddedFile, isStandalone } from "./embedded.ts";
 import type { Service } from "./service.ts";
@@ -18,8 +20,12 @@ interface Connection {
   failure: Promise<never>;
 }
 
-/** The scripts and WebAssembly modules that the engine is made of. */
-const ASSET_URLS = { coordinator: coordinatorUrl, ...ENGINE_ASSET_URLS };
+/**
+ * The assets are the scripts and WebAssembly modules that the engine is made of. Vite resolves their imports
+ * to URLs. `core` is our C++ that decodes trace. `inspector` is a second module, which disassembles code and
+ * reads DWARF. `worker` is the script of the workers that decode trace for the coordinator.
+ */
+const ASSET_URLS = { coordinator: coordinatorUrl, core, inspector, worker };
 
 /** Each asset as a URL, or as a Blob with its contents. */
 type Assets = Record<keyof typeof ASSET_URLS, EngineAsset>;
@@ -29,8 +35,8 @@ let assetsInMemory: Assets | undefined;
 let connection: Promise<Connection> | undefined;
 
 /**
- * The functions that reject the calls in progress. Racing each call with the worker's failure instead would
- * keep every result alive for as long as the worker lives.
+ * The functions that reject the calls in progress when the worker fails. A `Promise.race` of each call with
+ * the worker's failure would be simpler, but would keep every result alive for as long as the worker lives.
  */
 const pendingRejections = new Set<(error: unknown) => void>();
 
@@ -57,7 +63,7 @@ async function connect(): Promise<Connection> {
   return { engine, failure };
 }
 
-/** Calls the engine, which starts on first use. The call fails, and does not hang, if its worker does. */
+/** Calls the engine, which starts on first use. If the worker fails, the call rejects and does not hang. */
 export function callEngine<Result>(call: (engine: Engine) => Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     pendingRejections.add(reject);
@@ -91,6 +97,7 @@ export async function loadAssetsIntoMemory(): Promise<void> {
   if (connection) await callEngine((engine) => engine.setAssets(assets));
 }
 
+/** Whether a call has failed only because it was stopped or replaced by a newer call. */
 export function isCancellation(error: unknown): boolean {
   return error instanceof Error && error.name === "AbortError";
 }

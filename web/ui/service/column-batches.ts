@@ -26,6 +26,9 @@ const undefinedIfNaN = (value: number): number | undefined => (Number.isNaN(valu
 
 /**
  * The fields of `FunctionRow` that are plain numbers. `image` is the index of the function's mapped binary.
+ * `count` is its instructions or samples, and `period` the sum of its samples' periods. `total` and
+ * `totalPeriod` are the same with callees. `speculative` counts the SPE samples of operations that did not
+ * retire.
  */
 const FUNCTION_NUMBER_KEYS = [
   "id",
@@ -48,6 +51,7 @@ export interface ColumnBatch extends NumberColumns<(typeof FUNCTION_NUMBER_KEYS)
   /** The index of each row's binary in `binaries`. */
   binary: Uint32Array;
   addresses: BigUint64Array;
+  /** This is 0 for a row that has no address, whose entry in `addresses` then means nothing. */
   hasAddress: Uint8Array;
   /** The sums of SPE latencies and events, `SUM_COUNT` for each row. They are NaN for a row that has none. */
   sums?: Float64Array;
@@ -187,7 +191,7 @@ function fromActivityColumns(columns: ActivityColumns): Activity[] {
 
 export interface PackedSummary extends Omit<Summary, "functions" | "threads"> {
   threads: ActivityColumns;
-  /** The heaviest functions. */
+  /** The first `BATCH_ROWS` functions. A summary lists its hottest functions first. */
   firstBatch: ColumnBatch;
   /** The number of batches of functions that the page has yet to fetch. */
   remainingBatches: number;
@@ -202,7 +206,7 @@ export function packSummary({ functions, threads, ...rest }: Summary): PackedSum
   };
 }
 
-/** The summary that this returns has only the functions of the first batch. The caller fetches the others. */
+/** The summary that this returns has only the functions of the first batch. The caller fetches the rest. */
 export function unpackSummary({ threads, firstBatch, remainingBatches: _, ...rest }: PackedSummary): Summary {
   return { ...rest, threads: fromActivityColumns(threads), functions: fromColumnBatch(firstBatch) };
 }

@@ -26,7 +26,7 @@ export interface CaptureSelection {
 }
 
 export interface ComparisonResult extends Comparison {
-  /** The warnings about the other capture, which has no Health tab to show them. */
+  /** The problems of the other capture. The page's Health tab shows only those of the main capture. */
   warnings: Finding[];
 }
 
@@ -37,8 +37,9 @@ export interface CompareMethods {
     onProgress: OnProgress,
   ): Promise<ComparisonResult>;
   /**
-   * Exports the selections as one file, and returns it with the exporter's remarks. It goes to a Blob and not
-   * to a file that the user picks, because a browser empties such a file before the first byte is ready.
+   * Exports the selections as one file in another tool's format, and returns the file with the exporter's
+   * remarks. The file is a Blob and not a file that the user picks, because a browser empties a picked file
+   * before the first byte is ready.
    */
   export(
     format: ExportFormat,
@@ -67,7 +68,7 @@ function refuseAddressFilterAcrossBuilds([first, second]: (Selected | undefined)
   );
 }
 
-/** A capture that is added to an export must contribute something to it. */
+/** Throws if nothing passes the filter. A capture that is added to an export must contribute something. */
 async function refuseIfEmpty({ capture, filter, control }: Selected): Promise<void> {
   const { count } = await capture.summary(filter, { signal: control.signal });
   if (count) return;

@@ -18,22 +18,27 @@ import type { FileOrFolder, ProgramFileSet } from "./program-files.ts";
 import type { OnProgress, RunningJobs } from "./running-jobs.ts";
 
 /**
- * A capture that was found or imported, with the files that came with it. `binaries` has the type of all
- * files that a user can add to a capture, and so has a list of source files too, which is empty here.
+ * A capture that was found or converted, with the files that came with it. A `ProgramFileSet` also has a list
+ * of source files, which is always empty here.
  */
-export type FoundInput = Omit<FoundCapture, "searchEntries"> & { binaries: ProgramFileSet };
+type FoundInput = Omit<FoundCapture, "searchEntries"> & { binaries: ProgramFileSet };
 
 export interface InputFileMethods {
   /** Tells the kind of each file from its first bytes. */
   classifyFiles(files: FileRef[]): Promise<InputKind[]>;
-  /** Looks for a capture in a folder or an archive. `placements` give the load addresses of its binaries. */
+  /**
+   * Looks for a capture in a folder or an archive, and converts one of Arm's trace snapshots (a folder of
+   * .ini files and trace buffers) to a capture. `placements` give the load addresses of a trace snapshot's
+   * binaries.
+   */
   findCapture(input: FileOrFolder, placements?: BinaryPlacement[]): Promise<FoundInput | undefined>;
   /** Guesses the format of a raw dump. Returns undefined if the file does not look like one. */
   guessRaw(file: FileRef): Promise<RawFormat | undefined>;
+  /** Converts a raw dump to a capture. `settings` give what the records of a perf.data would have said. */
   importRaw(file: FileRef, settings: RawSettings): Promise<FoundInput>;
   /**
-   * Opens a file on a web server. It is read later by HTTP range requests. Only if it is small, or the server
-   * gives no ranges or no size, is it downloaded whole now, which `onProgress` follows.
+   * Opens a file on a web server, to be read later by HTTP range requests. The file is downloaded whole now
+   * only if it is small, or the server gives no ranges or no size. `onProgress` follows that download.
    */
   fileAtUrl(url: string, onProgress: OnProgress): Promise<FileRef>;
 }
@@ -84,8 +89,8 @@ export function inputFileMethods(lazyPlatform: LazyPlatform, jobs: RunningJobs):
       return toPlainData(await importRawDump(platform, await loadWasmCore(platform.module), file, settings));
     },
 
-    // This is a job on the channel "open": it aborts any opening that is still running, and the page can
-    // cancel it by that name. `begin` returns the abort signal and the progress callback for it.
+    // `begin` cancels any job named "open" that is still running, and returns the abort signal and the
+    // progress callback for a new job, which the page can cancel by that name.
     fileAtUrl: (url, onProgress) => openUrlFile(url, jobs.begin("open", onProgress)),
   };
 }

@@ -1,5 +1,5 @@
-// The captures (perf.data files) that are open in the page's engine worker: the main one, which the tabs
-// show, and at most one other, which it is compared with.
+// The captures (perf.data files) that are open in the worker which analyses them for the page. The main
+// capture is the one that the tabs show. There can be one other capture, which the main one is compared with.
 
 import type { Capture } from "../../engine/index.ts";
 
@@ -9,8 +9,8 @@ export class OpenCaptures {
   readonly #closeListeners: (() => void)[] = [];
 
   /**
-   * Returns the main capture. A call can arrive after it has been closed, and then ends as if it was
-   * cancelled.
+   * Returns the main capture. A request from the page can arrive after the capture has been closed. This then
+   * throws an AbortError, so that the request ends as if it was cancelled.
    */
   main(): Capture {
     if (!this.#main) throw new DOMException("no capture is open", "AbortError");
@@ -32,7 +32,9 @@ export class OpenCaptures {
     this.#other = capture;
   }
 
-  /** The listener is called whenever the main capture is closed, so that results of it can be dropped. */
+  /**
+   * The listener is called whenever the main capture is closed, so that it can drop that capture's results.
+   */
   onClose(listener: () => void): void {
     this.#closeListeners.push(listener);
   }

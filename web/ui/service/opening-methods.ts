@@ -22,11 +22,14 @@ import type { RecentCaptures } from "./recent-captures.ts";
 import type { OnProgress, RunningJobs } from "./running-jobs.ts";
 
 export interface OpeningMethods {
-  /** Summarizes the start of a large file. If that gives anything to show, the open captures are closed. */
+  /**
+   * Decodes the start of a large file, for the page to show while the whole file is opened. Returns undefined
+   * if that gives nothing to show. Otherwise the open captures are closed.
+   */
   preview(file: FileRef, binaries: ProgramFileSet[]): Promise<Preview | undefined>;
   /**
-   * Opens a perf.data or a bundle as the main capture. If that fails, the present one stays open.
-   * If the file was converted from another format, `notes` are the problems that the conversion found.
+   * Opens a perf.data or a bundle as the main capture. If that fails, the present main capture stays open. If
+   * the file was converted from another format, `notes` are the problems that the conversion found.
    */
   open(
     file: FileRef,
@@ -97,7 +100,8 @@ export function openingMethods(
 
     async addProgramFiles(fileSet) {
       const searchPath = searchPathOf(fileSet);
-      // The set's folders are at the end of the search path. They are searched for source files too.
+      // The search path lists where to look for binaries, and ends with the set's folders. Those folders are
+      // searched for source files too.
       const folders = searchPath.slice(searchPath.length - fileSet.folders.length);
       const looseSources = fileSet.sources.length ? [folderOfFiles("", fileSet.sources)] : [];
       await captures.main().programFiles.addSources([...looseSources, ...folders]);

@@ -1,5 +1,6 @@
-// A preview summarizes the first few megabytes of a very large perf.data, so that the page has something to
-// show while all of the file is indexed. It is made in the page's engine worker.
+// A preview is a summary (the counts by function, thread and CPU) of the first few megabytes of a very large
+// perf.data. It gives the page something to show while all of the file's records are read, which is called
+// indexing. The preview is made in the worker that analyses captures for the page.
 
 import { binaryRows } from "../../analyses/profile/columns.ts";
 import { Capture, type CaptureInfo, type Summary } from "../../engine/index.ts";
@@ -17,7 +18,7 @@ export interface Preview {
 
 /**
  * Returns undefined if nothing can be decoded from the start of the file. A preview reports no problems
- * (`findings`), because they may only come from its having cut the file short.
+ * (`findings`), because a problem might be caused only by the preview cutting the file short.
  */
 export async function makePreview(
   platform: Promise<Platform>,
@@ -29,7 +30,7 @@ export async function makePreview(
   let capture: Capture | undefined;
   let summary: Summary | undefined;
 
-  /** The first partial summary is enough for a preview. */
+  /** This is called with the counts so far while decoding goes on. The first such summary is enough. */
   function onPartial(partial: Summary): void {
     summary = partial;
     earlyStop.abort();

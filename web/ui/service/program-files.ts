@@ -1,5 +1,6 @@
-// The binaries and source files that a user gives the page, as plain data that can be sent to the engine's
-// worker, and how the worker turns them into a search path for the capture's images (its mapped binaries).
+// The binaries and source files that a user gives the page. They are kept as plain data, so that they can be
+// sent to the worker that analyses the capture. The worker turns them into a search path: the list of files
+// and folders in which it looks for the capture's images. An image is a binary as the capture mapped it.
 
 import { folderOfFiles } from "../../io/folders.ts";
 import type { FileRef } from "../../io/platform.ts";
@@ -26,7 +27,10 @@ export interface ProgramFileSet {
   folders: FolderListing[];
 }
 
-/** Returns a search path entry that offers each file only for the image that it `serves`. */
+/**
+ * Returns a folder that finds nothing by path, and offers each file only for the image that its `serves`
+ * names.
+ */
 function folderOfAssignedFiles(files: ProgramFileSet["files"]): BinaryFolder {
   const filesForImage = (image: Image): Promise<ImageFiles> =>
     Promise.resolve({ files: files.filter(({ serves }) => serves === imageKey(image)) });

@@ -49,7 +49,10 @@ export interface PackedSummaryResult extends Omit<SummaryResult, "summary"> {
 }
 
 export interface QueryMethods {
-  /** Summarizes what passes the filter. `onPartial` is called now and then with the result so far. */
+  /**
+   * Summarizes what passes the filter. `onPartial` is called now and then with the result so far. A packed
+   * result has only the first batch of functions, and `functionBatch` returns the rest.
+   */
   summary(
     channel: JobChannel,
     filter: Filter,
@@ -61,7 +64,7 @@ export interface QueryMethods {
    * at 1.
    */
   functionBatch(channel: JobChannel, batchNumber: number): ColumnBatch;
-  /** Runs a query of web/analyses on the channel of its name. */
+  /** Runs one of the analyses in web/analyses. The query's name is also its channel. */
   query(
     name: QueryName,
     filter: Filter,
@@ -75,7 +78,9 @@ export interface QueryMethods {
   insights(filter: Filter, options: { axis?: Axis; lineSize?: number }): Promise<Insight[]>;
   /** Turns a call tree upside down, so that callees are at its root. */
   invert(tree: CallTree): CallTree;
-  /** Lists the samples that pass the filter, and returns how many they are. `sampleRows` reads the list. */
+  /**
+   * Lists the SPE samples that pass the filter, and returns only their number. `sampleRows` reads the list.
+   */
   listSamples(
     filter: Filter,
     order: SampleOrder | undefined,

@@ -1,6 +1,6 @@
 // The browser keeps each recent capture in IndexedDB as a bundle: one file with the capture, its binaries and
-// sources. This is the side of that which runs in the page's engine worker. It writes those bundles, and lets
-// a capture that is opened later find its binaries in them.
+// sources. This file runs in the worker that analyses captures for the page. It writes those kept bundles,
+// and lets a capture that is opened later find its binaries in them.
 //
 // A bundle is stored under its capture's fingerprint, a hash of the perf.data. An image is a binary that the
 // capture has mapped.
@@ -9,6 +9,7 @@ import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Capture, OpenOptions } from "../../engine/index.ts";
 import { blobFile } from "../../io/browser/files.ts";
+import { folderOfFiles } from "../../io/folders.ts";
 import type { FileRef, Platform } from "../../io/platform.ts";
 import {
   keepRecent,
@@ -24,8 +25,9 @@ import type { LazyPlatform } from "./lazy-platform.ts";
 import { writeToBlob } from "./write-to-blob.ts";
 
 /**
- * A cache of results with more objects than this is left out of a kept bundle. The worker answers nothing
- * while it writes the cache, and the user has not asked for that work.
+ * A bundle can hold saved results, which spare the decoding. A kept bundle leaves them out if they have more
+ * objects, such as functions and threads, than this. The worker cannot answer the page while it serializes
+ * the results, and the user has not asked for that work.
  */
 const MAX_CACHED_OBJECTS = 10_000;
 
@@ -35,8 +37,9 @@ async function readKeptBundle(platform: Platform, fingerprint: string): Promise<
 }
 
 /**
- * Whether the bundle that is kept for this capture should stay, because it has something that the new one
- * lacks: a file, the samples' copies of the stack, or the recording machine's name.
+ * Whether the bundle that is kept for this capture should stay, because it has something that the new bundle
+ * lacks: a file, the samples' copies of the user stack, or the host name. `newBundleNamesMachine` says
+ * whether the new bundle has the host name or the command line.
  */
 async function keptBundleHasMore(
   platform: Platform,
@@ -50,7 +53,7 @@ async function keptBundleHasMore(
   // Both hold the same capture, so a smaller perf.data is one whose copies of the stack were taken out.
   if (kept.captureSize > fresh.captureSize) return true;
   if (kept.fileKeys.some((file) => !fresh.fileKeys.includes(file))) return true;
-  // An anonymous copy with the same files has nothing to add.
+  // A new bundle without the host name and with the same files has nothing to add.
   return !newBundleNamesMachine && fresh.fileKeys.length === kept.fileKeys.length;
 }
 
@@ -59,10 +62,8 @@ async function folderOfKeptBinaries(platform: Platform): Promise<BinaryFolder> {
   const recents = await listRecents();
   const bundles = new Map<string, Promise<Bundle | undefined>>();
   return {
-    name: "",
-    find: () => Promise.resolve(undefined),
-    list: () => Promise.resolve([]),
     // This folder has no paths to find or list. It only answers for a given image.
+    ...folderOfFiles(/* name= */ "", /* files= */ []),
     async filesForImage(image) {
       // Only the kernel, its modules and JIT code have a `start`. The files that were kept for them hold the
       // addresses of one boot or one run, so they are not used for another capture.
@@ -77,9 +78,9 @@ async function folderOfKeptBinaries(platform: Platform): Promise<BinaryFolder> {
 
 export class RecentCaptures {
   /**
-   * The captures that were opened from a bundle, which may hold less than the kept bundle of the same
-   * capture. One that was opened from a perf.data is given all that the kept bundle holds, so it can always
-   * replace it.
+   * The captures that were opened from a bundle. Such a bundle may hold less than the kept bundle of the same
+   * capture. A capture that was opened from a perf.data is given all files of the kept bundle, so its new
+   * bundle can always replace the kept bundle.
    */
   private readonly openedFromBundles = new WeakSet<Capture>();
 
@@ -103,8 +104,8 @@ export class RecentCaptures {
   }
 
   /**
-   * Stores a capture with its sender's note, unless it is too large. Returns whether it is among the recent
-   * ones.
+   * Stores a capture, unless it is too large. `note` is the message from the sender of a bundle. Returns
+   * whether the capture is among the recent captures afterwards.
    */
   async keep(capture: Capture, note: string | undefined, control: Control): Promise<boolean> {
     const { fingerprint, name, traceName, size } = capture.info;

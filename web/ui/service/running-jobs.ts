@@ -5,21 +5,21 @@
 import type { QueryName } from "../../analyses/index.ts";
 import type { Control } from "../../base/control.ts";
 
-/** Besides these, each query has the channel of its own name. */
+/** A query is an analysis that a tab asks for, and has a channel with the query's own name. */
 export type JobChannel =
   | "open" // Opening a capture.
-  | "whole" // Summarizing the capture without a filter.
-  | "selection" // Summarizing what passes the filter.
+  | "whole" // Counting the whole capture by function, thread and CPU.
+  | "selection" // The same counts for what passes the filter.
   | "samples" // Listing samples one by one.
   | "plan" // Working out what a bundle (a capture with its binaries, in one file) would hold.
   | "share" // Writing a bundle or an export.
   | "keep" // Storing the capture among the browser's recent ones.
   | "insights" // Finding the advice for a snapshot, which is a link that holds what a tab shows.
   | "other" // Opening the second capture of a comparison.
-  | "compare" // Comparing two selections.
+  | "compare" // Comparing two captures, or two parts of one.
   | QueryName;
 
-/** Receives the share of a job that is done, from 0 to 1. */
+/** Receives the fraction of a job that is done, from 0 to 1. */
 export type OnProgress = (share: number) => void;
 
 /** Each report of progress makes the page draw again, so reports are at least this far apart. */

@@ -1,6 +1,7 @@
-// The service is the engine as the page calls it. It runs in a worker, the coordinator, so that the page's
-// main thread only draws. This file puts its groups of methods together as the one object that Comlink
-// exposes. The groups share the browser's platform, the running jobs, the open captures, and the recent
+// The service is the list of methods by which the page has captures opened and analysed. The service runs in
+// a worker, so that the page's main thread only draws. This file puts the groups of methods together as one
+// object, whose methods the library Comlink lets the page call by messages. The groups share the platform
+// (our layer over the browser's files and workers), the running jobs, the open captures, and the recent
 // captures that the browser has stored.
 
 import type { EngineAssets } from "../../io/browser/platform.ts";

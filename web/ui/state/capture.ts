@@ -23,7 +23,7 @@ import { reportError } from "./notices.ts";
 import { debuginfodUrls } from "./settings.ts";
 import { filter, sampledEvent } from "./view.ts";
 
-/** Where a capture came from. One that the user dropped has none of these. */
+/** Where a capture came from. For a file that the user has dropped, no field is set. */
 export interface CaptureOrigin {
   /** The demo or the URL from which the page fetched it. */
   source?: View["source"];
@@ -57,7 +57,7 @@ const MIN_PREVIEWED_BYTES = 3e9;
 export const capture = signal<OpenCapture>();
 /** The binaries that the user has given. They also serve the next capture. */
 export const givenBinaries = signal<ProgramFileSet[]>([]);
-/** The files of the capture that the open one has replaced. The Compare tab offers to compare with it. */
+/** The files of the capture that was open before this one. The Compare tab offers to compare with it. */
 export const previousCapture = signal<CaptureFiles>();
 let filesOfOpenCapture: CaptureFiles | undefined;
 
@@ -66,7 +66,10 @@ export const wholeResult = signal<ProgressiveResult>();
 /** The result of the latest filter. It is undefined while there is no filter. */
 const filteredResult = signal<ProgressiveResult>();
 
-/** The source of the data that the page shows: the capture's trace, or its ordinary samples. */
+/**
+ * The kind of data that the page shows: the capture's hardware trace, or the samples of a perf event. This is
+ * not `CaptureOrigin.source`, which says where the file came from.
+ */
 export const currentSource = computed(() => capture.value && shownSource(capture.value, sampledEvent.value));
 
 /** Whether the data that the page shows has a capability, such as call stacks or latencies. */
@@ -82,23 +85,24 @@ export const isSummarizing = computed(() =>
 );
 
 /**
- * This changes when a pass over the whole capture has finished. Other queries wait for it, and then use its
- * cache.
+ * The result without a filter, once all of the capture has been decoded. The tabs' analyses wait for this,
+ * because they can then use what that decoding has cached.
  */
 export const completeWholeResult = computed(() =>
   wholeResult.value?.isComplete ? wholeResult.value : undefined,
 );
 
 /**
- * The result within the view's filter. While a new filter is decoded, the result of the one before it stays.
- * If decoding of the whole capture was stopped, the filter has not been applied, and there is no result.
+ * The result within the view's filter. While a new filter is decoded, the result of the previous filter
+ * stays. If decoding of the whole capture was stopped, the filter has not been applied, and there is no
+ * result.
  */
 export const selectionResult = computed(() => {
   if (!filter.value) return wholeResult.value;
   return completeWholeResult.value || isSummarizing.value ? filteredResult.value : undefined;
 });
 
-/** A packed result has only its first batch of functions, so what this returns is not complete. */
+/** The worker packs a result with only its first batch of functions, so what this returns is not complete. */
 function unpackResult(packed: PackedSummaryResult): ProgressiveResult {
   return { ...packed, summary: unpackSummary(packed.summary), isComplete: false };
 }
@@ -111,7 +115,8 @@ function summarize(
 ): Promise<void> {
   const label = channel === "whole" ? "Decoding" : "Selecting";
   return runJob(channel, label, async ({ isCurrent, onProgress, onAbandoned }) => {
-    // If the job is stopped, what has been decoded of the whole capture stays, and is marked as partial.
+    // If the job is stopped or fails, the selection's result is cleared. A partial result of the whole
+    // capture stays.
     if (channel === "selection") onAbandoned(() => (target.value = undefined));
 
     function show(result: ProgressiveResult): void {
@@ -128,8 +133,7 @@ function summarize(
     );
     hasFinalResult = true;
 
-    // The functions come in batches, the heaviest first. The first batch is shown while the others are
-    // fetched.
+    // The functions come in batches, the hottest first. The first batch is shown while the rest are fetched.
     const result = unpackResult(packed);
     const remainingBatches = packed.summary.remainingBatches;
     if (remainingBatches) show(result);
@@ -173,7 +177,8 @@ selectionInputs.subscribe(({ viewFilter, completeWhole }) => {
   if (!viewFilter) filteredResult.value = undefined;
 });
 
-// Another sampled event is other data altogether, so neither result can stay while it is decoded.
+// The sampled event is the perf event whose samples are shown. Another event has other data altogether, so
+// neither result can stay while that event is decoded.
 sampledEvent.subscribe(() => {
   if (!wholeResult.value) return;
   filteredResult.value = undefined;
@@ -182,8 +187,8 @@ sampledEvent.subscribe(() => {
 });
 
 /**
- * Gives the open capture its binaries. If those at a URL cannot be used, that is reported, and the capture
- * opens without them.
+ * Gives the open capture its binaries. If the binaries at a URL cannot be used, the error is reported, and
+ * the capture opens without them.
  */
 async function addBinariesToEngine(binaries: (ProgramFileSet | URL)[]): Promise<void> {
   for (const entry of binaries) {
@@ -196,8 +201,9 @@ async function addBinariesToEngine(binaries: (ProgramFileSet | URL)[]): Promise<
 }
 
 /**
- * Opens a capture and starts to decode it. If that fails, the capture that is open stays so. `onOpen` runs at
- * the moment when the new capture replaces the old one, and says where it came from.
+ * Opens a capture and starts to decode it. If opening fails, the previous capture stays open, unless a
+ * preview has replaced it. `onOpen` runs when the new capture replaces the old one, and returns where the
+ * capture came from. For a file with a preview, `onOpen` runs twice.
  */
 export async function openCapture(
   job: JobHandle,
@@ -232,7 +238,7 @@ export async function openCapture(
   try {
     info = await callEngine((engine) => engine.open(file, findings, job.onProgress));
   } catch (error) {
-    // The engine has no capture behind a preview, so the preview cannot stay.
+    // The engine does not keep the file open after a preview, so the preview cannot stay.
     if (previewResult && wholeResult.peek() === previewResult) {
       batch(() => {
         wholeResult.value = undefined;

@@ -75,7 +75,7 @@ async function findContainedCapture(fileSet: ProgramFileSet): Promise<ContainedC
   return undefined;
 }
 
-/** Returns whether one of the folders or archives holds a capture. */
+/** Opens the first capture in any of the folders or archives. Returns false if there is none. */
 async function tryOpenContainedCapture(
   job: JobHandle,
   { programFiles, looseElfFiles }: SortedFiles,
@@ -92,8 +92,8 @@ async function tryOpenContainedCapture(
 }
 
 /**
- * A capture that is dropped on the Compare tab is the one to compare with, and the binaries that come with it
- * are its own. Returns whether the files were taken so.
+ * A capture that is dropped on the Compare tab is opened as the capture to compare with, and the binaries
+ * that come with it are its own. Returns whether the files were used in that way.
  */
 async function tryOpenAsOtherCapture({
   captures,
@@ -139,8 +139,8 @@ async function tryShowImportForm({ looseElfFiles, unrecognized }: SortedFiles): 
 }
 
 /**
- * Opens what the import form describes. The form stays until that has worked, and `onProblem` tells it why
- * not.
+ * Converts and opens what the import form describes. The form stays on the screen until that has worked. If
+ * the input is at fault, `onProblem` gets the text for the form to show.
  */
 export function openImport(
   request: ImportRequest,
@@ -150,8 +150,9 @@ export function openImport(
   const { input, guess } = request;
   void runJob("open", "Reading", async (job) => {
     try {
-      // Only a raw dump has a guess at its format, and it is a single file, which a folder's listing is not.
-      // Any other input is one of Arm's trace snapshots, which is read again with the given load addresses.
+      // Only a raw dump has a `guess` at its format. A raw dump is a single file, and so has a `location`.
+      // Any other input is one of Arm's trace snapshots (a folder of .ini files and trace buffers), which is
+      // read again with the given load addresses.
       const found = await callEngine((engine) =>
         guess && "location" in input
           ? engine.importRaw(input, settings)
@@ -183,7 +184,9 @@ export function setDebuginfodServers(urls: string[]): void {
   }, reportError);
 }
 
-/** Returns a text that changes whenever the status of one of the capture's binaries does. */
+/**
+ * Returns a text that changes whenever a binary of the capture changes its status, as from missing to found.
+ */
 function binaryStatusKey(): string {
   return JSON.stringify([...(wholeResult.peek()?.health.binaries.values() ?? [])]);
 }
@@ -218,19 +221,19 @@ async function addToOpenCapture(fileSet: ProgramFileSet): Promise<void> {
 }
 
 /**
- * Opens the first loose capture and compares it with the second, or else gives the binaries to the open
- * capture.
+ * Opens the first loose capture, and compares it with the second if there is one. Without a capture among the
+ * files, it gives the binaries and sources to the open capture.
  */
-async function takeLooseFiles(
+async function handleLooseFiles(
   job: JobHandle,
   { captures, unrecognized, programFiles }: SortedFiles,
 ): Promise<void> {
-  const hasBinaries =
+  const hasProgramFiles =
     programFiles.files.length + programFiles.sources.length + programFiles.folders.length > 0;
-  if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), programFiles];
+  if (hasProgramFiles) givenBinaries.value = [...givenBinaries.peek(), programFiles];
 
   // An unrecognized file is opened too, because the error then tells why it is no capture.
-  const isForOpenCapture = hasBinaries && capture.peek() !== undefined;
+  const isForOpenCapture = hasProgramFiles && capture.peek() !== undefined;
   const first = captures.at(0) ?? (isForOpenCapture ? undefined : unrecognized.at(0));
   const second = captures.at(1);
   if (first) {
@@ -255,7 +258,7 @@ async function takeLooseFiles(
 }
 
 /** Tries each use of the files in turn, and stops at the first that applies. */
-async function takeFiles(job: JobHandle, files: FileRef[]): Promise<void> {
+async function handleFiles(job: JobHandle, files: FileRef[]): Promise<void> {
   if (!files.length) {
     notify({
       tone: "error",
@@ -271,16 +274,16 @@ async function takeFiles(job: JobHandle, files: FileRef[]): Promise<void> {
     if (await tryShowImportForm(sorted)) return;
   }
   pendingImport.value = undefined;
-  await takeLooseFiles(job, sorted);
+  await handleLooseFiles(job, sorted);
 }
 
-/** Each drop waits for the one before it, so that binaries reach a capture that is still being opened. */
+/** Each drop waits for the previous drop, so that binaries reach a capture that is still being opened. */
 let dropQueue = Promise.resolve();
 
 /** This is where all files enter that the user drops or picks. */
 export function receiveFiles(files: FileRef[] | Promise<FileRef[]>): void {
   notify(undefined);
-  dropQueue = dropQueue.then(() => runJob("open", "Reading", async (job) => takeFiles(job, await files)));
+  dropQueue = dropQueue.then(() => runJob("open", "Reading", async (job) => handleFiles(job, await files)));
 }
 
 /** Closes the capture, forgets its binaries, and goes back to the first screen. */

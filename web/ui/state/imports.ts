@@ -1,6 +1,6 @@
 // The state of the import form. A raw dump of trace bytes, or a trace snapshot (the folder of .ini files and
 // buffers that Arm's tools save), lacks what a perf.data would say, such as where each binary was loaded. The
-// form asks the user for it.
+// form asks the user for those details. To import is to convert such an input to a perf.data, the capture.
 
 import { computed, signal } from "@preact/signals";
 import type { RawFormat } from "../../importers/raw-dump.ts";

@@ -1,7 +1,7 @@
-// The long-running work of the page, such as decoding, as the header shows it and its Stop button ends it.
-// Each job has a channel, which is a name for its purpose, such as "open". The engine, which does the work in
-// a worker, cancels by the same names. A new job replaces the one before it on the same channel. A signal's
-// `.value` subscribes the reader to changes, and `.peek()` does not.
+// The long-running work of the page, such as decoding. The page's header shows each job, and has a Stop
+// button that ends them. Each job has a channel, which is a name for its purpose, such as "open". The engine,
+// which does the work in a worker, cancels by the same names. A new job replaces the job before it on the
+// same channel. A signal's `.value` subscribes the reader to changes, and `.peek()` does not.
 
 import { signal } from "@preact/signals";
 import { proxy } from "comlink";
@@ -13,7 +13,7 @@ interface Job {
   channel: JobChannel;
   /** The text beside the progress bar. */
   label: string;
-  /** The share of the work that is done, from 0 to 1. It is undefined until the first report. */
+  /** The fraction of the work that is done, from 0 to 1. It is undefined until the first report. */
   share?: number;
   onAbandoned?: () => void;
 }
@@ -22,7 +22,7 @@ interface Job {
 export interface JobHandle {
   /** Returns false once the job has been stopped, or replaced by a newer one on its channel. */
   isCurrent: () => boolean;
-  /** This can be passed to the engine's worker as it is. */
+  /** Reports the fraction that is done. It is a Comlink proxy, so it can be passed to the engine's worker. */
   onProgress: (share: number) => void;
   /**
    * Sets what to do if the user stops the job or it fails, such as to clear an earlier result that is still
@@ -37,19 +37,18 @@ export const jobs = signal<readonly Job[]>([]);
 /** Why the most recent job that gave no result ended: the user stopped it, or it failed. */
 export const lastInterruption = signal<"stopped" | "failed">("stopped");
 
-/** This goes up when the user asks to do the interrupted work again. Code that starts jobs depends on it. */
+/**
+ * This goes up when the user asks to do the interrupted work again. Code that starts jobs subscribes to it.
+ */
 export const retryCount = signal(0);
 
 const jobsExceptOn = (channel: JobChannel): Job[] => jobs.peek().filter((job) => job.channel !== channel);
 
-/**
- * Runs `work`, and shows its progress and its error. `fileName` names the file that an error would be about.
- */
+/** Runs `work`, and shows its progress. An error is shown to the user, and does not reject the promise. */
 export async function runJob(
   channel: JobChannel,
   label: string,
   work: (job: JobHandle) => Promise<void>,
-  fileName?: string,
 ): Promise<void> {
   const job: Job = { channel, label };
   jobs.value = [...jobsExceptOn(channel), job];
@@ -68,7 +67,7 @@ export async function runJob(
     await work(handle);
   } catch (error) {
     if (!handle.isCurrent()) return;
-    reportError(error, fileName);
+    reportError(error);
     lastInterruption.value = "failed";
     job.onAbandoned?.();
   } finally {

@@ -28,7 +28,10 @@ import { navigate, view } from "./view.ts";
 
 type CaptureSource = NonNullable<View["source"]>;
 
-/** The view of a link whose capture the user has yet to give. It is shown if that capture arrives. */
+/**
+ * A link, here, is a view that came from a URL. This is a link to a capture that the user has yet to give.
+ * The link's view is shown if that capture arrives.
+ */
 let linkAwaitingCapture: View | undefined;
 
 /** Whether a view says nothing beyond which capture it is of. */
@@ -52,7 +55,7 @@ function reportLinkToOtherCapture(link: View, { name, title }: OpenCapture): voi
 
 /**
  * Chooses the view for a capture that has just been opened and has no source. That is the view of a link to
- * it, if there is one, and else the view in its bundle.
+ * the capture, if there is such a link, and otherwise the view in the capture's bundle.
  */
 export function showInitialView(info: OpenCapture): void {
   const { fingerprint } = info;
@@ -123,8 +126,8 @@ async function openFromSource(job: JobHandle, source: CaptureSource): Promise<vo
 }
 
 /**
- * Opens a bundle that the browser or the page itself holds. It has no file name, so `whereabouts` takes the
- * place of one in messages such as "The bundle … is damaged".
+ * Opens a bundle that the browser has kept, or that lies inside a standalone page. Such a bundle has no file
+ * name, so `whereabouts` takes the place of the name in messages such as "The bundle … is damaged".
  */
 function openStoredBundle(job: JobHandle, whereabouts: string, bundle: Blob): Promise<void> {
   return openCapture(job, blobFile(whereabouts, bundle), givenBinaries.peek(), (info) => {
@@ -134,8 +137,8 @@ function openStoredBundle(job: JobHandle, whereabouts: string, bundle: Blob): Pr
 }
 
 /**
- * Opens a capture from among the recent ones that the browser has stored. If it is not there, the capture
- * that is open stays open. If none is open, the first screen asks the user for it.
+ * Opens a capture from among the recent captures that the browser has stored. If it is not among them, any
+ * open capture stays open. If none is open, the first screen asks the user for the capture.
  */
 async function openByFingerprint(job: JobHandle, link: View, fingerprint: string): Promise<void> {
   const bundle = isStandalone ? undefined : await loadRecentBundle(fingerprint);
@@ -168,7 +171,7 @@ function followLink(link: View): void {
     if (fingerprint === openInfo?.fingerprint) return;
     void runJob("open", "Loading", (job) => openByFingerprint(job, link, fingerprint));
   } else if (!openInfo) {
-    // From here on, the URL names no capture, as after Back to the first screen.
+    // In this branch and the next two, the URL names no capture, as after Back to the first screen.
     stopJob("open");
   } else if (openInfo.source) {
     closeCapture();

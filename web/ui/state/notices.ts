@@ -19,7 +19,8 @@ export function notify(next: Notice | undefined): void {
 }
 
 /**
- * Words an error for the user. `fileName` names the file that it is about. A cancellation gives no notice.
+ * Words an error for the user. An `InputError` is a problem with the user's input, which `fileName` can name,
+ * and any other error is a bug. Returns undefined if the work was only cancelled.
  */
 export function noticeOf(error: unknown, fileName?: string): Notice | undefined {
   if (isCancellation(error)) return undefined;

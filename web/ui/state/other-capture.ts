@@ -1,7 +1,8 @@
-// The other capture: a second one, which the Compare tab compares the open capture with, and an export can
-// include. The view (the page's state in the URL) names it in `against`, by a key. The key is its
-// fingerprint, a hash of the file, or `RERUN` for a demo's second run. The browser stores recent captures by
-// fingerprint, each as a bundle: one file with the capture and its binaries.
+// The main capture is the one that the tabs show. The other capture is a second one, which the Compare tab
+// compares the main capture with, and which an export can include. The view (the page's state in the URL)
+// names the other capture in `against`, by a key. The key is the capture's fingerprint, a hash of the file,
+// or `RERUN` for a demo's second run. The browser stores recent captures by fingerprint, each as a bundle:
+// one file with the capture and its binaries. The engine is the worker that opens and analyses captures.
 
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { CaptureInfo } from "../../engine/index.ts";
@@ -22,8 +23,8 @@ import { fetchRerun } from "./site.ts";
 import { navigate, view, viewOfTab } from "./view.ts";
 
 /**
- * The other capture that the engine has open, and the main capture that it was opened for. It stays open when
- * the view ceases to name it, so that Back need not read it again.
+ * The other capture that the engine has open, and the main capture that it was opened for. The other capture
+ * stays open when the view no longer names it, so that the Back button need not read it again.
  */
 const loaded = signal<{ info: CaptureInfo; key: string; mainCapture: OpenCapture }>();
 
@@ -42,8 +43,8 @@ function openInEngine(job: JobHandle, { file, binaries, findings = [] }: Capture
 }
 
 /**
- * Opens a capture and shows the comparison. With `isEarlier`, it is the run before, and the open one the run
- * after.
+ * Opens the other capture and shows the comparison. The other capture is taken to be the later run, unless
+ * `isEarlier` is set.
  */
 export function compareWith(files: CaptureFiles, isEarlier = false): Promise<void> {
   return runJob("other", "Reading", async (job) => {
@@ -62,7 +63,7 @@ async function findByKey(key: string, { source }: OpenCapture): Promise<CaptureF
     return source && "demo" in source ? { file: await fetchRerun(source.demo), binaries: [] } : undefined;
   }
   const bundle = isStandalone ? undefined : await loadRecentBundle(key);
-  // The name completes messages such as "The bundle … is damaged".
+  // The bundle has no file name. This phrase takes the place of one in "The bundle … is damaged".
   return bundle && { file: blobFile("that this browser has kept", bundle), binaries: [] };
 }
 

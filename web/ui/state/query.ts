@@ -1,7 +1,8 @@
-// How a tab runs a query of web/analyses on the selection, which is the part of the capture that passes the
-// filter in the URL. It also scales counts of SPE samples to estimated operations, when the user asks for
-// that. A query is one question about the capture, which the engine answers in its worker. It runs as a job,
-// which the header shows and the user can stop.
+// How a tab of the page runs a query. A query is one question about the capture, which web/analyses defines
+// and the engine answers in its worker. The query is about the selection, which is the part of the capture
+// that passes the filter in the view (the page's state in the URL). A query runs as a job, which the header
+// shows and the user can stop.
+// This file also scales counts of SPE samples to estimated operations, when the user asks for that.
 
 import { useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
@@ -44,8 +45,9 @@ export function runQuery<Name extends QueryName>(
 }
 
 /**
- * Runs a query once the whole capture is decoded, and again when the selection or the options change. An
- * earlier result is returned only while the next one is worked out. Nothing is run while `isWanted` is false.
+ * Runs a query once the whole capture is decoded, and again when the selection or the options change. While a
+ * new result is worked out, the previous result is returned, or undefined if there is none. Nothing is run
+ * while `isWanted` is false.
  */
 export function useQuery<Name extends QueryName>(
   name: Name,
@@ -78,7 +80,7 @@ export function useQuery<Name extends QueryName>(
  * Returns the number of operations that one sample stands for if the view shows estimates, and otherwise 1.
  */
 export function countScale(): number {
-  // SPE, the data with latencies, samples one operation in every `interval`.
+  // Only SPE has latencies. It samples one operation in every `interval`.
   if (!view.value.estimate || !hasCapability("latency")) return 1;
   return capture.value?.interval || 1;
 }

@@ -1,7 +1,9 @@
-// The page keeps each capture that is dropped on it in the browser's storage, with the binaries and sources
-// that it used. So a reload loses nothing, and the first screen can list the recent captures. A capture's
-// `source` is the demo or URL from which the page can fetch it again. Its fingerprint is a hash of the file,
-// under which it is stored. A standalone page, which is Sightline as a single HTML file, stores nothing.
+// The page keeps each capture that is dropped on it in the browser's storage, unless the capture is too
+// large. The capture is stored as a bundle: one file that also has the binaries and sources that it used. So
+// a reload can open the capture again, and the first screen can list the recent captures.
+// A capture's `source` is the demo or URL from which the page can fetch it again. Its fingerprint is a hash
+// of the file, under which it is stored. A standalone page, which is Sightline as a single HTML file, stores
+// nothing.
 
 import { effect, signal } from "@preact/signals";
 import { forgetRecents, listRecents, type RecentCapture, touchRecent } from "../../share/browser/recents.ts";
@@ -11,7 +13,7 @@ import { capture, completeWholeResult, givenBinaries, type OpenCapture } from ".
 
 export const recents = signal<RecentCapture[]>([]);
 
-/** This resolves, once the latest capture has been stored, to whether that has worked. */
+/** The outcome of the latest attempt to store a capture: true if the capture has been stored. */
 let wasKept = Promise.resolve(false);
 
 async function refreshRecents(): Promise<void> {
@@ -34,6 +36,7 @@ export async function survivesReload(): Promise<boolean> {
   return stored.some(({ fingerprint }) => fingerprint === open.fingerprint);
 }
 
+/** Returns whether the capture is stored afterwards. */
 async function keepCapture(open: OpenCapture): Promise<boolean> {
   // A capture that was opened from the storage is written again only if the user has given binaries.
   const isStoredAlready = open.isRecent && !givenBinaries.peek().length;

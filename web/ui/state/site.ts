@@ -1,5 +1,6 @@
 // Fetches the captures that the page's own server offers: the demos, the bundles (captures packed with their
-// binaries) that `sightline publish` has added to the site, and the local files that `sightline open` serves.
+// binaries) that `sightline publish` has added beside the page, and the local files that `sightline open`
+// serves. The page's first screen lists the demos and the published bundles.
 
 import { signal } from "@preact/signals";
 import * as v from "valibot";
@@ -32,7 +33,7 @@ const LOCAL_INDEX = v.pipe(
       name: v.string(),
       size: v.number(),
       isSource: v.optional(v.boolean()),
-      // For a binary, the `imageKey` of the mapped file in the capture that it has been matched to.
+      // For a binary, the key of the mapped file in the capture that this binary has been matched to.
       serves: v.optional(v.string()),
     }),
   ),
@@ -50,7 +51,7 @@ interface FetchedCapture {
   title?: string;
 }
 
-/** Fetches and reads a file of the site. If either step fails, this throws `failure`. */
+/** Fetches and reads a file from the page's server. If either step fails, this throws `failure`. */
 async function fetchOrThrow<Body>(
   path: string,
   read: (response: Response) => Promise<Body>,

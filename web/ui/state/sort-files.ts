@@ -1,6 +1,7 @@
-// Sorts the files that a user has given the page into captures, binaries, source files and folders. A file is
-// loose if it was given by itself. The name of any other file is a path that begins with its folder. A bundle
-// is one file that holds a capture with its binaries.
+// Sorts the files that a user has given the page into captures, binaries, source files and folders, so that
+// files.ts can decide what to do with them. The worker that `callEngine` calls tells a file's kind from its
+// first bytes. A file is loose if it was given by itself. The name of any other file is a path that begins
+// with its folder. A bundle is one file that holds a capture with its binaries.
 
 import { getOrAdd } from "../../base/collections.ts";
 import { isSourceFilePath } from "../../io/folders.ts";
@@ -17,7 +18,7 @@ const MAX_CLASSIFIED_IN_FOLDERS = 500;
 export interface SortedFiles {
   /** The loose perf.data files and bundles. A perf.data.old comes last. */
   captures: FileRef[];
-  /** The loose ELF files, which are among `binaries` too. */
+  /** The loose ELF files, which are normally among `programFiles` too. */
   looseElfFiles: FileRef[];
   /** The loose files of no known kind. They may be raw dumps of trace. */
   unrecognized: FileRef[];

@@ -20,7 +20,7 @@ effect(() => {
   document.documentElement.dataset.theme = isDark.value ? "dark" : "light";
 });
 
-/** Switching to the system's theme goes back to following the system. */
+/** Switches between light and dark. If the new theme is the system's, the page follows the system again. */
 export function toggleTheme(): void {
   const otherTheme = isDark.value ? "light" : "dark";
   const isLeavingSystemTheme = isDark.value === isSystemDark.value;

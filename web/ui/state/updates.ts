@@ -1,5 +1,6 @@
-// Registers the service worker, which keeps the site for use offline, and offers new versions of the site.
-// A new version waits until the user accepts it, because that reloads the page.
+// Registers the service worker, which caches Sightline's own files for use offline, and offers new versions
+// of Sightline in the page's header. A new version waits until the user accepts it, because accepting reloads
+// the page.
 
 import { signal } from "@preact/signals";
 import { loadAssetsIntoMemory } from "../service/client.ts";
@@ -12,7 +13,7 @@ const UPDATE_CHECK_INTERVAL_MS = 60 * 60 * 1000;
 /** The service worker of a new version, while the header offers it. */
 export const pendingUpdate = signal<ServiceWorker>();
 
-/** Reloads the page with the new version, unless that would lose what is open. */
+/** Reloads the page with the new version, unless that would lose the open capture or its binaries. */
 export async function applyUpdate(): Promise<void> {
   const worker = pendingUpdate.peek();
   if (!(await survivesReload())) {
@@ -25,7 +26,7 @@ export async function applyUpdate(): Promise<void> {
   }
   if (worker?.state === "installed") {
     navigator.serviceWorker.addEventListener("controllerchange", () => location.reload());
-    // Workbox's service worker takes over when it gets this message.
+    // The service worker, which the library Workbox generates, takes over when it gets this message.
     worker.postMessage({ type: "SKIP_WAITING" });
   } else {
     // Another browser tab has activated the new version already.

@@ -24,14 +24,14 @@ addEventListener("hashchange", () => {
 const encodedFilter = computed(() => encodeView({ filter: view.value.filter }));
 
 /**
- * The view's filter. It is decoded from its own URL text, so that it stays the same object, and nothing that
- * depends on it runs again, while only the rest of the view changes.
+ * The view's filter. It is decoded from the URL text of the filter alone, so that it stays the same object
+ * while only the rest of the view changes. Code that depends on the filter then does not run again.
  */
 export const filter = computed(() => decodeView(encodedFilter.value).view.filter);
 
 /**
- * The event whose ordinary samples the user has chosen to see. Undefined means the trace, or else the first
- * event.
+ * The perf event, such as `cycles`, whose samples the user has chosen to see. Undefined means the hardware
+ * trace or, if the capture has none, its first event.
  */
 export const sampledEvent = computed(() => view.value.sampled);
 
