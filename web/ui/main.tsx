@@ -1,5 +1,5 @@
-// The entry point of the page. It loads the style sheets, starts what runs in the background, and draws the
-// app.
+// The entry point of Sightline's web page, which index.html loads. It loads the style sheets, starts the work
+// that runs in the background, and draws the app. A capture is a perf.data that the page can open.
 
 import { render } from "preact";
 import { App } from "./shell/app.tsx";
@@ -35,9 +35,12 @@ import "./styles/compare.css";
 
 // A standalone page is Sightline as a single HTML file. It has no server with demos or published captures.
 if (!isStandalone) loadSiteCaptures();
-// These two open the capture that the URL names, and the one to compare it with, whenever the URL changes.
+// These open the capture that the URL names, and a second capture to compare it with, whenever the URL
+// changes.
 followCaptureInUrl();
 followOtherCaptureInUrl();
+// This stores opened captures in the browser, so that the first screen can offer them again.
 keepRecentCaptures();
+// The service worker lets the page load offline.
 registerServiceWorker();
 render(<App />, document.getElementById("app")!);

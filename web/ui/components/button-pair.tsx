@@ -1,11 +1,12 @@
-// A back button and a forward button, on either side of a label or an input that says what they step by.
+// A back button and a forward button, on either side of a label or an input that says what they step by. The
+// Instructions and Packets tabs use it to step and search in either direction.
 
 import type { JSX } from "preact";
 
 interface Props {
   /** The accessible names of the back button and the forward button, in that order. */
   labels: string[];
-  /** Their tooltips. These are the labels unless they are given. */
+  /** The tooltips of the two buttons. The default is their labels. */
   hints?: string[];
   onStep: (backwards: boolean) => void;
   children: JSX.Element;

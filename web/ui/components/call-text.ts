@@ -3,7 +3,7 @@
 import type { Axis } from "../../core/enums.ts";
 import { formatLength } from "../../analyses/calls/format.ts";
 
-/** What to say about a call, by which of its ends the trace does not show. */
+/** The caveat for a call whose start, end or both lie outside the trace or in a part that was lost. */
 export const UNSEEN_CALL_TEXTS = {
   start: "Inferred: the trace does not show it being called.",
   end: "The trace does not show it returning.",
@@ -11,8 +11,9 @@ export const UNSEEN_CALL_TEXTS = {
 };
 
 /**
- * Formats the length of a call on an axis, which is its unit. A count of instructions is exact. Time and
- * cycles are interpolated between the trace's clock readings, which a tilde marks.
+ * Formats the length of a call in the unit that `axis` names: nanoseconds, cycles or instructions. A count of
+ * instructions is exact. Time and cycles are interpolated between the trace's clock readings, so they get a
+ * tilde.
  */
 export function formatInterpolated(axis: Axis, length: number): string {
   const prefix = axis === "instructions" ? "" : "~";

@@ -4,8 +4,8 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 
 /**
- * Returns the inner size of an element in CSS pixels, which is 0 until it is measured, and follows its
- * changes.
+ * Returns an element's inner size in CSS pixels, and renders again when it changes. Both numbers are 0 until
+ * the element has been measured.
  */
 export function useSize(element: RefObject<HTMLElement>): { width: number; height: number } {
   const [size, setSize] = useState({ width: 0, height: 0 });
@@ -45,10 +45,7 @@ export function prepareCanvas(
   return context;
 }
 
-/**
- * Returns a function that rounds CSS pixels to whole pixels of the screen, where a rectangle needs no
- * smoothing.
- */
+/** Returns a function that rounds CSS pixels to whole pixels of the screen, so that edges are not blurred. */
 export function pixelSnapper(): (length: number) => number {
   const ratio = devicePixelRatio;
   return (length) => Math.round(length * ratio) / ratio;

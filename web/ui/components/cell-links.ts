@@ -1,5 +1,6 @@
-// Decides where a cell of a table leads when it is clicked. The cell's column says what it refers to, such as
-// a function or a packet, and this file turns that into a view, the state of the page that the URL holds.
+// Decides where a cell of a table leads when it is clicked. table.tsx calls this for every cell. The cell's
+// column says what it refers to, such as a function or a packet, and this file turns that into a view, the
+// state of the page that the URL holds.
 
 import type { CellLink } from "../../analyses/common/cell-link.ts";
 import type { Column } from "../../analyses/common/columns.ts";
@@ -29,11 +30,12 @@ function viewOfLink(link: CellLink): View {
     case "contention":
       // `line` is the address of a cache line.
       return viewOfTab("sharing", { at: link.line });
+    // Within the Compare tab, `by` is what the rows of the comparison are grouped by.
     case "changesInBinary":
       return viewWith({ by: "function", search: exactSearch(link.name), sort: undefined });
     case "changesInFunction": {
-      // The change is broken down by source line if the data has counts by instruction, and else by call
-      // stack.
+      // The Compare tab breaks the change down by source line if the data has counts by instruction, and else
+      // by call stack.
       const by = hasCapability("instructionCounts") ? "source" : "stack";
       return viewWith({ by, search: exactSearch(link.name), sort: undefined });
     }
@@ -43,15 +45,15 @@ function viewOfLink(link: CellLink): View {
 }
 
 /**
- * Returns the view that a cell leads to. `sampleFilterOf` gives the filter that selects the samples behind a
- * row.
+ * Returns the view that a cell leads to, or undefined if the cell is no link. `sampleFilterOf` gives the
+ * filter that selects the samples behind a row.
  */
 export function viewOfCell<Row>(
   column: Column<Row>,
   row: Row,
   sampleFilterOf?: (row: Row) => Filter | undefined,
 ): View | undefined {
-  // The Samples tab lists only samples that have a latency.
+  // The Samples tab lists only samples that have a latency, which are those of Arm SPE.
   if (column.linksToSamples && hasCapability("latency")) {
     const sampleFilter = sampleFilterOf?.(row);
     return sampleFilter && viewOfSamples(sampleFilter);

@@ -1,5 +1,5 @@
 // Estimates the width of each column of a table from the lengths of its texts, without measuring anything on
-// the page. Tables have a fixed layout, so that their columns keep still as rows scroll by.
+// the page. table.tsx fixes the columns at these widths, so that they keep still as rows scroll by.
 
 import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
 
@@ -35,8 +35,8 @@ function longestText<Row>(column: Column<Row>, rows: Rows<Row>): number {
 }
 
 export function columnWidthPx<Row>(column: Column<Row>, rows: Rows<Row>): number {
-  // A column can fix its width in characters, or say how many to make room for if its texts can be any
-  // length.
+  // `width` is a fixed number of characters. `longTextWidth` is the number of characters to make room for in
+  // a column whose texts can be of any length, such as function names.
   const characters = column.width ?? column.longTextWidth ?? longestText(column, rows);
   const characterPx = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
   const contentPx = characterPx * Math.max(MIN_CHARACTERS[column.kind], characters);
@@ -46,8 +46,9 @@ export function columnWidthPx<Row>(column: Column<Row>, rows: Rows<Row>): number
 }
 
 /**
- * Returns the index of the column that takes the table's spare room: the first whose texts do not fit, or may
- * not fit once the table `scrolls` to other rows. If it returns -1, all columns share that room.
+ * Returns the index of the column that takes the table's spare room: the first column whose texts exceed its
+ * `longTextWidth`, or may exceed it once the table `scrolls` to other rows. If it returns -1, all columns
+ * share that room.
  */
 export function flexibleColumnIndex<Row>(
   columns: readonly Column<Row>[],

@@ -1,19 +1,19 @@
-// Spreads the drawing of a large capture over several animation frames, so that no single task blocks the
-// page. Deferred work waits in one queue, from which each frame takes one item. For a small capture nothing
-// is deferred.
+// Spreads the drawing of a large capture (an opened perf.data) over several animation frames, so that no
+// single task blocks the page. Deferred work waits in one queue, from which each frame takes one item. For a
+// small capture nothing is deferred.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { capture } from "../state/capture.ts";
 
-/** While a capture of at least this size is decoded, the workers leave the page only a share of one CPU. */
+/** While a capture of at least this size is decoded, the workers leave the page only a part of one CPU. */
 const MIN_LARGE_CAPTURE_BYTES = 32 << 20;
 
 export const isLargeCapture = (): boolean => (capture.value?.size ?? 0) >= MIN_LARGE_CAPTURE_BYTES;
 
 /**
- * The waiting work, keyed by a token of the hook that queued it. Newer work of the same hook takes over its
- * position in the queue, so that no hook waits for ever.
+ * The waiting work, keyed by a token of the hook that queued it. Newer work of the same hook replaces the
+ * older work and keeps its turn in the queue, so that no hook waits for ever.
  */
 const queue = new Map<object, () => void>();
 let isScheduled = false;
@@ -34,7 +34,7 @@ function runNext(): void {
   work?.();
 }
 
-/** A layout effect that, for a large capture, has a frame to itself. */
+/** Runs `work` when the inputs change: at once for a small capture, and otherwise in a frame of its own. */
 export function useDeferredEffect(work: () => void, inputs: unknown[]): void {
   const [token] = useState({});
   const isLarge = isLargeCapture();
@@ -61,10 +61,7 @@ export function Deferred({ children }: { children: ComponentChildren }): JSX.Ele
   return <>{isLarge ? deferredChildren : children}</>;
 }
 
-/**
- * Returns how many of a list's items to draw. For a large capture, each frame adds `step` until all are
- * drawn.
- */
+/** Returns how many of `length` items to draw. For a large capture, each frame adds `step` more. */
 export function useGrowingCount(length: number, step = 1): number {
   const [count, setCount] = useState(step);
   const isGrowing = isLargeCapture() && count < length;

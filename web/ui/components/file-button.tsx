@@ -1,6 +1,6 @@
-// A button that opens the browser's file picker. Whatever its label says, it takes captures, binaries and
-// source files alike, and treats them as if they had been dropped on the page. The click already starts the
-// engine's worker, so that it loads while the user chooses.
+// A button that opens the browser's file picker. Whatever its label says, it takes perf.data files, binaries
+// and source files alike, and treats them as if they had been dropped on the page. The click already starts
+// the engine, the Web Worker that analyses the files, so that the engine loads while the user chooses.
 
 import type { JSX } from "preact";
 import { warmEngine } from "../service/client.ts";
@@ -9,9 +9,9 @@ import { receiveFiles } from "../state/files.ts";
 
 interface Props {
   label: string;
-  /** Whether it is styled as the main action. */
+  /** Whether the button is styled as the main action. */
   primary?: boolean;
-  /** Whether it picks a folder and not files. */
+  /** Whether the user picks a folder and not files. */
   folder?: boolean;
 }
 

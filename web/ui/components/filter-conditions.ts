@@ -1,5 +1,6 @@
-// Puts a filter into words, one condition at a time, such as "CPU 3" or "Function main". The filter bar shows
-// each as a chip that removes it, and dialogs list them to say what is selected.
+// Puts the user's filter, which selects a part of the open perf.data, into words. It gives one text for each
+// condition, such as "CPU 3" or "Function main". The filter bar shows each condition as a small button that
+// removes it, and dialogs list the conditions to say what is selected.
 
 import { formatCount } from "../../base/format.ts";
 import { formatAddressRange } from "../../share/address-notation.ts";
@@ -43,7 +44,7 @@ function singleCondition<Value>(
 }
 
 export function describeFilter(filter: ViewFilter): FilterCondition[] {
-  // The summary of the whole capture supplies the names of threads, and the start of the timeline.
+  // The counts of the unfiltered file supply the names of threads, and the time at which the file begins.
   const summary = wholeResult.value?.summary;
   const threadName = (tid: number): string =>
     summary?.threads.find((thread) => thread.tid === tid)?.name || "Thread";

@@ -1,5 +1,6 @@
-// A table that fills its parent and can have millions of rows. Only the rows in view are in the document.
-// They stay in a sticky window, while an empty element as tall as the list gives the scroll bar its length.
+// A table that fills its parent and can have millions of rows. Unless the table is short, only the rows in
+// view are in the document. They stay in a sticky element, whose parent is as tall as the list and so gives
+// the scroll bar its length. A large capture is a perf.data whose decoding leaves the page little CPU time.
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
@@ -8,25 +9,24 @@ import { ROW_PX, rowsMovedByKey } from "./row-scrolling.ts";
 import { useSize } from "./canvas.ts";
 import { Table, type TableProps } from "./table.tsx";
 
-export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "first" | "length"> {
+interface Props<Row> extends Omit<TableProps<Row>, "rows" | "first" | "length" | "scrolls"> {
+  /** The number of all rows. */
   length: number;
-  /** Returns the rows to draw. One that is still being fetched is undefined. */
+  /** Returns the rows to draw. A row that is still being fetched is undefined. */
   rowsAt: (first: number, count: number) => (Row | undefined)[];
 }
 
-/** For a small capture, a table of at most this many rows is drawn whole, for the browser's own search. */
+/** For a small capture, a table of at most this many rows is drawn whole, so that Ctrl+F finds them. */
 const MAX_ROWS_DRAWN_WHOLE = 400;
-/**
- * For a large capture, whose decoding leaves the page little CPU, each animation frame adds this many rows.
- */
+/** For a large capture, each animation frame adds this many rows. */
 const ROWS_PER_FRAME = 8;
 /**
- * Browsers cap the height of an element. A longer table scrolls only this far, and so by more rows for each
- * pixel.
+ * Browsers cap the height of an element. A longer table scrolls only this far, and each pixel then stands for
+ * more rows.
  */
 const MAX_SCROLL_PX = 4_000_000;
 
-export function LongTable<Row>({ length, rowsAt, ...tableProps }: LongTableProps<Row>): JSX.Element {
+export function LongTable<Row>({ length, rowsAt, ...tableProps }: Props<Row>): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller);
   // This is the index of the top row in view, with a fraction.
@@ -44,7 +44,8 @@ export function LongTable<Row>({ length, rowsAt, ...tableProps }: LongTableProps
   const scrollTopOf = (row: number): number => (row / maxTopRow) * scrollRangePx;
 
   function onScroll({ currentTarget: { scrollTop } }: JSX.TargetedEvent<HTMLDivElement>): void {
-    // `moveBy` causes this event too. Its row is exact, and must not be rounded to that of a pixel.
+    // `moveBy` causes this event too. The row that it has set is exact, and must not be replaced by the row
+    // that is worked out from whole pixels.
     const isAtTopRowAlready = Math.abs(scrollTop - scrollTopOf(topRow)) <= 1;
     if (!isDrawnWhole && !isAtTopRowAlready) setTopRow((scrollTop / scrollRangePx) * maxTopRow);
   }
@@ -81,7 +82,7 @@ export function LongTable<Row>({ length, rowsAt, ...tableProps }: LongTableProps
       {isDrawnWhole ? (
         table
       ) : (
-        <div class="travel" style={{ height: `${scrollRangePx + height}px` }}>
+        <div style={{ height: `${scrollRangePx + height}px` }}>
           <div class="window" style={{ height: `${height}px` }}>
             {table}
           </div>

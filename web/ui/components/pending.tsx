@@ -1,9 +1,12 @@
-// What the page says about a result that is missing or needs a caveat: that it is being worked out, was
-// stopped, has failed, covers only a part of the capture, or comes with notes.
+// The messages that tabs show about a result that is missing or needs a caveat: the result is being worked
+// out, was stopped, has failed, is empty, covers only a part of the capture (the opened perf.data), or comes
+// with notes. `selectionResult` has the counts of what passes the user's filter.
 
 import type { JSX } from "preact";
 import { selectionResult, isBusy, retryInterruptedWork } from "../state/capture.ts";
 import { lastInterruption } from "../state/jobs.ts";
+import { viewWith } from "../state/view.ts";
+import { Link } from "./links.tsx";
 import { EmptyState, TextWithCode } from "./text.tsx";
 
 /** Stands in for a result that is not there. While work is running, `title` says what is being done. */
@@ -13,6 +16,14 @@ export function Pending({ title = "Analysing…" }: { title?: string }): JSX.Ele
   return (
     <EmptyState title={hasFailed ? "There is no result for this selection." : "Stopped before it finished."}>
       <button onClick={retryInterruptedWork}>{hasFailed ? "Try again" : "Resume"}</button>
+    </EmptyState>
+  );
+}
+
+export function NothingInSelection(): JSX.Element {
+  return (
+    <EmptyState title="Nothing ran in this selection.">
+      <Link to={viewWith({ filter: undefined })}>Clear the filters</Link>
     </EmptyState>
   );
 }
@@ -29,7 +40,7 @@ export function PartialWarning(): JSX.Element | null {
   );
 }
 
-/** Shows the remarks that come with a report, one paragraph each. */
+/** Shows the remarks that come with a table, one paragraph each. */
 export function Notes({ notes = [] }: { notes?: string[] }): JSX.Element {
   return (
     <>

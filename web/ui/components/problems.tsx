@@ -1,6 +1,6 @@
-// Cards that show what is wrong with a capture: its findings, each a problem with its fix, and the binaries
-// that are missing. The Overview, Health and Binaries tabs use them. `Health` holds both, and says of each
-// binary whether it was found.
+// Cards that show what is wrong with a capture (an opened perf.data): its findings, each of which is a
+// problem with its fix, and the binaries that are missing. The Overview, Health and Binaries tabs use these
+// cards. `Health` has the findings, and says of each binary whether it was found.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -16,9 +16,7 @@ import { viewOfTab } from "../state/view.ts";
 
 interface MissingBinariesProps {
   health: Health;
-  /**
-   * Whether decoding needs the code of the binaries, as instruction trace does, and not only their symbols.
-   */
+  /** Whether decoding needs the binaries' code, as instruction trace does, and not only their symbols. */
   needsCode: boolean;
 }
 
@@ -43,10 +41,13 @@ export function MissingBinaries({ health, needsCode }: MissingBinariesProps): JS
   );
 }
 
-/** Shows a finding's ID and how much it affects, with links to the bytes or the binary that it is about. */
+/**
+ * Shows a finding's ID and how much of the capture it affects (`extent`). It links to the file `offset` or to
+ * the mapped binary (`image`) that the finding is about.
+ */
 function FindingDetails({ finding: { id, extent, offset, image } }: { finding: Finding }): JSX.Element {
   return (
-    <span class="whereabouts">
+    <span class="finding-details">
       <code>{id}</code>
       <span>{formatExtent(extent)}</span>
       {offset !== undefined && <Link to={viewOfPacket(offset)}>See it at {formatOffset(offset)}</Link>}

@@ -7,7 +7,7 @@ const SLIDING_BLOCK_PERCENT = 30;
 
 interface Props {
   label: string;
-  /** The share of the work that is done, from 0 to 1, or undefined if that is unknown. */
+  /** The fraction of the work that is done, from 0 to 1, or undefined if that is unknown. */
   share?: number;
   onStop: () => void;
 }

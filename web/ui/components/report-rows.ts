@@ -1,5 +1,5 @@
-// Limits, searches and sorts the rows of a report, which is a table with its column definitions, for the
-// page.
+// Limits, searches and sorts the rows of a report, which is a list of rows with their column definitions. The
+// page's tables call these functions before they draw.
 
 import { cellText, type Report } from "../../analyses/common/columns.ts";
 import { compareCells } from "../../base/collections.ts";
@@ -8,7 +8,7 @@ import type { Sort } from "../../share/view.ts";
 import { searchMatcher } from "./search.ts";
 
 const MAX_ROWS = 2000;
-/** The number of rows that a tab asks a query for. The one extra row tells whether any are left out. */
+/** The number of rows that a tab asks the analysis for. The extra row tells whether any are left out. */
 export const REQUESTED_ROWS = MAX_ROWS + 1;
 
 /** Cuts a report of `REQUESTED_ROWS` rows back to the limit, and adds a note that says so. */

@@ -6,7 +6,10 @@ import { useRef } from "preact/hooks";
 /** The height of a table's row. It must match styles/tables.css. */
 export const ROW_PX = 26;
 
-/** Returns how many rows a key moves down by, or undefined if it is not a key that scrolls. */
+/**
+ * Returns how many rows a key moves down by (negative for up) in a list of `length` rows, or undefined if the
+ * key does not scroll.
+ */
 export function rowsMovedByKey(key: string, rowsInView: number, length: number): number | undefined {
   const rows: Record<string, number | undefined> = {
     ArrowDown: 1,
@@ -19,9 +22,7 @@ export function rowsMovedByKey(key: string, rowsInView: number, length: number):
   return rows[key];
 }
 
-/**
- * Returns a handler for wheel events that calls `moveBy` with whole rows, and keeps the remainder for later.
- */
+/** Returns a wheel handler that calls `moveBy` with whole rows, and keeps the fraction for the next event. */
 export function useWheelRows(rowPx: number, moveBy: (rows: number) => void): (event: WheelEvent) => void {
   const pendingRows = useRef(0);
   return (event) => {

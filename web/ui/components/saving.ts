@@ -11,7 +11,7 @@ export function download(name: string, blob: Blob): void {
   setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_URL_LIFETIME_MS);
 }
 
-/** Returns whether the browser allowed it, which it never does for a page on plain HTTP. */
+/** Returns whether the text was copied. Browsers refuse that on plain HTTP, except for localhost. */
 export async function copyText(text: string): Promise<boolean> {
   try {
     await navigator.clipboard.writeText(text);

@@ -1,7 +1,7 @@
 // The syntax of the page's search boxes. A search finds any part of a name, in upper or lower case. A search
 // in double quotes finds exactly that name.
 
-/** Returns the test for a search, or undefined if the search is blank. */
+/** Returns a function that says whether a name matches the search, or undefined if the search is blank. */
 export function searchMatcher(search: string | undefined): ((name: string) => boolean) | undefined {
   const text = search?.trim();
   if (!text) return undefined;

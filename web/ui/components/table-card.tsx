@@ -24,7 +24,7 @@ interface Props<Row> extends Pick<TableProps<Row>, "sampleFilterOf"> {
   keys?: string[];
   /** Whether the card spans both columns of the grid. */
   wide?: boolean;
-  /** The number of rows that it shows at first. */
+  /** The number of rows that the card shows at first. */
   rows?: number;
   /** What goes above the table. The children go below it. */
   intro?: ComponentChildren;
@@ -39,13 +39,15 @@ const ROWS_PER_SHOW_MORE = 50;
 /** Lays cards out in a scrolling grid of two columns. */
 export function Cards({ children }: { children: ComponentChildren }): JSX.Element {
   return (
-    <div class="overview">
+    <div class="card-scroller">
       <div class="cards">{children}</div>
     </div>
   );
 }
 
-/** For a large capture, `Deferred` draws the card in a later animation frame, so as not to block the page. */
+/**
+ * For a large perf.data, `Deferred` draws the card in a later animation frame, to keep the page responsive.
+ */
 export function TableCard<Row>(props: Props<Row>): JSX.Element {
   return (
     <Deferred>
@@ -64,7 +66,7 @@ function CardWithTable<Row>(props: Props<Row>): JSX.Element {
     sampleFilterOf,
     children,
   } = props;
-  // If the user has asked for it, counts of SPE samples are scaled up to estimates of all operations.
+  // If the user has asked for it, counts of Arm SPE samples are scaled up to estimates of all operations.
   const report = useEstimatedCounts(props.report);
   const [sort, setSort] = useState<Sort>();
   const [search, setSearch] = useState("");
@@ -75,8 +77,7 @@ function CardWithTable<Row>(props: Props<Row>): JSX.Element {
   const columns = report.columns.filter(
     (_, index) => keys?.includes(props.report.columns[index].key) ?? true,
   );
-  // This offers the table to the Share dialog, for a snapshot: a link that carries the rows which match the
-  // search.
+  // A snapshot is a link that holds what a tab showed. This offers the matching rows to such links.
   useSnapshotPart(() => ({ title, columns, rows, notes: report.notes }));
   const action = (
     <>

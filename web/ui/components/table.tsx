@@ -1,5 +1,7 @@
-// Draws the rows of a report as an HTML table, with headers that sort and cells that link to other views. It
-// draws the rows that it is given. `TableCard` and `LongTable` decide which those are.
+// Draws rows as an HTML table, with headers that sort and cells that link to other tabs. Each `Column`
+// defines its title, its kind (such as a count or an address) and how to get its value from a row. The table
+// draws every row that it is given. Its callers, such as `TableCard` and `LongTable`, sort the rows and
+// choose which to show.
 
 import type { JSX } from "preact";
 import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
@@ -19,14 +21,11 @@ export interface TableProps<Row> {
   sort?: Sort;
   /** If this is not given, the rows have an order of their own, and the headers are not buttons. */
   onSort?: (sort: Sort) => void;
-  /** Returns the filter that selects the samples behind a row, to which its count then links. */
+  /** Returns the filter that selects the samples which a row counts. The row's count then links to them. */
   sampleFilterOf?: (row: Row) => Filter | undefined;
   /** Returns whether a row is highlighted. */
   isCurrent?: (row: Row) => boolean;
-  /**
-   * If the rows are a part of a longer list, these are the index of the first of them and the length of the
-   * list.
-   */
+  /** If the rows are a part of a longer list, the first row's index in that list and the list's length. */
   first?: number;
   length?: number;
   /** Whether scrolling will replace these rows by others. */
@@ -36,9 +35,7 @@ export interface TableProps<Row> {
 /** A longer text may be cut off, and so also gets a tooltip. */
 const MAX_LENGTH_WITHOUT_TOOLTIP = 12;
 
-/**
- * The kinds of column that hold amounts. The first click on the header of one puts the largest values first.
- */
+/** The kinds of column that hold amounts. The first click on such a header puts the largest values first. */
 const AMOUNT_KINDS: CellKind[] = ["count", "percent", "mean", "duration"];
 
 interface HeaderCellProps<Row> extends Pick<TableProps<Row>, "sort" | "onSort"> {

@@ -1,14 +1,15 @@
-// The plainest building blocks of the page: a message with code in it, the text of an empty view, and a card.
+// The plainest building blocks of the page: a message with code in it, the text of an empty tab, and a card,
+// which is a framed box with a title.
 
 import type { ComponentChildren, JSX } from "preact";
 
-/** Shows a message of the engine. These put commands and names between backticks, which become code. */
+/** Shows a message, with the commands and names that stand between backticks set as code. */
 export function TextWithCode({ text }: { text: string }): JSX.Element {
   const parts = text.split("`");
   return <>{parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>;
 }
 
-/** The title says why a view is empty, and the children say what to do about it. */
+/** The title says why there is nothing to show, and the children say what to do about it. */
 export function EmptyState({
   title,
   children,

@@ -1,7 +1,7 @@
-// The horizontal axis of a capture's timeline: its ticks, its labels, and how a range of it becomes a filter
-// and back. The axis is in nanoseconds or, for data without timestamps, in instructions or in the order of
-// perf's buffers. A position on it counts from the start of the timeline, so that it fits a double where a
-// timestamp would not.
+// The horizontal axis of the timeline, the chart of activity above the tabs: its ticks, its labels, and how a
+// range of the axis becomes a filter and back. The axis counts nanoseconds. Trace without timestamps is laid
+// out by instructions instead, and samples without times by the order in which perf saved their AUX buffers.
+// A position is a distance from the timeline's `start`, and so fits a double where a timestamp would not.
 
 import { formatCount, formatDuration, formatAbbreviated } from "../../base/format.ts";
 import type { Interval } from "../../base/interval.ts";
@@ -16,7 +16,7 @@ export function formatPosition({ axis }: Timeline, position: number): string {
   return axis === "time" ? formatDuration(position) : formatAbbreviated(position);
 }
 
-/** Returns about `count` positions, whose distance is 1, 2 or 5 times a power of ten. */
+/** Returns about `count` positions for ticks, whose distance is 1, 2 or 5 times a power of ten. */
 export function axisTicks(timeline: Timeline, count: number): number[] {
   const extent = timelineExtent(timeline);
   const minStep = Math.max(1, extent / count);
@@ -28,7 +28,7 @@ export function axisTicks(timeline: Timeline, count: number): number[] {
 
 /**
  * Returns the ranges of positions that a filter selects. A filter's `times` are absolute, so the timeline's
- * `start` is subtracted. They also serve the axis of buffers, where a buffer's order stands in for a time.
+ * `start` is subtracted. On the axis of buffers, `times` holds the numbers of buffers in place of times.
  */
 export function selectedRanges({ axis, start }: Timeline, filter: View["filter"]): Interval<number>[] {
   if (axis === "instructions") return filter?.instructions ? [filter.instructions] : [];
@@ -39,8 +39,8 @@ export function selectedRanges({ axis, start }: Timeline, filter: View["filter"]
 }
 
 /**
- * Returns the fields of a filter that select a range of positions. Without a range, they clear that
- * selection.
+ * Returns the fields of a filter that select a range of positions. Without a range, the fields are undefined,
+ * which removes the selection from a filter that they are merged into.
  */
 export function filterOfRange({ axis, start }: Timeline, range?: Interval<number>): View["filter"] {
   if (!range) return { times: undefined, instructions: undefined };

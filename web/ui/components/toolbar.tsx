@@ -54,7 +54,7 @@ export function SaveButtons({ name, tsv }: SaveButtonsProps): JSX.Element {
   }
 
   async function save(): Promise<void> {
-    // No capture is open while the page shows a snapshot, which is a link that carries only its tables.
+    // No perf.data is open while the page shows a snapshot, which is a link that carries only its tables.
     const captureName = capture.value?.name.replace(/.*\//, "") ?? "snapshot";
     const blob = new Blob([await tsv()], { type: "text/tab-separated-values" });
     download(`${captureName}.${name.toLowerCase()}.tsv`, blob);

@@ -1,5 +1,5 @@
 // The root component of the page. Below the header and any messages, it shows the first screen, the workspace
-// of an open capture, or a snapshot: a link that carries a few tables without their capture.
+// of an open capture (a perf.data), or a snapshot: a link that carries a few tables without their capture.
 
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
@@ -34,8 +34,8 @@ function NoticeBar(): JSX.Element | null {
 }
 
 /**
- * Shows the note that the sender wrote into a bundle, a file that holds a capture with its binaries. Once it
- * is dismissed, the Overview still has it.
+ * Shows the note that the sender wrote into a bundle, a file that holds a capture with its binaries. After
+ * the user has dismissed this bar, the Overview tab still shows the note.
  */
 function SenderNoteBar(): JSX.Element | null {
   const dismissedBundle = useSignal<unknown>();
@@ -43,7 +43,7 @@ function SenderNoteBar(): JSX.Element | null {
   if (!bundle?.note || dismissedBundle.value === bundle || view.value.snapshot) return null;
   return (
     <div class="notice" role="note" aria-label="The sender's note">
-      <p class="sent" tabIndex={0}>
+      <p class="sender-note" tabIndex={0}>
         <strong>Note:</strong> {bundle.note}
       </p>
       <button class="quiet" aria-label="Dismiss the note" onClick={() => (dismissedBundle.value = bundle)}>

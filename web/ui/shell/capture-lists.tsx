@@ -1,6 +1,7 @@
-// The first screen's lists of captures: those that `sightline publish` has added to the site, and the recent
-// ones that this browser has kept. Each is stored as a bundle, one file with the capture and its binaries. A
-// link opens a published one by its URL, and a recent one by its fingerprint, a hash of the capture.
+// The first screen's lists of captures (perf.data files): the captures that `sightline publish` has added to
+// the site, and the recent captures that this browser has kept. Each is stored as a bundle, one file with the
+// capture and its binaries. A link opens a published capture by its URL, and a recent capture by its
+// fingerprint, which is a hash of the file.
 
 import type { JSX } from "preact";
 import { sum } from "../../base/collections.ts";
@@ -13,6 +14,7 @@ import { published } from "../state/site.ts";
 
 const DATE_FORMAT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** `traceName` is the kind of trace, such as "SPE", and `size` is in bytes. */
 function formatTraceAndSize(traceName: string | undefined, size: number): string {
   return [traceName, formatBytes(size)].filter(Boolean).join(" · ");
 }

@@ -1,7 +1,8 @@
-// The bar at the top of the page: the name of the open capture, the progress of running work, how many
-// problems the capture has, and the buttons that open files, export, share and switch the theme. While the
-// page shows a snapshot, which is a link that carries a few tables without their capture, all that is about a
-// capture is hidden.
+// The bar at the top of the page: the name of the open capture (a perf.data), the progress of running work,
+// how many problems the capture has, and the buttons that open files, export, share and switch the theme.
+// While the page shows a snapshot, which is a link that carries a few tables without their capture, the parts
+// that are about a capture are hidden. `wholeResult` has the counts and the problems of the capture,
+// regardless of the filter.
 
 import type { JSX } from "preact";
 import { formatBytes, plural } from "../../base/format.ts";
@@ -18,12 +19,13 @@ import { view, viewOfTab } from "../state/view.ts";
 import { ExportButton } from "./share/export-dialog.tsx";
 import { ShareButton } from "./share/share-dialog.tsx";
 
-/**
- * The logo is read from the page's icon, because a standalone HTML file has that inline and no file to load.
- */
+/** The logo's URL is taken from the page's icon, because Sightline as a single HTML file has it inline. */
 const ICON_URL = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
 
-/** Shows the newest job. If none is running and decoding was stopped, it offers to decode the rest. */
+/**
+ * Shows the progress of the newest job, which is work that the user can stop, such as decoding. If no job is
+ * running and decoding has not finished, a button offers to decode the rest.
+ */
 function Progress(): JSX.Element | null {
   const job = jobs.value.at(-1);
   if (job) return <ProgressBar label={job.label} share={job.share} onStop={stopAllJobs} />;
@@ -48,7 +50,7 @@ function HealthBadge(): JSX.Element | null {
 function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
   // `source` says where the page fetched the capture from. The demos are simulated, and not real recordings.
   const isDemo = info.source !== undefined && "demo" in info.source;
-  // The first of the labelled facts describes the machine itself.
+  // The facts are pairs of a label and a text. The first pair describes the machine itself.
   const [, machine] = describeMachine(info.machine)[0];
   return (
     <div class="capture-title">

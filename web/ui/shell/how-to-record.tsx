@@ -1,6 +1,7 @@
 // The first screen's list of `perf record` commands, one for each goal, which is something that a user may
 // want to find out. The user chooses what to record and whether to include the kernel. The page cannot
-// examine the user's machine, so the commands assume the abilities of a typical one.
+// examine the user's machine, so the commands assume the trace hardware and the perf of a typical machine
+// (`TYPICAL_ABILITIES`).
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -13,6 +14,7 @@ import {
   SCOPES,
   TYPICAL_ABILITIES,
 } from "../../perf/advice/recipes.ts";
+import { Checkbox } from "../components/choices.tsx";
 
 const HARDWARE_NAMES: Record<(typeof GOALS)[Goal]["needs"], string> = { coresight: "CoreSight", spe: "SPE" };
 
@@ -55,10 +57,9 @@ export function HowToRecord(): JSX.Element {
             </option>
           ))}
         </select>
-        <label class="check">
-          <input type="checkbox" checked={withKernel} onChange={() => setWithKernel(!withKernel)} /> With the
-          kernel
-        </label>
+        <Checkbox checked={withKernel} onChange={setWithKernel}>
+          With the kernel
+        </Checkbox>
       </div>
       <dl class="card recipes">
         {[...recordCommands, ...OTHER_COMMANDS].map(({ purpose, hardware, command }) => (

@@ -1,8 +1,10 @@
 // The form for opening trace that is not in a perf.data: a raw dump of trace bytes, or a trace snapshot, the
-// folder of .ini files and buffers that Arm's tools save. It asks for what a perf.data would have said: the
-// format and the registers of a dump, and where each binary was loaded. Only a dump has a `guess`, which is
-// its format as far as its bytes tell. If the form is shown again, `answers` has what the user entered
-// before.
+// folder of .ini files and buffers that Arm's tools save. The form asks for what a perf.data would have said:
+// the format of a dump, the values of the trace unit's registers, and where each binary was loaded.
+//
+// An `ImportRequest` has the dump or the folder as `input`, and the binaries as `files`. Only a dump has a
+// `guess`, which is its format as far as its bytes tell. If the form is shown again, `answers` has what the
+// user entered before.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -34,17 +36,13 @@ const DUMP_FORMATS: Record<RawKind, DumpFormat> = {
   spe: { title: "SPE", registerHint: "for memory levels, such as 0x413fd0c1", showsRegisters: true },
 };
 
-/**
- * These are for the `pattern` attribute: a 64-bit address, which may have underscores, and a 32-bit register.
- */
+/** What the inputs accept, in hexadecimal: a 64-bit address, with or without underscores, and a register. */
 const ADDRESS_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F_]{1,19}\s*`;
 const REGISTER_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F]{1,8}\s*`;
 
 const loadAddressFieldName = (file: FileRef): string => `at ${file.name}`;
 
-/**
- * Frames are those of the CoreSight formatter, which interleaves the trace of several sources by trace ID.
- */
+/** Frames are the 16-byte blocks in which the CoreSight formatter interleaves several trace sources. */
 function describeGuess({ kind, framing, traceIds }: RawFormat): string {
   if (kind === "spe") return "It looks like SPE samples.";
   if (framing === "none") return "It looks like one CPU's instruction trace, without frames.";
@@ -134,7 +132,7 @@ function LoadAddressField({ request, file }: { request: ImportRequest; file: Fil
     pendingImport.value = { ...request, files: request.files.filter((other) => other !== file) };
   }
   return (
-    <div class="placed">
+    <div class="load-address">
       <HexField
         request={request}
         name={loadAddressFieldName(file)}
@@ -149,9 +147,10 @@ function LoadAddressField({ request, file }: { request: ImportRequest; file: Fil
   );
 }
 
-/** `answers` has the text of each field of the form, by its name. */
+/** `answers` has the text of each field of the form, by the field's name. */
 function parseSettings({ files }: ImportRequest, answers: Record<string, string>): RawSettings {
-  // The form for a trace snapshot has no field for the kind, and only its `placements` are used.
+  // The form for a trace snapshot has no field for the kind, and only the binaries' load addresses
+  // (`placements`) are used.
   const kind = (answers.kind ?? "etm4") as RawKind;
   const givenRegisters = Object.keys(DEFAULT_REGISTERS[kind]).filter((name) => answers[name]);
   return {

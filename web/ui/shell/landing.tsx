@@ -1,5 +1,5 @@
-// The first screen, which is shown while no capture is open: where to drop a perf.data, the captures and
-// demos that can be opened with a click, and how to record.
+// The first screen, which is shown while no capture (a perf.data) is open: where to drop a file, the captures
+// and demos that can be opened with a click, and how to record.
 
 import type { JSX } from "preact";
 import { formatList } from "../../base/format.ts";

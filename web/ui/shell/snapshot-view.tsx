@@ -1,4 +1,4 @@
-// Shows a snapshot in place of a capture. A snapshot is a link that itself holds the insights (sentences of
+// Shows a snapshot in place of a perf.data. A snapshot is a link that itself holds the insights (sentences of
 // advice), the tables and the flame graph of one tab, so that its receiver needs no file. It has nothing to
 // do with `perf record --snapshot`.
 
@@ -16,6 +16,7 @@ import { InsightText } from "../tabs/overview/insights.tsx";
 const initialRows = (tableCount: number): number => (tableCount <= 2 ? 400 : 12);
 
 function SnapshotContents({ snapshot }: { snapshot: Snapshot }): JSX.Element {
+  // `about` has the phrases of the subtitle, and `omitted` names what did not go into the snapshot.
   const { title, about, insights, tables, flame, omitted } = snapshot;
   const reports = useMemo(() => tables.map(snapshotTableToReport), [tables]);
   const tree = useMemo(() => flame && snapshotFlameToCallTree(flame), [flame]);

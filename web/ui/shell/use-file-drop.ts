@@ -1,4 +1,5 @@
-// Lets the user drop files and folders anywhere on the page.
+// Lets the user drop files and folders anywhere on the page. As soon as a drag enters the page, `warmEngine`
+// starts the Web Worker that will analyse the files.
 
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
@@ -8,7 +9,7 @@ import { receiveFiles } from "../state/files.ts";
 
 type DragEventType = "dragenter" | "dragleave" | "dragover" | "drop";
 
-/** Opens the files that are dropped, and returns whether any are being dragged over the page. */
+/** Opens the files that are dropped, and returns whether files are being dragged over the page. */
 export function useFileDrop(): boolean {
   // The events come for each element that the pointer enters and leaves, so they are counted.
   const enteredElements = useSignal(0);

@@ -1,22 +1,21 @@
-// What the page shows while a capture is open: the timeline, the filter bar, the tab bar, and the body of the
-// current tab. The tabs themselves are listed in ../tabs/index.ts.
+// What the page shows while a capture (a perf.data) is open: the timeline, the filter bar, the tab bar, and
+// the body of the current tab. The tabs themselves are listed in ../tabs/index.ts.
 //
 // The selection is the part of the capture that passes the filter. `selectionResult` has its counts, and
-// `wholeResult` those of the whole capture. Which tabs there are depends on the source, the kind of data that
-// is shown: CoreSight trace, SPE samples or the ordinary samples of one event. A view is the state of the
-// page that the URL holds.
+// `wholeResult` has the counts of the whole capture. Which tabs there are depends on the source, the kind of
+// data that is shown: CoreSight trace, SPE samples or the ordinary samples of one event. A view is the state
+// of the page that the URL holds.
 
 import type { JSX } from "preact";
 import { plural } from "../../base/format.ts";
 import type { Tab } from "../../share/view.ts";
 import { Deferred } from "../components/deferred.tsx";
 import { Link } from "../components/links.tsx";
-import { PartialWarning, Pending } from "../components/pending.tsx";
+import { NothingInSelection, PartialWarning, Pending } from "../components/pending.tsx";
 import { EmptyState } from "../components/text.tsx";
 import { currentSource, isBusy, type OpenCapture, selectionResult, wholeResult } from "../state/capture.ts";
-import { filter, navigate, view, viewOfTab, viewWith } from "../state/view.ts";
-import type { SelectionTab, TabDefinition } from "../tabs/definition.ts";
-import { tabsFor } from "../tabs/index.ts";
+import { filter, navigate, view, viewOfTab } from "../state/view.ts";
+import { type SelectionTab, type TabDefinition, tabsFor } from "../tabs/index.ts";
 import { FilterChips } from "./filters/chips.tsx";
 import { TimelineView } from "./timeline/timeline.tsx";
 
@@ -60,9 +59,7 @@ function TabList({ tabs, current }: { tabs: TabDefinition[]; current: Tab }): JS
   );
 }
 
-/**
- * Chooses between the capture's trace and each event of which it has ordinary samples, if there is a choice.
- */
+/** Lets the user choose between the capture's trace and each sampled event, if there is more than one. */
 function EventPicker({ info }: { info: OpenCapture }): JSX.Element | null {
   const { sampled: events, decodable: hasTrace, traceName } = info;
   if (events.length + Number(hasTrace) < 2) return null;
@@ -95,13 +92,7 @@ function SelectionTabBody({ tab: { showsEmptySelection, Body } }: { tab: Selecti
   const result = selectionResult.value;
   if (result && (result.summary.count || showsEmptySelection)) return <Body result={result} />;
   if (isBusy.value || !result?.isComplete) return <Pending title="Decoding…" />;
-  if (filter.value && wholeResult.value?.summary.count) {
-    return (
-      <EmptyState title="Nothing ran in this selection.">
-        <Link to={viewWith({ filter: undefined })}>Clear the filters</Link>
-      </EmptyState>
-    );
-  }
+  if (filter.value && wholeResult.value?.summary.count) return <NothingInSelection />;
   return (
     <EmptyState title="Nothing could be decoded.">
       Instruction trace needs the binaries that ran. <Link to={viewOfTab("health")}>Health</Link> says what is

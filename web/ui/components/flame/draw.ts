@@ -1,8 +1,10 @@
-// Paints a flame graph on a canvas. The root is the top row, each frame is a node of the call tree, and its
-// width is that node's weight. The Calls tab's flame chart borrows the colours and the labels. A weight is a
-// count of instructions or samples, or a sum of periods. Nodes are numbered depth first from the root, node
-// 0. For each node, the layout has its row (`depth`), its left edge in units of weight (`left`), and the node
-// after its last descendant (`end`). `tree.total` is its weight with its callees.
+// Paints a flame graph on a canvas for graph.tsx. The root is the top row, each frame is a node of the call
+// tree, and a frame's width is that node's weight: a count of instructions or samples, or a sum of the
+// samples' periods. The Calls tab's flame chart also uses `frameColor` and `drawLabel`.
+//
+// Nodes are numbered depth first from the root, node 0. For each node, the layout has its row (`depth`), its
+// left edge in units of weight (`left`), and the node after its last descendant (`end`). `tree.total` is a
+// node's weight with its callees, and `tree.function` is its index into `tree.functions`.
 
 import { type FlameLayout, frameName } from "./layout.ts";
 
@@ -17,19 +19,19 @@ export interface FlameScene {
   cursor?: number;
   /** During a search, whether each of the tree's functions matches. */
   matched?: readonly boolean[];
-  /** A colour for each node, which replaces the colours of the binaries. A node without one is faded. */
+  /** A colour for each node, which replaces the colours of the binaries. A node without a colour is faded. */
   fills?: readonly (string | undefined)[];
   /** The size of the canvas and how far the graph is scrolled, in CSS pixels. */
   width: number;
   height: number;
   scrollTop: number;
   dark: boolean;
-  colors: Record<"text" | "faded" | "match" | "matchText" | "cursor", string>;
+  colors: Record<"text" | "faded" | "match" | "matchText", string>;
 }
 
 /**
- * The hue of each image (a mapped binary), by its index. The first three are for code that lies in no
- * mapping.
+ * The hue in degrees of each image (a mapped binary), by the image's ID. The first three IDs stand for code
+ * that lies in no mapping.
  */
 const IMAGE_HUES = [340, 28, 310, 208, 150, 42, 268, 186, 88, 8, 236];
 /** A function's hue is at most this many degrees from that of its image. */
@@ -43,7 +45,7 @@ const MAX_GAPLESS_FRAME_PX = 3;
 const MIN_LABELLED_FRAME_PX = 25;
 const LABEL_PADDING_PX = 5;
 
-/** A binary has a hue, and a hash of the name makes its functions differ a little from each other. */
+/** Returns the binary's hue, varied by a hash of the function's name so that neighbouring frames differ. */
 export function frameColor(imageIndex: number, name: string, dark: boolean): string {
   let hash = 7;
   for (const char of name) hash = (hash * 31 + char.charCodeAt(0)) >>> 0;
@@ -53,10 +55,7 @@ export function frameColor(imageIndex: number, name: string, dark: boolean): str
   return dark ? `hsl(${hue} 46% ${29 + lightening}%)` : `hsl(${hue} 68% ${76 + lightening}%)`;
 }
 
-/**
- * Draws a name, cut short if it is wider than `maxWidth`, or not at all if fewer than two letters would be
- * left.
- */
+/** Draws a name, shortened to `maxWidth` pixels. It draws nothing if fewer than two letters would be left. */
 export function drawLabel(
   context: CanvasRenderingContext2D,
   name: string,
@@ -75,9 +74,9 @@ export function drawLabel(
 }
 
 /**
- * Returns the colour of a frame that is no match of a search, or undefined if it is to be faded. The root and
- * the callers of the focus are faded, as is everything during a search. So are pauses, the pseudo-functions
- * for times in which the thread's own code did not run.
+ * Returns the colour of a frame that no search has matched, or undefined if the frame is to be faded. Unless
+ * the scene has its own `fills`, the root and the callers of the focus are faded, as is every such frame
+ * during a search. So are pauses, the pseudo-functions for times in which the thread's own code did not run.
  */
 function fillOf(scene: FlameScene, node: number, isAboveFocus: boolean): string | undefined {
   if (scene.fills) return scene.fills[node];
@@ -106,11 +105,12 @@ function drawFrame(
   context.fillStyle = isMatch ? colors.match : fillOf(scene, node, isAboveFocus) || colors.faded;
   context.fillRect(x, y, boxWidth, boxHeight);
 
-  // The cursor has a solid outline. A frame whose call the trace does not show has a dashed one, and italics.
+  // The cursor's frame has a solid outline. An inferred frame, whose call the trace does not show, has a
+  // dashed outline and an italic name.
   const isCursor = node === scene.cursor;
   const isInferred = tree.inferred[node];
   if (isCursor || isInferred) {
-    context.strokeStyle = colors.cursor;
+    context.strokeStyle = colors.text;
     context.lineWidth = isCursor ? 2 : 1;
     context.setLineDash(isCursor ? [] : [3, 3]);
     context.strokeRect(x + 0.5, y + 0.5, boxWidth - 1, boxHeight - 1);

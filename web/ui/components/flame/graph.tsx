@@ -1,7 +1,9 @@
-// A flame graph that scrolls, and that the pointer and the keyboard can move over. Its parent holds the
-// state: the focus, which is the node that the graph is zoomed to, and the cursor, which is the node that the
-// mouse or the keyboard is on. The Flame graph and Compare tabs use it. Nodes are numbered depth first from
-// the root, node 0, and `layout.end` gives the node after each one's last descendant.
+// A flame graph that scrolls, and that the pointer and the keyboard can move over. The parent component holds
+// the state: the focus, which is the node that the graph is zoomed to, and the cursor, which is the node that
+// the mouse or the keyboard is on. The Flame graph and Compare tabs use it. Nodes are numbered depth first
+// from the root, node 0, and `layout.end` gives the node after a node's last descendant. `tree.total` is a
+// node's weight, such as its samples with those of its callees, and `layout.left` is its left edge in the
+// same unit.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -15,9 +17,7 @@ interface Props extends Pick<FlameScene, "layout" | "focus" | "cursor" | "matche
   onFocus: (node: number) => void;
 }
 
-/**
- * Returns the node that an arrow key leads to, which at an edge is the same node. Other keys give undefined.
- */
+/** Returns the node that an arrow key leads to, or the same node at an edge. Other keys give undefined. */
 function nodeAfterKey(layout: FlameLayout, node: number, key: string): number | undefined {
   const { parent, total } = layout.tree;
   if (key === "ArrowUp") return parent[node];
@@ -52,10 +52,9 @@ export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, on
       faded: themeColor("--faded"),
       match: themeColor("--match"),
       matchText: themeColor("--match-text"),
-      cursor: themeColor("--text"),
     };
     drawFlame(context, { layout, focus, cursor, matched, fills, width, height, scrollTop, dark, colors });
-  }, [canvas, layout, focus, cursor, matched, fills, width, height, scrollTop, dark]);
+  }, [layout, focus, cursor, matched, fills, width, height, scrollTop, dark]);
 
   function nodeUnder({ offsetX, offsetY }: MouseEvent): number | undefined {
     const row = Math.floor((offsetY + scrollTop) / FRAME_PX);

@@ -1,6 +1,8 @@
 // Works out where each node of a call tree lies in a flame graph, and finds nodes by their position or their
 // names. Nodes are numbered depth first from the root, node 0, so the descendants of a node follow it without
 // a break. Horizontal positions are in the tree's weight: instructions, samples, or the periods of samples.
+// The arrays of the `CallTree` have an entry for each node: `parent`, `total` (the weight with callees) and
+// `function` (an index into `tree.functions`).
 
 import type { CallTree } from "../../../engine/index.ts";
 
@@ -11,7 +13,7 @@ export interface FlameLayout {
   depth: Uint16Array;
   /** The position of the node's left edge. */
   left: Float64Array;
-  /** The node after the last of its descendants. */
+  /** The node that follows this node's last descendant. */
   end: Uint32Array;
   /** The number of rows. */
   rowCount: number;
@@ -22,13 +24,13 @@ export function layOutFlame(tree: CallTree): FlameLayout {
   const depth = new Uint16Array(nodeCount);
   const left = new Float64Array(nodeCount);
   const widthOfChildrenSoFar = new Float64Array(nodeCount);
-  let rows = 1;
+  let rowCount = 1;
   for (let node = 1; node < nodeCount; node++) {
     const parent = tree.parent[node];
     depth[node] = depth[parent] + 1;
     left[node] = left[parent] + widthOfChildrenSoFar[parent];
     widthOfChildrenSoFar[parent] += tree.total[node];
-    rows = Math.max(rows, depth[node] + 1);
+    rowCount = Math.max(rowCount, depth[node] + 1);
   }
 
   // Going backwards, a parent's last child comes first, and the parent ends where that child does.
@@ -37,7 +39,7 @@ export function layOutFlame(tree: CallTree): FlameLayout {
     end[node] ||= node + 1;
     if (node > 0) end[tree.parent[node]] ||= end[node];
   }
-  return { tree, depth, left, end, rowCount: rows };
+  return { tree, depth, left, end, rowCount };
 }
 
 export function frameName(tree: CallTree, node: number): string {
@@ -51,9 +53,9 @@ export function childrenOf({ end }: FlameLayout, node: number): number[] {
 }
 
 /**
- * Follows a stack of function names from the root, as far as the tree has it, and returns the node that it
- * reaches. Names do not tell the functions of two programs apart, so it follows every node that fits, and
- * returns the widest.
+ * Follows a stack of function names from the root, as far as the tree has that stack, and returns the node
+ * that is reached. Two programs can have functions of the same names, so several nodes can fit. The widest of
+ * them is returned.
  */
 export function findStack(layout: FlameLayout, names: readonly string[]): number {
   const { total } = layout.tree;

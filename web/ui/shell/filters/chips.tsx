@@ -1,11 +1,12 @@
-// The filter bar below the timeline. It shows each condition of the filter as a chip that removes it, and how
-// many instructions or samples are selected. `wholeResult` has the counts of the whole capture, and
-// `selectionResult` those of what passes the filter. The filter is a part of the view, the page's state in
-// the URL.
+// The filter bar below the timeline. It shows each condition of the filter as a chip, a small button that
+// removes the condition, and how many instructions or samples are selected. `wholeResult` has the counts of
+// the whole perf.data, and `selectionResult` those of what passes the filter. The filter is a part of the
+// view, the page's state in the URL.
 
 import type { JSX } from "preact";
 import { formatCount, formatShare } from "../../../base/format.ts";
 import type { Summary } from "../../../engine/index.ts";
+import { Checkbox } from "../../components/choices.tsx";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { capture, hasCapability, isSummarizing, selectionResult, wholeResult } from "../../state/capture.ts";
 import { countScale } from "../../state/query.ts";
@@ -18,9 +19,10 @@ function unitLabel({ count, unit }: Summary): string {
   return count === 1 ? unit.replace(/s$/, "") : unit;
 }
 
-/** Samples of a PMU event weigh as much as their periods. Trace and SPE have no periods, only counts. */
+/** Ordinary samples weigh the sum of their periods. Trace and Arm SPE have no periods, only counts. */
 const weightOfSummary = ({ period, count }: Summary): number => period ?? count;
 
+/** With `showsShare`, the count is followed by its percentage of the whole file. */
 function SelectedCount({ showsShare }: { showsShare: boolean }): JSX.Element | null {
   const whole = wholeResult.value?.summary;
   const selection = selectionResult.value;
@@ -37,22 +39,20 @@ function SelectedCount({ showsShare }: { showsShare: boolean }): JSX.Element | n
 }
 
 /**
- * SPE samples one operation in each interval, so counts of samples can be scaled to estimates of all
- * operations.
+ * Arm SPE, the only data with latencies, samples one operation in every `interval`. So its counts of samples
+ * can be scaled to estimates of all operations.
  */
 function EstimateCheckbox(): JSX.Element | null {
   const interval = capture.value?.interval;
   if (!interval || !hasCapability("latency")) return null;
-  const { estimate = false } = view.value;
   return (
-    <label class="check" title={`One sample stands for about ${formatCount(interval)} operations`}>
-      <input
-        type="checkbox"
-        checked={estimate}
-        onChange={() => navigate(viewWith({ estimate: !estimate }))}
-      />{" "}
+    <Checkbox
+      title={`One sample stands for about ${formatCount(interval)} operations`}
+      checked={!!view.value.estimate}
+      onChange={(estimate) => navigate(viewWith({ estimate }))}
+    >
       Estimate operations
-    </label>
+    </Checkbox>
   );
 }
 

@@ -1,5 +1,6 @@
-// The "Add filter" button and its form, which adds conditions to the filter in the page's URL. The form has
-// only the fields that the capture's data can be filtered by.
+// The "Add filter" button and its form, which adds conditions to the filter in the page's URL. The filter
+// selects the part of the open perf.data that the tabs show. The form has only the fields that the recorded
+// data can be filtered by.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -12,14 +13,13 @@ import { navigate, view, viewWithFilter } from "../../state/view.ts";
 const MAX_SUGGESTED_FUNCTIONS = 2000;
 
 interface Field {
-  /** The field of the filter that it sets. */
+  /** The member of the filter that this field of the form sets. */
   key: keyof Filter;
   label: string;
-  /** What the data must be able to tell for the field to be offered. For example, SPE has "latency". */
+  /** What the data must contain for the field to be offered. For example, only Arm SPE has "latency". */
   needs?: Capability;
   /**
-   * What to type. A field with a hint is a text box that suggests the choices, and any other is a list of
-   * them.
+   * What to type. A field with a hint is a text box that suggests the choices. Others are drop-down lists.
    */
   hint?: string;
   choices?: readonly string[];
@@ -32,7 +32,7 @@ function availableFields(): Field[] {
   const functionNames = [...new Set(functions.map(({ name }) => name))];
   const asList = (text: string): string[] => [text];
   const fields: Field[] = [
-    // Traits are the properties that SPE records of an operation.
+    // Traits are the properties that SPE records of an operation, such as "load".
     { key: "ops", label: "Operation", needs: "latency", choices: TRAITS, parse: asList },
     {
       key: "levels",

@@ -1,7 +1,8 @@
-// The work behind the Share dialog's buttons that pack the capture into a bundle, one file that holds it with
-// its binaries and the current tab and filter. The bundle is saved as it is or inside an HTML page, or
-// uploaded to the team's store, a web server that accepts PUT. Each export returns the work as a function,
-// which use-task.ts runs.
+// The work behind the Share dialog's buttons that pack the capture (the open perf.data) into a bundle, one
+// file that holds the capture with its binaries and the current tab and filter. The bundle is saved as it is
+// or inside an HTML page, or uploaded to the team's store, a web server that accepts PUT. Both exported
+// functions return the work without starting it. use-task.ts runs the work when a button is clicked, and
+// shows its progress.
 
 import { proxy } from "comlink";
 import { formatList } from "../../../base/format.ts";
@@ -26,11 +27,12 @@ function packBundle(
   options: BundleOptions,
   target: BundleTarget,
 ): Promise<WrittenBundle> {
-  // The engine packs in its worker. Comlink's `proxy` lets it call back from there.
+  // The engine, a Web Worker, does the packing. Comlink's `proxy` lets it call back from there.
   const onProgress = proxy(context.beginStep("Packing"));
   return callEngine((engine) => engine.makeBundle(options, target, onProgress));
 }
 
+/** If the user asked to remove the host name, this names the other files in the bundle that held it too. */
 function anonymizedRemark({ anonymizedMembers }: WrittenBundle): string {
   return anonymizedMembers.length
     ? ` The host name was also overwritten in ${formatList(anonymizedMembers)}.`
@@ -38,8 +40,8 @@ function anonymizedRemark({ anonymizedMembers }: WrittenBundle): string {
 }
 
 /**
- * Saves a bundle of about `size` bytes. If the HTML of the standalone `page` is given, the bundle goes inside
- * it.
+ * Saves a bundle of about `size` bytes. If `page`, the HTML of Sightline as a single file, is given, the
+ * bundle is saved inside that HTML.
  */
 export function saveBundle(options: BundleOptions, fileName: string, size: number, page?: string): TaskWork {
   return async (context) => {

@@ -1,12 +1,13 @@
-// The header's Export button and its dialog, which saves the selection (the part of the capture that passes
-// the filter) in the formats of other tools. Some formats are input for the profile-guided optimisation of
-// one binary, so the dialog also lets the user choose that, and add a second capture.
+// The header's Export button and its dialog, which saves the selection (the part of the open perf.data that
+// passes the filter) in the formats of other tools. Some formats are input for the profile-guided
+// optimisation of one binary, so the dialog also lets the user choose that binary. If the Compare tab has a
+// second capture (another perf.data), its counts can be added.
 
 import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes } from "../../../base/format.ts";
-import { type Filter, PERF_SAMPLES, shownSource, type Source } from "../../../engine/index.ts";
+import { type Filter, PERF_SAMPLES, type Source } from "../../../engine/index.ts";
 import {
   EXPORT_FORMATS,
   type ExportFormat,
@@ -14,27 +15,33 @@ import {
   exportRefusal,
 } from "../../../export/formats.ts";
 import { baseName } from "../../../io/folders.ts";
+import { Checkbox } from "../../components/choices.tsx";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { download } from "../../components/saving.ts";
 import { TextWithCode } from "../../components/text.tsx";
 import { callEngine } from "../../service/client.ts";
 import type { CaptureSelection } from "../../service/compare-methods.ts";
-import { completeWholeResult, type OpenCapture, selectionResult } from "../../state/capture.ts";
+import {
+  completeWholeResult,
+  currentSource,
+  type OpenCapture,
+  selectionResult,
+} from "../../state/capture.ts";
 import { otherCapture } from "../../state/other-capture.ts";
 import { filter, view } from "../../state/view.ts";
 import { Modal } from "./modal.tsx";
-import { ShareOption, TaskOutcome } from "./share-option.tsx";
+import { TaskOption } from "./share-option.tsx";
 import { type TaskRunner, type TaskWork, useTask } from "./use-task.ts";
 
 /**
- * Returns the names of the binaries that have been found and whose code ran in the selection, the busiest
- * first.
+ * Returns the names of the binaries that have been found and that ran in the selection, the busiest first.
  */
 function binariesInSelection(): string[] {
   if (!selectionResult.value) return [];
   const { summary, health } = selectionResult.value;
   const countsByBinary = new Map<string, number>();
   for (const row of summary.functions) {
+    // `image` is the ID of the function's binary, and `binary` is its name.
     if (!row.count || health.binaries.get(row.image)?.status !== "found") continue;
     countsByBinary.set(row.binary, (countsByBinary.get(row.binary) ?? 0) + row.count);
   }
@@ -43,9 +50,9 @@ function binariesInSelection(): string[] {
 
 /** What the user has chosen at the top of the dialog. */
 interface ExportChoices {
-  /** The binary for the formats that describe only one. */
+  /** The binary for the formats that describe only one binary. */
   binary?: string;
-  /** Whether to add the capture that the open one is compared with. */
+  /** Whether to add the second capture, which the open capture is compared with. */
   withOther: boolean;
 }
 
@@ -61,6 +68,7 @@ function saveExport(info: OpenCapture, format: ExportFormat, { binary, withOther
     const selections: CaptureSelection[] = [{ filter: exportFilter }];
     if (withOther) selections.push({ filter: exportFilter, isOther: true });
 
+    // The engine, a Web Worker, does the export. Comlink's `proxy` lets it call back from there.
     const onProgress = proxy(beginStep("Exporting"));
     const { blob, notes } = await callEngine((engine) =>
       engine.export(format, selections, { axis }, onProgress),
@@ -85,24 +93,17 @@ interface FormatOptionProps {
 function FormatOption({ info, source, format, choices, runner }: FormatOptionProps): JSX.Element {
   const { title, about, coversOneBinary } = exportFormatSpec(format);
   const refusal = exportRefusal(format, "this capture", source);
-  const downloadButton = (
-    <button
-      aria-label={`Download ${title}`}
-      disabled={!!refusal || !completeWholeResult.value || !!runner.task?.progress}
-      onClick={() => runner.start(format, saveExport(info, format, choices))}
-    >
-      Download
-    </button>
-  );
+  const isPossible = !refusal && completeWholeResult.value;
   return (
-    <ShareOption
+    <TaskOption
       title={title}
       detail={coversOneBinary && !refusal && choices.binary ? `of ${choices.binary}` : undefined}
       about={<TextWithCode text={refusal?.message ?? about} />}
-      action={downloadButton}
-    >
-      <TaskOutcome runner={runner} option={format} />
-    </ShareOption>
+      buttonText="Download"
+      buttonLabel={`Download ${title}`}
+      runner={runner}
+      work={isPossible ? saveExport(info, format, choices) : undefined}
+    />
   );
 }
 
@@ -120,7 +121,7 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
   const binaries = binariesInSelection();
   const binary = chosenBinary ?? binaries.at(0);
   // The source is the kind of data that is shown: CoreSight trace, SPE samples or ordinary samples.
-  const source = shownSource(info, view.value.sampled) ?? PERF_SAMPLES;
+  const source = currentSource.value ?? PERF_SAMPLES;
   // The formats for optimising a binary are made from branches.
   const canChooseBinary = binaries.length > 1 && source.has.branches;
 
@@ -154,10 +155,9 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
             </label>
           )}
           {otherCapture.value && (
-            <label class="check">
-              <input type="checkbox" checked={withOther} onChange={() => setWithOther(!withOther)} /> Add{" "}
-              {otherCapture.value.name}, the second capture
-            </label>
+            <Checkbox checked={withOther} onChange={setWithOther}>
+              Add {otherCapture.value.name}, the second capture
+            </Checkbox>
           )}
         </div>
       )}

@@ -1,7 +1,8 @@
-// The files that the Share dialog offers. All of them hold a bundle: the capture with its binaries, the
-// current view (the tab, the filter and so on) and, if the user likes, a note and the source files. It can be
-// downloaded as it is, downloaded inside one HTML file that also holds Sightline (a standalone page), or
-// uploaded to the store that the site's owner has set up.
+// The files that the Share dialog offers. All of them hold a bundle: the capture (the open perf.data) with
+// its binaries, the current view (the tab, the filter and so on) and, if the user likes, a note and the
+// source files. The bundle can be downloaded as it is, downloaded inside one HTML file that also holds
+// Sightline (a standalone page), or uploaded to the team store, a web server that the site's owner has set up
+// for bundles.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -15,18 +16,19 @@ import { encodeView } from "../../../share/link/encode.ts";
 import { BUNDLE_SUFFIX } from "../../../share/site.ts";
 import { MAX_EMBEDDED_BYTES, STANDALONE_PAGE, standaloneSize } from "../../../share/standalone.ts";
 import { withoutCapture } from "../../../share/view.ts";
+import { Checkbox } from "../../components/choices.tsx";
 import { callEngine } from "../../service/client.ts";
 import { isStandalone } from "../../service/embedded.ts";
 import { completeWholeResult, type OpenCapture } from "../../state/capture.ts";
 import { view } from "../../state/view.ts";
 import { saveBundle, uploadToStore } from "./bundle-tasks.ts";
-import { Problem, ShareOption, TaskOutcome } from "./share-option.tsx";
+import { Problem, TaskOption } from "./share-option.tsx";
 import { useAsyncResult } from "./use-async-result.ts";
-import { type TaskRunner, type TaskWork, useTask } from "./use-task.ts";
+import { type TaskRunner, useTask } from "./use-task.ts";
 
 const MAX_LISTED_NAMES = 4;
 
-/** Fetches the HTML that a bundle is embedded in. A page that is itself such a file cannot fetch it. */
+/** Fetches the HTML that a bundle is embedded in. A standalone page has no server, and gets undefined. */
 async function fetchStandalonePage(): Promise<string | undefined> {
   if (isStandalone) return undefined;
   const response = await fetch(STANDALONE_PAGE).catch(() => undefined);
@@ -53,6 +55,7 @@ function describeContents(contents: BundleContents, withSources: boolean): strin
       `It has all of the capture, whatever the filters: ${formatList(processes, MAX_LISTED_NAMES)}.`,
     );
   }
+  // These are the copies of stack memory that `perf record --call-graph dwarf` puts into each sample.
   if (lacksStackCopies) sentences.push("The copies of the stacks are left out.");
   return sentences.join(" ");
 }
@@ -69,38 +72,20 @@ interface OptionProps {
   runner: TaskRunner;
 }
 
-interface StartButtonProps {
-  runner: TaskRunner;
-  /** The name under which the task runs, so that the `TaskOutcome` of the same name shows its progress. */
-  option: string;
-  label: string;
-  /** The button is disabled while this is undefined, and while any task is running. */
-  work?: TaskWork;
-}
-
-function StartButton({ runner, option, label, work }: StartButtonProps): JSX.Element {
-  const isEnabled = work !== undefined && !runner.task?.progress;
-  return (
-    <button disabled={!isEnabled} onClick={work && (() => runner.start(option, work))}>
-      {label}
-    </button>
-  );
-}
-
 function BundleOption({ options, contents, runner }: OptionProps): JSX.Element {
   const work = contents && saveBundle(options, contents.name + BUNDLE_SUFFIX, contents.size);
   const about = contents
     ? describeContents(contents, options.withSources ?? false)
     : "The capture and its binaries, once it is known which it needs.";
   return (
-    <ShareOption
+    <TaskOption
       title="Bundle"
       detail={contents && formatBytes(contents.size)}
       about={about}
-      action={<StartButton runner={runner} option="bundle" label="Download bundle" work={work} />}
-    >
-      <TaskOutcome runner={runner} option="bundle" />
-    </ShareOption>
+      buttonText="Download bundle"
+      runner={runner}
+      work={work}
+    />
   );
 }
 
@@ -116,15 +101,15 @@ function HtmlFileOption({ options, contents, runner }: OptionProps): JSX.Element
   const isPossible = contents && page && fits;
   const work = isPossible ? saveBundle(options, `${contents.name}.html`, contents.size, page) : undefined;
   return (
-    <ShareOption
+    <TaskOption
       title="One HTML file"
       detail={isPossible ? formatBytes(standaloneSize(page.length, contents.size)) : undefined}
       about={describeHtmlFile(fits)}
-      action={<StartButton runner={runner} option="html" label="Download HTML" work={work} />}
-    >
-      <Problem notice={problem} />
-      <TaskOutcome runner={runner} option="html" />
-    </ShareOption>
+      buttonText="Download HTML"
+      runner={runner}
+      work={work}
+      problem={problem}
+    />
   );
 }
 
@@ -138,23 +123,23 @@ function TeamStoreOption({ options, contents, runner }: OptionProps): JSX.Elemen
     ? `Uploads the bundle to ${store.upload} and copies its link. Whoever has the link and can reach the store can read it.`
     : "This site has none. Its owner can name one in a sightline.json beside the page.";
   return (
-    <ShareOption
+    <TaskOption
       title="Team store"
       detail={contents && store && formatBytes(contents.size)}
       about={about}
-      action={<StartButton runner={runner} option="store" label="Upload" work={work} />}
-    >
-      <Problem notice={problem} />
-      <TaskOutcome runner={runner} option="store" />
-    </ShareOption>
+      buttonText="Upload"
+      runner={runner}
+      work={work}
+      problem={problem}
+    />
   );
 }
 
 interface Props {
   info: OpenCapture;
   /**
-   * Whether to include source files. The dialog holds this choice, because it also applies to the link that
-   * carries a tab's contents.
+   * Whether to include source files. The dialog holds this choice, because the choice also applies to the
+   * link that carries a tab's contents.
    */
   withSources: boolean;
   setWithSources: (withSources: boolean) => void;
@@ -191,19 +176,12 @@ export function FileOptions({ info, withSources, setWithSources }: Props): JSX.E
           value={note}
           onInput={(event) => setNote(event.currentTarget.value)}
         />
-        <label class="check">
-          <input
-            type="checkbox"
-            disabled={!sources?.count}
-            checked={withSources}
-            onChange={() => setWithSources(!withSources)}
-          />{" "}
+        <Checkbox checked={withSources} onChange={setWithSources} disabled={!sources?.count}>
           Include sources {sources && <span class="muted">({describeSources(sources)})</span>}
-        </label>
-        <label class="check">
-          <input type="checkbox" checked={anonymous} onChange={() => setAnonymous(!anonymous)} /> Remove the
-          host name and the command line
-        </label>
+        </Checkbox>
+        <Checkbox checked={anonymous} onChange={setAnonymous}>
+          Remove the host name and the command line
+        </Checkbox>
         <Problem notice={problem} />
       </div>
       <BundleOption options={options} contents={contents} runner={runner} />

@@ -1,10 +1,11 @@
 // The links that the Share dialog offers. A view link opens the same tab and selection for someone who has
-// the capture. A hosted link also says where on the web the capture is. A snapshot link itself holds what the
-// tab shows.
+// the capture (the perf.data). A hosted link also says where on the web the capture is. A snapshot link
+// itself holds what the tab shows.
 //
 // A view is the page's state in the URL. It names its capture by a `source` (a demo or a URL) or by a
-// fingerprint, a hash of the file. An insight is a sentence of advice about where the program spends its
-// time.
+// fingerprint, a hash of the file. An insight is a sentence of advice about where the recorded program spends
+// its time. The selection is the part of the capture that passes the filter, and its `summary` has its
+// counts.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -79,7 +80,7 @@ const OMITTED_DRAWINGS: Partial<Record<Tab, string>> = {
 const MAX_CONDITIONS_IN_SUBTITLE = 12;
 const MAX_LISTED_CONTENTS = 5;
 
-/** Returns the phrases below a snapshot's title, which say what it is of. */
+/** Returns the phrases below a snapshot's title, which say what tab, data and filter it shows. */
 function snapshotSubtitle(
   info: OpenCapture,
   { tab, filter, search }: View,
@@ -105,7 +106,8 @@ async function makeSnapshotLink(
   const currentView = view.peek();
   const { tab, filter, sampled, axis, lineSize } = currentView;
   const { summary, insights: summaryInsights = [] } = selectionResult.peek() ?? {};
-  // Some insights take another pass over the capture, which the engine makes in its worker.
+  // Some insights take another pass over the capture, which the engine (a Web Worker) makes. The fields of
+  // the view say which event is shown, what calls are measured in, and the size of a cache line.
   const furtherInsights = summary?.count
     ? await callEngine((engine) => engine.insights({ ...filter, sampled }, { axis, lineSize }))
     : [];
@@ -119,8 +121,7 @@ async function makeSnapshotLink(
       (text) => text !== undefined,
     ),
   };
-  // The limit is for the whole link, so what goes around the snapshot is measured with a snapshot of one
-  // character.
+  // The limit is for the whole link, so the rest of the link is measured around a dummy of one character.
   const linkOverhead = linkTo({ snapshot: "?" }).length - 1;
   const { text, snapshot } = await makeSnapshot(tabContents, MAX_SNAPSHOT_LENGTH - linkOverhead);
   return { link: linkTo({ snapshot: text }), snapshot };

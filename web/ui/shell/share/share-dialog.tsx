@@ -1,5 +1,5 @@
 // The header's Share button and its dialog. The left column has the links that can be passed on, and the
-// right column has the files that hold the capture itself.
+// right column has the files that hold the capture (the open perf.data) itself.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";

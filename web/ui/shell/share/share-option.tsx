@@ -10,9 +10,9 @@ import { ProgressBar } from "../../components/progress-bar.tsx";
 import { copyText } from "../../components/saving.ts";
 import { TextWithCode } from "../../components/text.tsx";
 import type { Notice } from "../../state/notices.ts";
-import type { TaskRunner } from "./use-task.ts";
+import type { TaskRunner, TaskWork } from "./use-task.ts";
 
-/** Returns the full URL that opens this page at a view: a capture with its tab, its filter and so on. */
+/** Returns the full URL that opens this page at a view: a perf.data with its tab, its filter and so on. */
 export function linkTo(view: View): string {
   const pageUrl = location.href.replace(/#.*/, "");
   return `${pageUrl}#${encodeView(view)}`;
@@ -49,13 +49,12 @@ interface LinkFieldProps {
   label: string;
   /** This is undefined while the link is being made. */
   link?: string;
-  /** Whether the link is copied as soon as it is there. */
+  /** Whether the link is copied as soon as it has been made. */
   copiesWithoutClick?: boolean;
 }
 
 /**
- * Shows a link with a button that copies it. If the browser refuses that, the link is selected for the user
- * to copy.
+ * Shows a link with a button that copies it. If the browser refuses to copy, the link is selected instead.
  */
 export function LinkField({ label, link, copiesWithoutClick }: LinkFieldProps): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
@@ -102,20 +101,42 @@ export function Problem({ notice }: { notice?: Notice }): JSX.Element | null {
   );
 }
 
-/** Shows the progress or the outcome of the dialog's task, if it is this option that has started it. */
-export function TaskOutcome({ runner, option }: { runner: TaskRunner; option: string }): JSX.Element | null {
-  if (runner.task?.option !== option) return null;
-  const { progress, done, problem } = runner.task;
+interface TaskOptionProps extends Pick<ShareOptionProps, "title" | "detail" | "about"> {
+  buttonText: string;
+  /** The button's accessible name, if that is not its text. */
+  buttonLabel?: string;
+  /** Runs one task at a time for all options of the dialog. A task is known by the title of its option. */
+  runner: TaskRunner;
+  /** What the button starts. The button is disabled while this is undefined, and while any task is running. */
+  work?: TaskWork;
+  /** An error that came up while the option was being prepared. */
+  problem?: Notice;
+}
+
+/** An option whose button starts a task, such as saving a file. The progress or outcome appears below it. */
+export function TaskOption(props: TaskOptionProps): JSX.Element {
+  const { title, detail, about, buttonText, buttonLabel, runner, work, problem } = props;
+  const task = runner.task?.option === title ? runner.task : undefined;
+  const button = (
+    <button
+      aria-label={buttonLabel}
+      disabled={!work || !!runner.task?.progress}
+      onClick={work && (() => runner.start(title, work))}
+    >
+      {buttonText}
+    </button>
+  );
   return (
-    <>
-      {progress && <ProgressBar {...progress} onStop={runner.stop} />}
-      {done && (
+    <ShareOption title={title} detail={detail} about={about} action={button}>
+      <Problem notice={problem} />
+      {task?.progress && <ProgressBar {...task.progress} onStop={runner.stop} />}
+      {task?.done && (
         <p class="done" role="status">
-          <TextWithCode text={done.message} />
+          <TextWithCode text={task.done.message} />
         </p>
       )}
-      {done?.link && <LinkField label="Link to the upload" link={done.link} copiesWithoutClick />}
-      <Problem notice={problem} />
-    </>
+      {task?.done?.link && <LinkField label="Link to the upload" link={task.done.link} copiesWithoutClick />}
+      <Problem notice={task?.problem} />
+    </ShareOption>
   );
 }

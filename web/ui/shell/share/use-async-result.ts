@@ -11,7 +11,7 @@ interface AsyncResult<Result> {
 }
 
 /**
- * Runs `work`, and again when the inputs change. Until that has finished, the earlier outcome is returned.
+ * Runs `work`, and again when the inputs change. The earlier outcome is returned until a run has finished.
  */
 export function useAsyncResult<Result>(work: () => Promise<Result>, inputs: unknown[]): AsyncResult<Result> {
   const [outcome, setOutcome] = useState<AsyncResult<Result>>({});

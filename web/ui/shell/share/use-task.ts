@@ -1,5 +1,6 @@
-// Runs the task that a button of the Share or Export dialog starts, such as packing the capture into a file,
-// and tracks its progress and its outcome. A dialog runs one task at a time, and closing the dialog stops it.
+// Runs the task that a button of the Share or Export dialog starts, such as packing a perf.data with its
+// binaries into a file, and tracks the task's progress and outcome. A dialog runs one task at a time, and
+// closing the dialog stops the task.
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { callEngine } from "../../service/client.ts";
@@ -8,19 +9,19 @@ import { type Notice, noticeOf } from "../../state/notices.ts";
 /** What the work of a task is given. */
 export interface TaskContext {
   signal: AbortSignal;
-  /** Shows a progress bar with a label, and returns the callback that moves it from 0 to 1. */
+  /** Shows a progress bar with a label, and returns the callback that sets the fraction done, 0 to 1. */
   beginStep: (label: string) => (share: number) => void;
 }
 
-/** A task has `progress` while it runs, and afterwards either `done` or `problem`. */
+/** A task has `progress` while it runs. Then it has `done` (a message, and an upload's link) or `problem`. */
 interface TaskState {
   progress?: { label: string; share: number };
   done?: { message: string; link?: string };
   problem?: Notice;
 }
 
-export interface Task extends TaskState {
-  /** The name of the dialog's option that started it, below which it is shown. */
+interface Task extends TaskState {
+  /** The title of the dialog's option (such as "Bundle") that started the task, and shows its progress. */
   option: string;
 }
 
@@ -43,11 +44,11 @@ export function useTask(): TaskRunner {
   async function run(option: string, work: TaskWork): Promise<void> {
     controller.current = new AbortController();
     const { signal } = controller.current;
-    // A signal cannot be sent to the engine's worker. The worker packs and exports under the job name
-    // "share", and is told to cancel by that name.
+    // An AbortSignal cannot be sent to the engine, the Web Worker that does the work. The engine packs and
+    // exports under the job name "share", and is told to cancel by that name.
     signal.addEventListener("abort", () => void callEngine((engine) => engine.cancel("share")));
 
-    // A report of progress from the engine's worker can arrive after the outcome, and must not replace it.
+    // A report of progress from the engine can arrive after the outcome, and must not replace it.
     let isOver = false;
     function show(state: TaskState): void {
       if (!signal.aborted && !isOver) setTask({ option, ...state });

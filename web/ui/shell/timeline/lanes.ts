@@ -1,7 +1,9 @@
-// Works out and paints the lanes of the timeline. A lane is one row, for a CPU or a thread. It is a bar chart
-// of how much ran in each bin, where the bins divide the capture into equal parts. A weight is the amount
-// that ran, in instructions or samples. The engine's `Timeline` is a table in columns, with a row for each
-// thread and CPU in each bin.
+// Works out and paints the lanes of the timeline, the chart of activity above the tabs. A lane is the bar
+// chart of one CPU or thread. It has a bar for each bin, and the bins divide the length of the perf.data into
+// equal parts. A weight is the amount that ran, in instructions or samples.
+//
+// The input, `Timeline`, is a table stored as one array for each field, with a row for each thread and CPU in
+// each bin. `Summary` has the total count of each CPU and thread.
 
 import type { Summary, Timeline } from "../../../engine/index.ts";
 import type { View } from "../../../share/view.ts";
@@ -27,7 +29,7 @@ export interface LaneWeights {
 
 /** If there are more lanes than this, only the busiest are shown. */
 const MAX_LANES = 300;
-/** The bins above this quantile are cut off, or a few spikes would flatten all the others. */
+/** Bars above this quantile are cut off, because a few spikes would otherwise flatten all other bars. */
 const FULL_HEIGHT_QUANTILE = 0.98;
 /** A bin in which anything ran stays visible. */
 const MIN_BAR_PX = 1.5;
@@ -101,7 +103,8 @@ export function fullHeightWeight(lanes: LaneWeights[]): number {
 }
 
 /**
- * Draws one bar for each run of bins of equal height. Rectangles on whole pixels fill far faster than a path.
+ * Draws one rectangle for each run of bins of equal height, on whole pixels. That is far faster than a path.
+ * `baseline` is the y coordinate of the bars' bottom.
  */
 function drawBars(
   context: CanvasRenderingContext2D,

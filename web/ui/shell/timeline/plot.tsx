@@ -1,7 +1,8 @@
-// The chart of the timeline, with one lane for each CPU or thread. Dragging over it, or pressing keys,
-// selects a range of the capture, which goes into the filter in the page's URL. A position counts from the
-// start of the timeline, in nanoseconds or, without timestamps, in instructions or in the order of buffers.
-// The extent is the timeline's length in that unit. A weight is the amount that ran in one bin of a lane.
+// The chart of the timeline above the tabs, with one lane (a row of bars) for each CPU or thread. Dragging
+// over it, or pressing keys, selects a range of the perf.data, which goes into the filter in the page's URL.
+// A position counts from the start of the timeline, in nanoseconds or, without timestamps, in instructions or
+// in the order of AUX buffers. The extent is the timeline's length in that unit. A weight is the amount that
+// ran in one bar of a lane, in instructions or samples.
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
@@ -32,9 +33,7 @@ const KEY_EFFECTS: Record<string, { shift: number; scale: number } | undefined> 
   "-": { shift: -0.5, scale: 2 },
 };
 
-/**
- * Returns the selection after a key, kept within the timeline, or undefined if the key does not change it.
- */
+/** Returns the selection after a key, kept within the timeline, or undefined if the key has no effect. */
 function rangeAfterKey(
   key: string,
   { from, until }: Interval<number>,
@@ -55,7 +54,7 @@ const rangeBetween = (a: number, b: number): Interval<number> => ({
 
 interface Props {
   timeline: Timeline;
-  /** The weights of the lanes that are drawn, which are those from the index `firstLane` on. */
+  /** The weights of the lanes that are drawn, which begin at the lane with the index `firstLane`. */
   weights: LaneWeights[];
   firstLane: number;
   /** The weight whose bar fills the height of a lane. */
@@ -74,7 +73,7 @@ export function TimelinePlot({ timeline, weights, firstLane, fullWeight }: Props
     if (!context) return;
     const colors = { all: themeColor("--faded"), selected: themeColor("--plot") };
     drawLanes(context, weights, fullWeight, width, LANE_PX, colors);
-  }, [canvas, weights, fullWeight, width, isDark.value]);
+  }, [weights, fullWeight, width, isDark.value]);
 
   const clamp = (position: number): number => Math.max(0, Math.min(position, extent));
   const ranges = drag

@@ -1,12 +1,14 @@
 // The timeline above the tabs, which shows when each CPU or thread was busy, in one lane each. Clicking a
-// lane's label filters by it, and dragging over the plot selects a range. Only the lanes near those in view
-// are drawn. A lane is a bar chart over equal bins of the capture, and a bin's weight is the amount that ran
-// in it.
+// lane's label filters by its CPU or thread, and dragging over the plot selects a range. Only the lanes in
+// view or nearby are drawn. A lane is a bar chart over equal bins of the perf.data's length, and a bin's
+// weight is the amount that ran in it, in instructions or samples. `summary` has the total count of each CPU
+// and thread.
 
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { plural } from "../../../base/format.ts";
 import type { Summary, Timeline } from "../../../engine/index.ts";
+import { ButtonGroup } from "../../components/choices.tsx";
 import { useSize } from "../../components/canvas.ts";
 import { axisTicks, formatPosition, timelineExtent } from "../../components/timeline-axis.ts";
 import { filter, navigate, view, viewWith, viewWithFilter } from "../../state/view.ts";
@@ -20,10 +22,16 @@ import { LANE_PX, SELECTION_HELP, TimelinePlot } from "./plot.tsx";
 const DRAWN_LANES = 20;
 const SCROLL_STEP_LANES = DRAWN_LANES / 2;
 
+const LANE_KINDS: [LaneKind, title: string][] = [
+  ["cpus", "CPUs"],
+  ["threads", "Threads"],
+];
+
 const MIN_TICK_DISTANCE_PX = 110;
 /** The right end of the ruler has no ticks, to leave room for the name of the axis. */
 const AXIS_NAME_PX = 2.2 * MIN_TICK_DISTANCE_PX;
 
+/** A coarse timeline has only the times at which perf saved the AUX buffers. */
 function axisName({ axis, isCoarse }: Timeline): string {
   return {
     time: isCoarse ? "Time, by buffer" : "Time",
@@ -46,19 +54,6 @@ function Ruler({ timeline }: { timeline: Timeline }): JSX.Element {
         </span>
       ))}
       <span class="axis-name">{axisName(timeline)} · drag to select</span>
-    </div>
-  );
-}
-
-function LaneKindButtons({ kind }: { kind: LaneKind }): JSX.Element {
-  return (
-    <div class="segmented" role="group" aria-label="Rows of the timeline">
-      <button aria-pressed={kind === "cpus"} onClick={() => navigate(viewWith({ lanes: "cpus" }))}>
-        CPUs
-      </button>
-      <button aria-pressed={kind === "threads"} onClick={() => navigate(viewWith({ lanes: "threads" }))}>
-        Threads
-      </button>
     </div>
   );
 }
@@ -90,7 +85,8 @@ function LaneLabels({ kind, lanes }: { kind: LaneKind; lanes: TimelineLane[] }):
 }
 
 export function TimelineView({ summary, timeline }: { summary: Summary; timeline: Timeline }): JSX.Element {
-  // The CPU is negative if the capture does not say which it was. The lanes are then threads by default.
+  // The CPU is negative if the file does not say which CPU ran the code. The lanes are then threads by
+  // default.
   const kind = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
   const { lanes, hiddenCount } = useMemo(() => listLanes(summary, kind), [summary, kind]);
   const [scrolledLanes, setScrolledLanes] = useState(0);
@@ -105,8 +101,8 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
     [summary, timeline, kind, lanes, firstLane, laneFilterKey],
   );
 
-  // All lanes have one scale, wherever they are scrolled to. If there are many, it comes from an even sample
-  // of them.
+  // All lanes have one scale, wherever they are scrolled to. If there are many lanes, the scale comes from an
+  // evenly spaced sample of them.
   const fullWeight = useMemo(() => {
     if (lanes.length <= DRAWN_LANES) return fullHeightWeight(weights);
     const stride = Math.ceil(lanes.length / DRAWN_LANES);
@@ -122,7 +118,12 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
   return (
     <section class="timeline" aria-label="Activity">
       <div class="timeline-head">
-        <LaneKindButtons kind={kind} />
+        <ButtonGroup
+          label="Rows of the timeline"
+          choices={LANE_KINDS}
+          chosen={kind}
+          onChoose={(choice) => navigate(viewWith({ lanes: choice }))}
+        />
         <Ruler timeline={timeline} />
       </div>
       <div class="timeline-body" onScroll={onScroll}>

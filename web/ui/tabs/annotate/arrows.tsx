@@ -1,6 +1,6 @@
 // The arrows in the margin of the Annotate tab's disassembly, which lead from each jump to its target within
-// the function. Arrows that would overlap are moved apart into columns, with the shortest nearest to the
-// code.
+// the function. Arrows that would overlap are moved apart into columns, with the shortest arrow nearest to
+// the code.
 
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
@@ -18,7 +18,7 @@ const MARGIN_PX = FIRST_COLUMN_PX + (COLUMN_COUNT - 1) * COLUMN_PX + PADDING_PX;
 /** An SVG path that draws an arrowhead, pointing right, at the current point. */
 const ARROWHEAD = "m-4 -3l4 3l-4 3";
 
-/** A jump from one row to another. Column 0 is nearest to the code. */
+/** A jump from one row of the disassembly to another. Column 0 is nearest to the code. */
 interface Arrow {
   from: number;
   to: number;
@@ -49,7 +49,7 @@ export function layOutArrows(
   });
   arrows.sort((a, b) => Math.abs(a.to - a.from) - Math.abs(b.to - b.from));
 
-  // Each arrow takes the nearest column in which no shorter one is in its way, or else the last column.
+  // Each arrow takes the nearest column in which no shorter arrow is in its way, or else the last column.
   arrows.forEach((arrow, n) => {
     const obstacles = arrows.slice(0, n).filter((shorter) => collide(shorter, arrow));
     while (arrow.column < COLUMN_COUNT - 1 && obstacles.some(({ column }) => column === arrow.column)) {

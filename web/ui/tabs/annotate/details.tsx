@@ -1,7 +1,8 @@
 // The strip at the bottom of the Annotate tab, which shows all that is known of the selected instruction: its
 // source lines, how often it ran or was sampled, and the percentiles of its latency if the samples have one.
 // The counts come from Arm SPE samples or from instruction trace. An instruction has `sums`, its latencies
-// and events added up, only if it has SPE samples.
+// and events added up, only if it has SPE samples. Of the two kinds of data, SPE has the capability
+// "latency", and trace has "exactCounts".
 
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
@@ -11,12 +12,13 @@ import { formatCount, formatHex, formatShare, plural } from "../../../base/forma
 import { MEMORY_LEVELS } from "../../../core/enums.ts";
 import { baseName } from "../../../io/folders.ts";
 import type { InstructionInfo } from "../../../symbols/code-reader.ts";
-import { filterOfCode, Link, viewOfSamples, viewOfStep } from "../../components/links.tsx";
+import { filterOfInstruction } from "../../components/address-filters.ts";
+import { Link, viewOfSamples, viewOfStep } from "../../components/links.tsx";
 import { hasCapability } from "../../state/capture.ts";
 import { runQuery } from "../../state/query.ts";
 import { navigate } from "../../state/view.ts";
 
-/** The total latency is the sum of issue and execution. Execution is the sum of translation and the rest. */
+/** The total latency is the sum of issue and execution. Execution is address translation plus the rest. */
 const LATENCY_PARTS: [LatencyPart, title: string][] = [
   ["total", "Total"],
   ["issue", "Wait to issue"],
@@ -63,6 +65,7 @@ function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.
 /** Opens the Instructions tab at the moment when a thread first ran this instruction. */
 function goToFirstExecution({ address, binary }: InstructionInfo): void {
   void runQuery("firstExecution", { address, binary }, (step) => {
+    // `position` is the number of instructions that the thread had run by then.
     if (step) navigate(viewOfStep(step.tid, step.position));
   });
 }
@@ -93,8 +96,9 @@ function describeCounts({
 /** Says how often the instruction was sampled, or how often it ran. */
 function Count({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
   const { count, sums } = instruction;
-  if (sums) return <Link to={viewOfSamples(filterOfCode(instruction))}>{plural(count, "sample")}</Link>;
-  // Data that has latencies is made of samples, so the lack of `sums` then means that none fell here.
+  if (sums)
+    return <Link to={viewOfSamples(filterOfInstruction(instruction))}>{plural(count, "sample")}</Link>;
+  // With SPE, the lack of `sums` means that no sample fell on this instruction.
   return <>{hasCapability("latency") ? "No samples" : `Ran ${plural(count, "time")}`}</>;
 }
 

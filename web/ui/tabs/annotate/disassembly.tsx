@@ -1,7 +1,8 @@
 // The disassembly pane of the Annotate tab: a function's instructions, each with its counts and source line.
 // A click or an arrow key selects an instruction. Only the rows near the viewport are drawn, because a
 // function can have thousands. An instruction's weight is its cost: its execution latency if it has Arm SPE
-// samples, and otherwise its count.
+// samples, and otherwise its count. Its `frames` are its source line, followed by the lines that it was
+// inlined into.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -29,8 +30,8 @@ function Assembly({ instruction }: { instruction: AnnotatedInstruction }): JSX.E
   if (target === undefined) return <>{asm}</>;
   const targetIndex = asm.indexOf(formatHex(target) + " <");
   if (targetIndex < 0) return <>{asm}</>;
-  // `callee` is set if the branch leaves the function, and `exit` is the kind of branch. A call links to the
-  // callee as a whole, and a jump to the instruction at which it lands.
+  // `callee` is the name of the target's function, if the branch leaves this function. A call links to the
+  // callee as a whole, and a jump links to the instruction at which it lands.
   const addressInCallee = branchKind === "call" ? undefined : target;
   const targetView = callee
     ? viewOfCode({ function: callee, address: addressInCallee })
@@ -44,8 +45,8 @@ function Assembly({ instruction }: { instruction: AnnotatedInstruction }): JSX.E
 }
 
 /**
- * Marks a conditional branch that always had the same outcome. Only a trace can prove that, so a sampled
- * instruction, which is one that has `sums`, gets no mark.
+ * Marks a conditional branch that always had the same outcome. `taken` counts how often it was taken. Only a
+ * trace can prove a single outcome, so a sampled instruction (only those have `sums`) gets no mark.
  */
 function SingleOutcome({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element | null {
   const { conditional, count, sums, taken } = instruction;
@@ -68,7 +69,7 @@ function Headings({ countColumns }: { countColumns: Column<AnnotatedInstruction>
       <th scope="col" class="text">
         Instruction
       </th>
-      <th scope="col" class="text place">
+      <th scope="col" class="text location">
         Source
       </th>
     </tr>
@@ -124,7 +125,7 @@ function InstructionRow(props: RowProps): JSX.Element {
         <SingleOutcome instruction={instruction} />
       </td>
       <td
-        class={instruction.frames.length > 1 ? "text place inlined" : "text place"}
+        class={instruction.frames.length > 1 ? "text location inlined" : "text location"}
         title={inlinedFunction && `Inlined: ${inlinedFunction}`}
       >
         {cellText(SOURCE, instruction)}

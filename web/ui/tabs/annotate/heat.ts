@@ -4,7 +4,7 @@
 /** An exponent below 1 keeps rows of modest cost visible beside a very costly one. */
 const STRENGTH_EXPONENT = 0.7;
 
-/** Returns the inline style of a cell, or undefined if its row costs nothing. */
+/** Returns the inline style of a cell whose row costs `weight`, or undefined if that is 0. */
 export function heatStyle(weight: number, maxWeight: number): { background: string } | undefined {
   const percent = Math.round(100 * (weight / maxWeight) ** STRENGTH_EXPONENT);
   return weight > 0 ? { background: `color-mix(in srgb, var(--heat) ${percent}%, transparent)` } : undefined;

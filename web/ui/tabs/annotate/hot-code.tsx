@@ -1,19 +1,22 @@
 // What the Annotate tab shows until a function is chosen: the costliest source lines and instructions of all
-// functions. Each row links to its function's annotation.
+// functions. Each row links to its function's annotation. `keys` chooses the columns of a table, and
+// `sampleFilterOf` gives the filter with which a row links to its samples.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { instructionReport, sourceReport } from "../../../analyses/hot-code/columns.ts";
-import { addressRange, filterOfCode } from "../../components/links.tsx";
+import { filterOfInstruction, filterOfInstructions } from "../../components/address-filters.ts";
 import { Pending } from "../../components/pending.tsx";
 import { REQUESTED_ROWS, truncateReport } from "../../components/report-rows.ts";
 import { Cards, TableCard } from "../../components/table-card.tsx";
 import { hasCapability } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 
-/** The size of an AArch64 instruction. */
-const INSTRUCTION_BYTES = 4;
-/** The columns of both tables. A table leaves out the columns that its report lacks. */
+/**
+ * The columns of both tables, of which each shows those that the data has. "execution" is the latency of Arm
+ * SPE samples from their issue on, and "waits_for" is the memory level that a row's loads spend most cycles
+ * on.
+ */
 const COLUMN_KEYS = [
   "function",
   "samples",
@@ -46,17 +49,14 @@ export function HotCode(): JSX.Element {
         wide
         report={reports.lines}
         keys={["source", ...keys]}
-        sampleFilterOf={({ binary, addresses }) => ({
-          binaries: [binary],
-          code: addresses.map((address) => addressRange(address, INSTRUCTION_BYTES)),
-        })}
+        sampleFilterOf={filterOfInstructions}
       />
       <TableCard
         title="Hottest instructions"
         wide
         report={reports.instructions}
         keys={["address", "asm", "source", ...keys]}
-        sampleFilterOf={filterOfCode}
+        sampleFilterOf={filterOfInstruction}
       />
     </Cards>
   );

@@ -1,6 +1,10 @@
 // The Annotate tab, which shows the function named in the URL as `perf annotate` does: its source beside its
 // disassembly, with counts. The URL's `at` is the address of the selected instruction. Without a function,
 // the tab lists the hottest code.
+//
+// The counts come from Arm SPE samples, which have the capability "latency", or from instruction trace, which
+// alone gives `coverage`. An instruction's weight is its cost: its samples' execution latency, or else its
+// count. `view` is the page's state in the URL.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -22,7 +26,7 @@ import { Disassembly } from "./disassembly.tsx";
 import { HotCode } from "./hot-code.tsx";
 import { SourceListing } from "./source.tsx";
 
-/** The keys of the columns to the left of the disassembly. Columns that the capture lacks are left out. */
+/** The keys of the columns to the left of the disassembly. Columns that the data lacks are left out. */
 const COUNT_KEYS = [
   "execution_percent",
   "samples",
@@ -40,7 +44,7 @@ const SHORT_TITLES: Record<string, string> = {
 /** The toolbar links to at most this many namesakes, which are other functions with the same name. */
 const MAX_NAMESAKES = 3;
 
-/** Returns the row of the costliest instruction that passes the test, or -1 if none does. */
+/** Returns the row of the costliest instruction that is a candidate, or -1 if there is no candidate. */
 function hottestRow(
   instructions: AnnotatedInstruction[],
   isCandidate: (instruction: AnnotatedInstruction) => boolean,
@@ -152,9 +156,7 @@ function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
   );
 }
 
-/**
- * If several functions have this name, it shows the one that holds the selected address, or else the first.
- */
+/** Of several functions with this name, this shows the one with the selected address, or else the first. */
 function FunctionByName({ name }: { name: string }): JSX.Element {
   const annotations = useQuery("annotate", { name });
   if (!annotations) return <Pending />;

@@ -1,6 +1,6 @@
 // The Binaries tab, which lists the files that the recorded processes had mapped, and whether each has been
-// found. It offers three ways to supply the missing ones: a command that collects them, choosing files, and
-// debuginfod servers.
+// found. The tab offers three ways to supply missing files: a command that collects them, choosing files, and
+// debuginfod servers. A capture is the opened perf.data.
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -17,7 +17,7 @@ import { useQuery } from "../../state/query.ts";
 import { debuginfodUrls } from "../../state/settings.ts";
 import { Findings } from "../../components/problems.tsx";
 
-/** The problems of a capture that are about its binaries. This tab repeats them from the Health tab. */
+/** The IDs of the findings (a capture's problems) that are about binaries. The Health tab has them too. */
 const BINARY_FINDING_IDS = [
   "build-id-mismatch",
   "unusable-binary",
@@ -61,7 +61,7 @@ function DebuginfodServers(): JSX.Element {
 
 /**
  * Trace that did not come in a perf.data is imported through a form that asks at which addresses its code was
- * loaded. This shows that form again.
+ * loaded. This shows that form again, with the user's earlier answers.
  */
 function reopenImportForm(): void {
   pendingImport.value = currentImport.value;

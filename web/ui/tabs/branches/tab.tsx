@@ -1,10 +1,12 @@
 // The Branches tab. One table lists the branch instructions, with how often each was taken and mispredicted.
-// Another lists where the indirect jumps and calls went.
+// Another lists where the indirect jumps and calls went. The counts come from instruction trace or from Arm
+// SPE samples. `keys` chooses the columns of a table, as far as the data has them, and `sampleFilterOf` gives
+// the filter with which a row links to its samples.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { branchReport, targetReport } from "../../../analyses/branches/columns.ts";
-import { filterOfCode } from "../../components/links.tsx";
+import { filterOfInstruction } from "../../components/address-filters.ts";
 import { Pending } from "../../components/pending.tsx";
 import { REQUESTED_ROWS, truncateReport } from "../../components/report-rows.ts";
 import { Cards, TableCard } from "../../components/table-card.tsx";
@@ -41,7 +43,7 @@ export function BranchesTab(): JSX.Element {
         rows={INITIAL_BRANCH_ROWS}
         report={reports.branches}
         keys={[...COMMON_COLUMN_KEYS, "kind", "taken_percent", "mispredicts", "mispredict_percent"]}
-        sampleFilterOf={filterOfCode}
+        sampleFilterOf={filterOfInstruction}
       />
       {reports.targets.rows.length > 0 ? (
         <TableCard
@@ -49,7 +51,7 @@ export function BranchesTab(): JSX.Element {
           wide
           report={reports.targets}
           keys={[...COMMON_COLUMN_KEYS, "target_function", "percent", "mispredicts"]}
-          sampleFilterOf={filterOfCode}
+          sampleFilterOf={filterOfInstruction}
         />
       ) : (
         <p class="wide muted">

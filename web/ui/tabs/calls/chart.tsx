@@ -1,11 +1,15 @@
-// The flame chart of the Calls tab: a ruler, and under it a track for each thread, in which every call is a
-// box below its caller. One canvas the size of the viewport is redrawn as the user scrolls, zooms and pans.
-// The threads' titles and the tooltip are ordinary elements on top of it. The `plan` lists the threads and
-// names the axis (time, cycles or instructions), and `zoom` is the range of that axis in view. A thread's
-// calls come as a table, `rows`, with an array for each field and an index `row` for each box. The pointed
-// call is the one that the pointer or the arrow keys are on. The selected call is the one in the URL, which
-// names it by its thread, its depth and its position (the number of instructions that the thread ran before
-// it).
+// The flame chart of the Calls tab: a ruler, and under it a track (a horizontal band) for each thread, in
+// which every call is a box one level below its caller. One canvas the size of the viewport is redrawn as the
+// user scrolls, zooms and pans. The threads' titles and the tooltip are ordinary elements on top of the
+// canvas.
+//
+// The `plan` lists the threads and names the axis (time, cycles or instructions), and `zoom` is the range of
+// that axis in view. A thread's calls come as a table, `rows`, with an array for each field and an index
+// `row` for each box. The fields `from` and `until` are a box's ends on the axis.
+//
+// The pointed call is the call that the pointer or the arrow keys are on. The selected call is the call that
+// the user has picked. The URL names it by its thread, its depth in the stack and its position (the number of
+// instructions that the thread ran before it).
 
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -19,9 +23,9 @@ import { drawChart } from "./draw.ts";
 import {
   callAtPoint,
   type ChartCall,
-  ROW_PX,
+  LEVEL_PX,
   TITLE_PX,
-  topOfRow,
+  topOfLevel,
   type Track,
   type AxisRange,
 } from "./geometry.ts";
@@ -44,11 +48,11 @@ interface Props {
 const HELP =
   "The wheel, W and S zoom. A drag, A and D pan. The arrow keys move between calls. A click or Enter picks a call, and a double click or F zooms to it.";
 /** The selected call is kept in view with two levels of its callees. */
-const SELECTED_ROWS_IN_VIEW = 3;
+const SELECTED_LEVELS_IN_VIEW = 3;
 /** Scrolling to a call leaves room for this many of its callers above it. */
-const CALLER_ROWS_IN_VIEW = 2;
-/** The tooltip begins this many rows below the top of its call. */
-const TOOLTIP_OFFSET_ROWS = 2;
+const CALLER_LEVELS_IN_VIEW = 2;
+/** The tooltip begins this many levels below the top of its call. */
+const TOOLTIP_OFFSET_LEVELS = 2;
 
 /** Returns the selected call if the chart has it, and otherwise the first outermost call in view. */
 function selectedOrFirstCall(
@@ -68,9 +72,7 @@ function selectedOrFirstCall(
   return firstRow < 0 ? undefined : { tid, rows, row: firstRow };
 }
 
-/**
- * The tooltip follows the pointer, but stays within its call. The result is a fraction of the chart's width.
- */
+/** The tooltip follows the pointer, but stays within its call. The result is a fraction of the width. */
 function tooltipFraction({ rows, row }: ChartCall, zoom: AxisRange, pointerFraction: number): number {
   const left = (rows.from[row] - zoom.from) / (zoom.until - zoom.from);
   const right = (rows.until[row] - zoom.from) / (zoom.until - zoom.from);
@@ -131,35 +133,20 @@ export function FlameChart({
       scrollTop,
       dark,
     });
-  }, [
-    canvas,
-    chart,
-    tracks,
-    zoom.from,
-    zoom.until,
-    selected,
-    pointed,
-    matches,
-    width,
-    height,
-    scrollTop,
-    dark,
-  ]);
+  }, [chart, tracks, zoom.from, zoom.until, selected, pointed, matches, width, height, scrollTop, dark]);
 
-  /**
-   * Scrolls to a level of a thread's stack, unless `rowCount` rows from there downwards are in view already.
-   */
-  function scrollToRows(tid: number, depth: number, rowCount: number): void {
+  /** Scrolls to a depth of a thread's stack, unless `levelCount` levels from there on are in view already. */
+  function scrollToLevels(tid: number, depth: number, levelCount: number): void {
     const element = scroller.current;
     if (!element) return;
-    const top = topOfRow(tracks, tid, depth);
+    const top = topOfLevel(tracks, tid, depth);
     const isAbove = top - TITLE_PX < element.scrollTop;
-    const isBelow = top + rowCount * ROW_PX > element.scrollTop + element.clientHeight;
+    const isBelow = top + levelCount * LEVEL_PX > element.scrollTop + element.clientHeight;
     if (isAbove || isBelow)
-      element.scrollTop = top - TITLE_PX - Math.min(depth, CALLER_ROWS_IN_VIEW) * ROW_PX;
+      element.scrollTop = top - TITLE_PX - Math.min(depth, CALLER_LEVELS_IN_VIEW) * LEVEL_PX;
   }
   useEffect(() => {
-    if (selected) scrollToRows(selected.tid, selected.depth, SELECTED_ROWS_IN_VIEW);
+    if (selected) scrollToLevels(selected.tid, selected.depth, SELECTED_LEVELS_IN_VIEW);
   }, [selected?.tid, selected?.depth, height]);
 
   const { pointerFraction, onKeyDown, canvasHandlers } = useGestures({
@@ -170,7 +157,7 @@ export function FlameChart({
       chart && callAtPoint(chart, tracks, zoom, width, offsetX, offsetY + scrollTop),
     defaultCall: () => chart && selectedOrFirstCall(chart, visibleTracks, zoom, selected),
     scrollBy: (pixels) => scroller.current?.scrollBy(0, pixels),
-    scrollToCall: ({ tid, rows, row }) => scrollToRows(tid, rows.depth[row], 1),
+    scrollToCall: ({ tid, rows, row }) => scrollToLevels(tid, rows.depth[row], 1),
     onZoom,
     onPick,
   });
@@ -203,7 +190,8 @@ export function FlameChart({
           name={chart.names.get(pointed.rows.function[pointed.row])}
           left={tooltipFraction(pointed, zoom, pointerFraction) * width}
           top={
-            topOfRow(tracks, pointed.tid, pointed.rows.depth[pointed.row] + TOOLTIP_OFFSET_ROWS) - scrollTop
+            topOfLevel(tracks, pointed.tid, pointed.rows.depth[pointed.row] + TOOLTIP_OFFSET_LEVELS) -
+            scrollTop
           }
           chartWidth={width}
         />

@@ -1,5 +1,7 @@
 // The panel that opens under the Calls tab's chart when the URL names a call or a function. Its left half
-// lists every call of the function, and its right half explains why the selected call was slow.
+// lists every call of the function, and its right half explains why the selected call was slow. A call's
+// length is measured on the chart's `axis`: time, cycles or instructions. `view` is the page's state in the
+// URL, and `useQuery` runs an analysis of the trace and returns undefined until it has a result.
 
 import type { JSX } from "preact";
 import type { CallRef } from "../../../analyses/common/call.ts";
@@ -11,7 +13,7 @@ import { EveryCall } from "./every-call.tsx";
 import type { AxisRange } from "./geometry.ts";
 import { SlowCallExplanation } from "./slow-call-explanation.tsx";
 
-/** A hook cannot be skipped, so the query gets this dummy while no call is selected. It is not run then. */
+/** A hook cannot be skipped, so the query gets this dummy while no call is selected. The query is not run. */
 const NO_CALL: CallRef = { tid: 0, position: 0, depth: 0 };
 
 /** `extent` is the range of the axis that all threads of the chart cover. */
@@ -19,7 +21,8 @@ export function CallDetails({ extent }: { extent: AxisRange }): JSX.Element {
   const { call, axis } = view.value;
   const explanation = useQuery("explain", { call: call ?? NO_CALL, axis }, /* isWanted */ !!call);
   const explainedCall = call && explanation?.call;
-  // The subject is the function whose calls are listed: that of the selected call, or the one in the URL.
+  // The subject is the function whose calls are listed: the selected call's function, or else the function in
+  // the URL.
   const subject = explainedCall
     ? { name: explainedCall.function, binary: explainedCall.binary }
     : view.value.subject;

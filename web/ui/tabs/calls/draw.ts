@@ -1,8 +1,12 @@
-// Paints the flame chart of the Calls tab on a canvas. A call is a solid box in its function's colour. A
+// Paints the flame chart of the Calls tab on a canvas. Each thread has a track, a horizontal band in which
+// calls run from left to right along the axis (time, cycles or instructions) and callees lie one level below
+// their callers. `zoom` is the range of the axis in view. A call is a solid box in its function's colour. A
 // pause (time in which the thread's own code did not run) is striped, and a call whose start the trace does
-// not show has a dashed border and an italic name. A thread's calls come as a table, `rows`, with an array
-// for each field and an index `row` for each box. In it, `from` and `until` are the box's ends on the axis,
-// and `position` and `endPosition` are the thread's counts of instructions at the call's start and end.
+// not show has a dashed border and an italic name.
+//
+// A thread's calls come as a table, `rows`, with an array for each field and an index `row` for each box. In
+// it, `from` and `until` are the box's ends on the axis, and `position` and `endPosition` are the thread's
+// counts of instructions at the call's start and end.
 
 import type { Chart } from "../../../analyses/calls/chart.ts";
 import type { CallRef } from "../../../analyses/common/call.ts";
@@ -11,11 +15,11 @@ import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../../core/enums.ts
 import { CallFlag, type CallRows } from "../../../core/replay-types.ts";
 import { drawLabel, frameColor } from "../../components/flame/draw.ts";
 import { themeColor } from "../../state/theme.ts";
-import { type ChartCall, ROW_PX, TITLE_PX, type Track, type AxisRange } from "./geometry.ts";
+import { type ChartCall, LEVEL_PX, TITLE_PX, type Track, type AxisRange } from "./geometry.ts";
 import { Strips } from "./strips.ts";
 
 /** Everything that one painting of the chart depends on. Sizes are in CSS pixels. */
-export interface ChartScene {
+interface ChartScene {
   chart: Chart;
   tracks: Track[];
   zoom: AxisRange;
@@ -42,8 +46,8 @@ export const PAUSE_COLORS: Partial<Record<Pause, string>> = {
   "missing code": "--gap",
 };
 
-/** A box leaves one pixel free above the next row. */
-const BOX_HEIGHT_PX = ROW_PX - 1;
+/** A box leaves one pixel free above the next level. */
+const BOX_HEIGHT_PX = LEVEL_PX - 1;
 const MIN_BOX_PX = 1;
 /** A box must be wider than this to get a dashed border, or a free pixel before its neighbour. */
 const NARROW_BOX_PX = 4;
@@ -79,10 +83,7 @@ interface Box {
   width: number;
 }
 
-/**
- * The boxes in view, grouped by how they are drawn, because setting a pattern or a font costs more than using
- * it.
- */
+/** The boxes in view, grouped by how they are drawn, because setting a pattern or a font is costly. */
 interface Layers {
   /** The solid boxes are written straight into lines of pixels. */
   solid: Strips;
@@ -94,7 +95,7 @@ interface Layers {
   outlined: Box[];
 }
 
-/** A number is the pixel value of a solid box. A string is the CSS variable that colours a striped one. */
+/** A number is the RGBA pixel value of a solid box. A string is the CSS variable of a striped box. */
 type Fill = number | string;
 
 function chooseFill(
@@ -161,9 +162,9 @@ function sortIntoLayers(scene: ChartScene, solid: Strips): Layers {
     const rows = chart.threads.get(thread.tid);
     if (isFolded || !rows) continue;
     for (let row = 0; row < rows.depth.length; row++) {
-      const y = top + TITLE_PX + rows.depth[row] * ROW_PX - scrollTop;
+      const y = top + TITLE_PX + rows.depth[row] * LEVEL_PX - scrollTop;
       const isInView =
-        y > -ROW_PX && y < height && rows.until[row] >= zoom.from && rows.from[row] <= zoom.until;
+        y > -LEVEL_PX && y < height && rows.until[row] >= zoom.from && rows.from[row] <= zoom.until;
       if (isInView) addBox(thread.tid, rows, row, y);
     }
   }
@@ -189,7 +190,7 @@ function drawLabels(
       context,
       name,
       left + LABEL_PADDING_PX,
-      y + ROW_PX / 2,
+      y + LEVEL_PX / 2,
       x + width - left - 2 * LABEL_PADDING_PX,
     );
   }

@@ -1,7 +1,8 @@
 // Two plots of how long the calls of one function took, in the details of the Calls tab. A scatter has a dot
 // for each call, placed by when it began, and a click on a dot selects that call. A histogram stands on its
-// side next to it. Both have the call's length (time, cycles or instructions) on one logarithmic, vertical
-// scale.
+// side next to the scatter. Both plots have the call's length (time, cycles or instructions) on one
+// logarithmic, vertical scale. A call's `axisStart` and `axisLength` are in that same unit, which `axis`
+// names.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
@@ -128,7 +129,7 @@ function Histogram({ durations, scale }: { durations: DurationHistogram; scale: 
 export function DurationPlots({ durations, extent, selected }: Props): JSX.Element {
   const scale = logarithmicScale(durations);
   return (
-    <div class="spread-plots">
+    <div class="duration-plots">
       <div class="scale muted">
         {[1, 0.5, 0].map((fraction) => (
           <span key={fraction}>{scale.labelAt(fraction)}</span>

@@ -32,7 +32,7 @@ interface Props {
   selected?: CallRef;
 }
 
-/** A call is partial if the trace does not show its start or its end. */
+/** A call is partial if the trace does not show its start or its end. Its field `unseen` says which. */
 function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
   return [
     {
@@ -53,10 +53,7 @@ function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
   ];
 }
 
-/**
- * The percentiles of the calls' lengths, their caveats, and links to functions of that name in other
- * binaries.
- */
+/** The percentiles of the calls' lengths, their caveats, and links to namesakes in other binaries. */
 function Statistics({ durations }: { durations: DurationHistogram }): JSX.Element {
   // `partial` counts the partial calls. The percentiles leave them out, unless all calls are partial.
   const { axis, function: name, count, partial, slowest, isSampled } = durations;

@@ -1,14 +1,15 @@
-// The geometry of the Calls tab's flame chart. Each thread has a track, in which a call is a box: its extent
-// on the axis (time, cycles or instructions) runs from left to right, and its depth in the stack runs
-// downwards. These functions lay out the tracks, zoom and pan, and find the call that the pointer or an arrow
-// key leads to.
+// The geometry of the Calls tab's flame chart. Each thread has a track, a horizontal band in which a call is
+// a box: its extent on the axis (time, cycles or instructions) runs from left to right, and its depth in the
+// stack runs downwards. These functions lay out the tracks, zoom and pan, and find the call that the pointer
+// or an arrow key leads to. The `ChartPlan` lists the threads, each with the range of the axis that it
+// covers, and the `Chart` has their calls.
 
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
 import type { Interval } from "../../../base/interval.ts";
 import type { CallRows } from "../../../core/replay-types.ts";
 
 /** The height of one level of the stack. */
-export const ROW_PX = 18;
+export const LEVEL_PX = 18;
 /** The height of the thread's name at the top of a track. */
 export const TITLE_PX = 24;
 const TRACK_GAP_PX = 6;
@@ -39,7 +40,7 @@ export interface ChartCall {
   row: number;
 }
 
-/** Stacks the tracks. A thread that lacks the timestamps for this axis gets none. */
+/** Stacks the tracks. A thread that lacks the timestamps for this axis gets no track. */
 export function layOutTracks({ threads }: ChartPlan, foldedTids: ReadonlySet<number>): Track[] {
   let bottom = 0;
   return threads
@@ -48,15 +49,15 @@ export function layOutTracks({ threads }: ChartPlan, foldedTids: ReadonlySet<num
       const top = bottom;
       const isFolded = foldedTids.has(thread.tid);
       // `thread.depth` is the number of levels in the thread's deepest stack.
-      bottom += TITLE_PX + (isFolded ? 0 : thread.depth * ROW_PX + TRACK_GAP_PX);
+      bottom += TITLE_PX + (isFolded ? 0 : thread.depth * LEVEL_PX + TRACK_GAP_PX);
       return { thread, top, bottom, isFolded };
     });
 }
 
 /** Returns the y coordinate of the top of a thread's boxes at this depth of the stack. */
-export function topOfRow(tracks: Track[], tid: number, depth: number): number {
+export function topOfLevel(tracks: Track[], tid: number, depth: number): number {
   const track = tracks.find(({ thread }) => thread.tid === tid);
-  return (track?.top ?? 0) + TITLE_PX + depth * ROW_PX;
+  return (track?.top ?? 0) + TITLE_PX + depth * LEVEL_PX;
 }
 
 /** Returns the range of the axis that all tracks cover together. It is never empty. */
@@ -74,10 +75,7 @@ export function clampZoom(extent: AxisRange, { from, until }: AxisRange): AxisRa
   return { from: start, until: start + length };
 }
 
-/**
- * Multiplies the range's length by `factor`. The point at the fraction `pivot` of the width stays where it
- * is.
- */
+/** Multiplies the range's length by `factor`. The point at the fraction `pivot` of the width stays still. */
 export function zoomed({ from, until }: AxisRange, factor: number, pivot: number): AxisRange {
   const length = Math.max(MIN_ZOOM_LENGTH, (until - from) * factor);
   const start = from + pivot * (until - from - length);
@@ -102,7 +100,7 @@ export function callAtPoint(
   const track = tracks.find(({ top, bottom }) => y >= top + TITLE_PX && y < bottom);
   const rows = track && chart.threads.get(track.thread.tid);
   if (!rows) return undefined;
-  const pointedDepth = Math.floor((y - track.top - TITLE_PX) / ROW_PX);
+  const pointedDepth = Math.floor((y - track.top - TITLE_PX) / LEVEL_PX);
   const unitsPerPixel = (zoom.until - zoom.from) / width;
   const pointOnAxis = zoom.from + x * unitsPerPixel;
   let nearestRow = -1;
@@ -118,9 +116,9 @@ export function callAtPoint(
 }
 
 /**
- * Rates the row `other` as the target of an arrow key. The highest score wins, and -Infinity rules a row out.
- * Left and Up want the latest start, so the start is the score. Right wants the earliest, so it is negated.
- * Down wants the longest callee.
+ * Rates the box with the index `other` as the target of an arrow key. The highest score wins, and -Infinity
+ * rules a box out. Left and Up want the latest start, so the start is the score. Right wants the earliest, so
+ * the start is negated. Down wants the longest callee.
  */
 function arrowKeyScore({ rows, row }: ChartCall, other: number, key: string): number {
   const levelsDown = rows.depth[other] - rows.depth[row];
@@ -143,8 +141,8 @@ function arrowKeyScore({ rows, row }: ChartCall, other: number, key: string): nu
 }
 
 /**
- * Returns where an arrow key leads: to the previous or next call at this depth, the caller, or the longest
- * callee.
+ * Returns where an arrow key leads: the previous or next call at this depth, the caller, or the longest
+ * callee. The result is undefined if there is no such call.
  */
 export function neighbourOf(call: ChartCall, key: string): ChartCall | undefined {
   const { tid, rows } = call;

@@ -1,5 +1,5 @@
-// The ruler above the flame chart of the Calls tab. It puts ticks at round values of the range in view, and
-// labels them as times, or as counts of cycles or instructions.
+// The ruler above the flame chart of the Calls tab. It puts ticks at round values of the range in view
+// (`zoom`), and labels them as times, or as counts of cycles or instructions.
 
 import type { JSX } from "preact";
 import type { Axis } from "../../../core/enums.ts";
@@ -25,8 +25,8 @@ function tickStep({ from, until }: AxisRange, width: number): number {
 }
 
 /**
- * A time has the unit that suits the largest value in view, and as many decimals as tell one tick from the
- * next.
+ * A time gets the unit that suits the `largest` value in view, and as many decimals as tell apart ticks that
+ * are `step` apart.
  */
 function tickLabel(axis: Axis, tick: number, step: number, largest: number): string {
   if (axis !== "time" || tick === 0) return tick.toLocaleString("en-US");

@@ -1,13 +1,15 @@
 // The "Why was it slow?" panel of the Calls tab. It compares the selected call with a typical call of the
-// same function, and shows a verdict, the branches at which the two went different ways, and their call trees
-// side by side. The typical call is the median of the function's other calls. A length is time, cycles or
-// instructions, as the chart's axis is, and an excess is the slow call's length less the typical one's. A
-// pause is a time in which the thread's own code did not run, such as a system call. It has a row in the tree
-// as a function does.
+// same function, and shows a verdict, the branches at which the two calls went different ways, and their call
+// trees side by side. The typical call is the median of the function's other calls. A length is time, cycles
+// or instructions, as the chart's axis is, and an excess is the slow call's length less the typical call's
+// length. A pause is a time in which the thread's own code did not run, such as a system call. A pause has a
+// row in the tree as a function does. The blamed callee is the one that the analysis holds responsible for
+// the excess. A position is the number of instructions that a thread has run so far.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { differenceReport, indentedDifferenceReport } from "../../../analyses/calls/columns.ts";
+import type { Difference } from "../../../analyses/calls/difference-tree.ts";
 import type { Explanation } from "../../../analyses/calls/explain.ts";
 import type { Divergence } from "../../../analyses/calls/divergence.ts";
 import { describeBranchOutcome, NO_DIVERGENCE, describeVerdict } from "../../../analyses/calls/verdict.ts";
@@ -22,18 +24,16 @@ import { TextWithCode } from "../../components/text.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 
-/**
- * Until the user asks for all, the tree leaves out callees with less than this fraction of the longer call.
- */
+/** Until the user asks for all rows, callees below this fraction of the longer call are left out. */
 const MIN_NOTABLE_FRACTION = 0.01;
 const MAX_ROWS = 2000;
 const CELL_PADDING_PX = 16;
 const INDENT_PX = 12;
 const MAX_INDENTS = 16;
 
-type Difference = Explanation["rows"][number];
-
-/** Describes a divergence: a branch that went one way in the slow call, and another in the typical one. */
+/**
+ * Describes a divergence: a branch that went one way in the slow call, and another way in the typical call.
+ */
 function DivergenceNote({
   title,
   divergence: { branch, slow, typical },
@@ -140,7 +140,8 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
 
 export function SlowCallExplanation({ explanation }: { explanation: Explanation }): JSX.Element {
   // `divergence` is the first branch at which the calls differ, or a string that says why none was found.
-  // `decidingDivergence` is a later one, in the function that decided on the work that is blamed.
+  // `decidingDivergence` is another such branch, in the function that chose to run the blamed callee or its
+  // extra work.
   const { call, typical, divergence, decidingDivergence } = explanation;
   const { columns, rows } = differenceReport(explanation);
   // A snapshot is a link that holds what a tab showed. This offers the tree to such links.
@@ -151,7 +152,7 @@ export function SlowCallExplanation({ explanation }: { explanation: Explanation 
     weight: longerLength,
   }));
   return (
-    <section class="why" aria-label="Why was it slow?">
+    <section class="slow-call" aria-label="Why was it slow?">
       <div class="card-head">
         <h2>Why was it slow?</h2>
         <Link to={viewOfCall(call)}>Zoom</Link>

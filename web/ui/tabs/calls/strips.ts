@@ -30,7 +30,7 @@ export class Strips {
     return new Uint32Array(rgba.buffer)[0];
   }
 
-  /** Adds a box to the row whose top is at `y`. */
+  /** Adds a box to the row whose top is at `y`. `pixel` is its colour, from `pixelOf`. */
   fill(pixel: number, x: number, y: number, width: number): void {
     const strip = getOrAdd(this.stripsByTop, y, () => new Uint32Array(this.length));
     const start = Math.max(0, Math.round(x * this.pixelRatio));

@@ -1,8 +1,10 @@
 // The Calls tab, which shows every call of every traced thread in the order in which they ran. This file puts
-// its parts together: the toolbar, the flame chart, the legend, and the details of the selected call. They
-// work from a chart plan, which lists the threads and the axes (time, cycles, instructions) that the capture
-// offers. A pause is a time in which the thread's own code did not run, such as a system call. The `summary`
-// has the counts of each function, and `view` is the page's state in the URL.
+// the tab's parts together: the toolbar, the flame chart, the legend, and the details of the selected call.
+// The parts work from a chart plan, which lists the threads and the axes (time, cycles, instructions) that
+// the trace can be laid out on. A pause is a time in which the thread's own code did not run, such as a
+// system call. A gap is a part of the trace that could not be decoded. A track is one thread's band of the
+// chart, `extent` is the whole range of the axis, and `zoom` is the range in view. The `summary` has the
+// counts of each function, and `view` is the page's state in the URL.
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -11,6 +13,7 @@ import { formatLength } from "../../../analyses/calls/format.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { type Axis, isPause, MAX_DEPTH } from "../../../core/enums.ts";
 import type { Summary } from "../../../engine/index.ts";
+import { ButtonGroup } from "../../components/choices.tsx";
 import { Link } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { searchMatcher } from "../../components/search.ts";
@@ -38,7 +41,7 @@ const PAUSE_LEGEND = {
 };
 const MAX_SUGGESTIONS = 3;
 
-/** Links to the calls of the heaviest functions that match the search. */
+/** Links to the calls of the costliest functions that match the search. */
 function MatchingFunctions({
   summary,
   matches,
@@ -87,22 +90,22 @@ function Legend({ plan }: { plan: ChartPlan }): JSX.Element {
 
 /** The first axis is the default, which the URL leaves out. */
 function AxisChoice({ plan }: { plan: ChartPlan }): JSX.Element {
-  const choose = (axis: Axis): void =>
-    navigate(viewWith({ axis: axis === plan.axes[0] ? undefined : axis, zoom: undefined }));
   return (
-    <div class="segmented" role="group" aria-label="Axis">
-      {plan.axes.map((axis) => (
-        <button key={axis} aria-pressed={axis === plan.axis} onClick={() => choose(axis)}>
-          {AXIS_TITLES[axis]}
-        </button>
-      ))}
-    </div>
+    <ButtonGroup
+      label="Axis"
+      choices={plan.axes.map((axis) => [axis, AXIS_TITLES[axis]])}
+      chosen={plan.axis}
+      onChoose={(axis) =>
+        navigate(viewWith({ axis: axis === plan.axes[0] ? undefined : axis, zoom: undefined }))
+      }
+    />
   );
 }
 
 /**
- * Selects a call in the URL. A position is the thread's count of instructions, so a box whose two positions
- * are equal ran none. Neither such a box nor a pause is a call that could be explained.
+ * Puts a box of the chart into the URL as the selected call. The box is the index `row` into the arrays of
+ * `rows`. A position is the thread's count of instructions, so a box whose two positions are equal ran none.
+ * Neither such a box nor a pause is a call that could be explained.
  */
 function selectCall({ tid, rows, row }: ChartCall): void {
   if (isPause(rows.function[row]) || rows.endPosition[row] === rows.position[row]) return;

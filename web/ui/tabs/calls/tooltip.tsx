@@ -1,5 +1,7 @@
 // The tooltip of a call in the Calls tab's flame chart. It names the function, says how long the call took,
-// and warns if the trace does not show its start or end.
+// and warns if the trace does not show its start or end. A call is the index `row` into the arrays of its
+// thread's table, `rows`. Its `start`, `end` and `work` are in the unit that `axis` names: nanoseconds,
+// cycles or instructions.
 
 import type { JSX } from "preact";
 import { unseenEnds } from "../../../analyses/calls/call.ts";
@@ -23,9 +25,7 @@ interface Props {
   chartWidth: number;
 }
 
-/**
- * Describes a call's length, its work (the part in which the thread ran its own code), and its instructions.
- */
+/** Describes a call's length, its work (the part in which the thread's own code ran) and its instructions. */
 function describeLength(axis: Axis, { rows, row }: ChartCall): string {
   const length = rows.end[row] - rows.start[row];
   // MISSING marks code whose instructions are not in the trace, or a time in which the thread did not run.

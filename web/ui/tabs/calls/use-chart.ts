@@ -1,7 +1,7 @@
 // Fetches the calls that the flame chart of the Calls tab draws, whenever it is zoomed, panned or scrolled. A
-// first query answers at once from a coarse chart that is kept for the whole trace. If that is too coarse for
-// the zoom, a second query decodes the trace that is in view. The `plan` names the axis (time, cycles or
-// instructions), and `zoom` is the range of it that is in view.
+// first query answers at once from a coarse chart, in which short calls are merged and which is kept for the
+// whole trace. If the zoom needs more detail, a second query decodes the trace that is in view. The `plan`
+// names the axis (time, cycles or instructions), and `zoom` is the range of it that is in view.
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
@@ -13,12 +13,12 @@ import { panned, type AxisRange } from "./geometry.ts";
 const RESOLUTION_PX = 2;
 /** This fraction of the width is also fetched on either side, so that a short drag has something to show. */
 const MARGIN = 0.25;
-/**
- * A chart counts as nearby if its range is less than this many times longer or shorter than the wanted one.
- */
+/** A chart is nearby if its range is less than this many times longer or shorter than the wanted range. */
 const MAX_LENGTH_RATIO = 4;
 
-/** A chart that was decoded for a range nearby is better to look at than a coarse one of the right range. */
+/**
+ * A chart that was decoded for a range nearby is better to look at than a coarse chart of the right range.
+ */
 function isDetailedAndNearby(chart: Chart, zoom: AxisRange, wantedLength: number): boolean {
   const length = chart.until - chart.from;
   const overlaps = chart.from < zoom.until && chart.until > zoom.from;
@@ -28,8 +28,8 @@ function isDetailedAndNearby(chart: Chart, zoom: AxisRange, wantedLength: number
 }
 
 /**
- * Returns the best chart so far, which can be of an earlier range. `isFinal` says that no better one will
- * follow.
+ * Returns the best chart so far of the threads `tids`, for a `width` in pixels. The chart can be of an
+ * earlier range. `isFinal` says that no better chart will follow.
  */
 export function useChart(
   plan: ChartPlan,
@@ -39,7 +39,7 @@ export function useChart(
 ): { chart?: Chart; isFinal: boolean } {
   const [shown, setShown] = useState<{ chart: Chart; plan: ChartPlan; requestKey: string }>();
   const requestKey = `${tids.join()} ${zoom.from} ${zoom.until} ${width}`;
-  // The query's callback runs after later renders, and reads through this what is on screen by then.
+  // The query's callback runs after later renders, and reads through this ref what is on screen by then.
   const latestShown = useRef(shown);
   latestShown.current = shown;
 
@@ -66,7 +66,7 @@ export function useChart(
   }, [plan, requestKey]);
 
   return {
-    // A chart on another axis has other units, so it cannot stand in for the wanted one.
+    // A chart on another axis has other units, so it cannot stand in for the wanted chart.
     chart: shown?.plan.axis === plan.axis ? shown.chart : undefined,
     isFinal: shown?.requestKey === requestKey && shown.plan === plan && !shown.chart.isCoarse,
   };

@@ -1,11 +1,12 @@
 // What the pointer, the wheel and the keyboard do in the flame chart of the Calls tab: they zoom, pan, point
-// at a call and pick it. `FlameChart` attaches these handlers to its elements. A `Zoom` is the range of the
-// chart's axis that is in view. To point at a call only highlights it and shows its tooltip. To pick it
-// selects it, which opens its details.
+// at a call and pick it. `FlameChart` attaches these handlers to its elements. `zoom` is the range of the
+// chart's axis that is in view. To point at a call only highlights it and shows its tooltip. To pick a call
+// selects it, which opens its details. A call is the index `row` into the arrays of its thread's table,
+// `rows`.
 
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import { type ChartCall, neighbourOf, panned, ROW_PX, type AxisRange, zoomed } from "./geometry.ts";
+import { type ChartCall, neighbourOf, panned, LEVEL_PX, type AxisRange, zoomed } from "./geometry.ts";
 
 /** What the gestures need from the chart. */
 interface GestureTarget {
@@ -23,7 +24,7 @@ interface GestureTarget {
 }
 
 interface Gestures {
-  /** The pointer's x coordinate as a fraction of the width. It is the middle while the pointer is outside. */
+  /** The pointer's x coordinate as a fraction of the width. It is 0.5 while the pointer is outside. */
   pointerFraction: number;
   onKeyDown: (event: KeyboardEvent) => void;
   canvasHandlers: JSX.DOMAttributes<HTMLCanvasElement>;
@@ -58,7 +59,7 @@ export function useGestures(target: GestureTarget): Gestures {
   function onWheel(event: WheelEvent): void {
     event.preventDefault();
     // Some browsers report the wheel in lines of text, and not in pixels.
-    const pixelsPerUnit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : ROW_PX;
+    const pixelsPerUnit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : LEVEL_PX;
     const deltaX = event.deltaX * pixelsPerUnit;
     const deltaY = event.deltaY * pixelsPerUnit;
     const pans = event.shiftKey || Math.abs(deltaX) > Math.abs(deltaY);

@@ -1,6 +1,6 @@
 // Stores the visible range of the horizontal axis of the Calls tab's chart. During a gesture the range is
-// local state. It is written to the URL after a moment without input, because browsers limit how often the
-// URL may change.
+// local state. The range is written to the URL after a moment without input, because browsers limit how often
+// the URL may change. The axis counts nanoseconds, cycles or instructions, as the chart's `plan` says.
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChartPlan } from "../../../analyses/calls/chart.ts";
@@ -22,7 +22,7 @@ function filteredRange({ axis, origin }: ChartPlan): AxisRange | undefined {
 
 /**
  * Returns the range and a function to change it. Without a range in the URL, the chart shows the selected
- * time, or else `extent`, which runs from the earliest thread's start to the latest one's end.
+ * time, or else `extent`, which runs from the earliest thread's start to the latest thread's end.
  */
 export function useZoom(
   plan: ChartPlan,

@@ -1,7 +1,9 @@
-// The differential flame graph of the Compare tab. It draws the call stacks of the After side, and colours
-// each frame red if it has grown since Before, or blue if it has shrunk. A node of the call tree is a number,
-// and is drawn as one frame. The focus is the node that the graph is zoomed to, and the cursor is the node
-// that the pointer or the arrow keys are on.
+// The differential flame graph of the Compare tab. That tab compares two sides, Before and After, which are
+// two perf.data files or two ranges of one file. The graph draws the call stacks of After, and colours each
+// frame red if it has grown since Before, or blue if it has shrunk. A node of the call tree is a number, and
+// is drawn as one frame. The focus is the node that the graph is zoomed to, and the cursor is the node that
+// the pointer or the arrow keys are on. A `Change` is an amount before and after, and counts as unchanged if
+// it lies within the sampling noise.
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -25,9 +27,7 @@ import { viewWith, navigate, view } from "../../state/view.ts";
 const GROWN_HUE = 12;
 const SHRUNK_HUE = 212;
 
-/**
- * The larger the part of a frame that has come or gone, the stronger its colour. An unchanged frame has none.
- */
+/** The more of a frame has come or gone, the stronger its colour. An unchanged frame gives undefined. */
 function colorOfChange(change: Change, dark: boolean): string | undefined {
   if (!isChanged(change)) return undefined;
   const strength = Math.sqrt(Math.abs(difference(change)) / Math.max(change.before, change.after));
@@ -51,11 +51,12 @@ function Legend({ unit, dark }: { unit: string; dark: boolean }): JSX.Element {
   );
 }
 
-/** `changes` has an entry for each node of the tree. */
+/** `changes` has an entry for each node of the tree. `unit` names what is counted, such as "samples". */
 export function ChangeFlame({
   flame: { tree, changes },
   unit,
 }: Required<Pick<Comparison, "flame" | "unit">>): JSX.Element {
+  // The URL names the focus by its stack, the function names from the root down.
   const { search, focus: stack = [] } = view.value;
   const dark = isDark.value;
   const layout = useMemo(() => layOutFlame(tree), [tree]);
@@ -66,7 +67,7 @@ export function ChangeFlame({
   }, [tree, search]);
   const [lastCursor, setLastCursor] = useState<number>();
   const focus = findStack(layout, stack);
-  // The cursor is dropped if it is left over from a larger tree, and names no node of this one.
+  // The cursor is dropped if it is left over from a larger tree, and names no node of the present tree.
   const cursor = lastCursor !== undefined && lastCursor < changes.length ? lastCursor : undefined;
   const change = changes[cursor ?? focus];
   return (

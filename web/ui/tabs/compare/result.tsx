@@ -1,5 +1,7 @@
 // The result in the Compare tab: how the totals changed from Before to After, and under them a table of the
-// changes by function, source line, memory level or binary, or else a flame graph of them.
+// changes by function, source line, memory level or binary, or else a flame graph of them. Before and After
+// are two captures (perf.data files) or two ranges of one capture. A change that is within noise is small
+// enough to come from sampling alone.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -31,8 +33,8 @@ import { ChangeFlame } from "./flame.tsx";
 /** The change of each total, and the row that grew most. */
 function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
   const { columns, rows } = changeReport(comparison);
-  // The rows come with the greatest change first. A row's leading change is that of its execution latency, if
-  // it has one, or else that of its count.
+  // The rows come with the greatest change first. A row's leading change is the change of its execution
+  // latency, if it has Arm SPE samples, or else the change of its count.
   const worst = rows.find((row) => isChanged(leadingChange(row)) && difference(leadingChange(row)) > 0);
   const rowName = (row: ChangeRow): string | undefined =>
     comparison.by === "stack" ? row.function : cellText(columns[0], row) || row.function;

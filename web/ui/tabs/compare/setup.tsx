@@ -1,7 +1,7 @@
-// What the Compare tab shows until there is something to compare. One card chooses a second capture, and the
-// other keeps the range that is selected on the timeline, to compare it with a second range of the same
-// capture. `view` is the page's state in the URL. Its `against` names the second capture, and its `before`
-// holds the first range.
+// What the Compare tab shows until there is something to compare. One card chooses a second capture (a
+// perf.data), and the other card keeps the range that is selected on the timeline, to compare it with a
+// second range of the same capture. `view` is the page's state in the URL. Its `against` names the second
+// capture, and its `before` holds the first range.
 
 import type { JSX } from "preact";
 import { RERUN } from "../../../share/view.ts";
@@ -16,11 +16,11 @@ import { viewWith, filter, navigate, view } from "../../state/view.ts";
 function WithAnotherRun(): JSX.Element {
   // The origin is where the page fetched the open capture from. Each demo comes with a later run, RERUN.
   const origin = capture.value?.source;
-  // This is the capture that was open before the present one.
+  // This capture was open before the present one, so it is taken as the earlier side, Before.
   const previous = previousCapture.value;
   return (
     <Card title="With another run">
-      <div class="compare-way">
+      <div class="compare-choice">
         {view.value.against && (
           <p class="waiting" role="status">
             This view compares with a capture that this browser does not have. Drop it here.
@@ -64,7 +64,7 @@ function BetweenTwoRanges(): JSX.Element {
   }
   return (
     <Card title="Between two times">
-      <div class="compare-way">
+      <div class="compare-choice">
         <p class="muted">
           Drag on the timeline to select the first range, and keep it. Then select the second.
         </p>

@@ -1,5 +1,5 @@
 // Works out from the URL what the Compare tab compares. The two sides, Before and After, are either two
-// captures under the same filter, or two ranges of the open capture.
+// captures (perf.data files) under the same filter, or two ranges of the open capture.
 
 import type { Filter } from "../../../engine/index.ts";
 import { RERUN } from "../../../share/view.ts";
@@ -10,12 +10,10 @@ import { otherCapture } from "../../state/other-capture.ts";
 import { filter, view } from "../../state/view.ts";
 
 /** A capture and a filter, with the name that the tab shows. `isOther` means the second capture. */
-export type Side = CaptureSelection & { name: string };
+type Side = CaptureSelection & { name: string };
 export type Sides = [before: Side, after: Side];
 
-/**
- * Describes the range of time or instructions that a filter selects. The text is empty if it selects none.
- */
+/** Describes the range of time or instructions that a filter selects, or returns "" if it selects none. */
 function describeRange({ times, instructions }: Filter): string {
   return describeFilter({ times, instructions })
     .map(({ label }) => label)
@@ -39,7 +37,7 @@ function sidesOfTwoRanges(selection: Filter, firstRange: Filter): Sides {
   ];
 }
 
-/** Returns undefined if no comparison has been begun. */
+/** Returns undefined if the user has chosen neither a second capture nor a first range. */
 export function currentSides(): Sides | undefined {
   // `against` names the second capture, or is RERUN for the later run that comes with a demo. `before` is the
   // first of two ranges, and `sampled` is the perf event whose samples are shown.

@@ -1,19 +1,20 @@
-// The Compare tab, which shows what changed between two sides, Before and After. They are two captures, or
-// two ranges of one. This file runs the comparison, and shows the controls that choose how its rows are
-// grouped. The engine, which decodes and analyses the capture, runs in a Web Worker. Work that the page waits
-// for is a job, which shows its progress and is known by a name, its channel.
+// The Compare tab, which shows what changed between two sides, Before and After. They are two captures
+// (perf.data files), or two ranges of one capture. This file runs the comparison, and shows the controls that
+// choose how its rows are grouped. The engine, which decodes and analyses the capture, runs in a Web Worker.
+// Work that the page waits for is a job, which shows its progress and is known by a name, its channel. `view`
+// is the page's state in the URL, and `otherCapture` is the second capture.
 
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type ComparisonKey, whyNotComparableBy } from "../../../analyses/compare/change.ts";
-import { shownSource } from "../../../engine/index.ts";
 import { encodeView } from "../../../share/link/encode.ts";
+import { ButtonGroup } from "../../components/choices.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { EmptyState, TextWithCode } from "../../components/text.tsx";
 import { SearchBox } from "../../components/toolbar.tsx";
 import { callEngine } from "../../service/client.ts";
 import type { ComparisonResult } from "../../service/compare-methods.ts";
-import { capture, completeWholeResult } from "../../state/capture.ts";
+import { completeWholeResult, currentSource } from "../../state/capture.ts";
 import { jobs, retryCount, runJob, stopJob } from "../../state/jobs.ts";
 import { type Notice, noticeOf } from "../../state/notices.ts";
 import { otherCapture } from "../../state/other-capture.ts";
@@ -24,7 +25,7 @@ import { currentSides, type Sides } from "./sides.ts";
 
 type Grouping = [by: ComparisonKey, title: string];
 
-/** What the rows of a comparison can be. The first that the capture allows is the default. */
+/** What the rows of a comparison can be. The first grouping that the data allows is the default. */
 const GROUPINGS: Grouping[] = [
   ["function", "Functions"],
   ["source", "Source lines"],
@@ -39,7 +40,10 @@ interface Outcome {
   problem?: Notice;
 }
 
-/** Compares in the engine's worker, once the open capture has been decoded. */
+/**
+ * Compares in the engine, once the open capture has been decoded. `by` is what the rows are grouped by, and
+ * `normalize` scales Before to the total of After.
+ */
 function useComparison(sides: Sides | undefined, by: ComparisonKey, normalize?: boolean): Outcome {
   const [outcome, setOutcome] = useState<Outcome>({});
   // The sides are new objects in every render, so the effect depends on their text.
@@ -69,17 +73,12 @@ function Controls({ groupings, by }: { groupings: Grouping[]; by: ComparisonKey 
   const { normalize } = view.value;
   return (
     <>
-      <div class="segmented" role="group" aria-label="Compare by">
-        {groupings.map(([key, title]) => (
-          <button
-            key={key}
-            aria-pressed={key === by}
-            onClick={() => navigate(viewWith({ by: key, search: undefined, sort: undefined }))}
-          >
-            {title}
-          </button>
-        ))}
-      </div>
+      <ButtonGroup
+        label="Compare by"
+        choices={groupings}
+        chosen={by}
+        onChoose={(key) => navigate(viewWith({ by: key, search: undefined, sort: undefined }))}
+      />
       <SearchBox label="Search the changes" />
       <label class="check grow" title="Scales Before to the total of After, so that shares are compared">
         <input
@@ -143,9 +142,9 @@ function OutcomeView({
 }
 
 export function CompareTab(): JSX.Element {
-  const { by: wantedGrouping, normalize, sampled } = view.value;
+  const { by: wantedGrouping, normalize } = view.value;
   // The source is the kind of data that is shown: CoreSight trace, SPE samples or ordinary samples.
-  const source = capture.value && shownSource(capture.value, sampled);
+  const source = currentSource.value;
   const groupings = GROUPINGS.filter(([key]) => source && !whyNotComparableBy(source, key));
   const [by] = groupings.find(([key]) => key === wantedGrouping) ?? groupings[0];
   const sides = currentSides();

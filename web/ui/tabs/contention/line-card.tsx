@@ -1,7 +1,9 @@
 // The card of one contended cache line in the Sharing tab. It says whether the sharing is true or false,
 // draws which bytes each thread reads and writes, and lists the instructions that do so. Sharing is true if
 // the threads use the same bytes, and false if they use different bytes of the line. Execution latency is the
-// cycles that a sampled operation took once it had been issued.
+// cycles that a sampled operation took once it had been issued. In a `ContendedLine`, `line` is the cache
+// line's address, `count` and `execution` are its samples and their summed latency, and `bytes` has an entry
+// for each thread, with the reads and writes of each byte.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
@@ -88,7 +90,7 @@ interface LineProps {
   totalExecution: number;
 }
 
-/** Says which kind of sharing this is, what it costs, and what to do about it. */
+/** Says whether the sharing is true or false, what it costs, and what to do about it. */
 function Verdict({ line, lineSize, totalExecution }: LineProps): JSX.Element {
   return (
     <p class="note">
@@ -105,7 +107,7 @@ function Verdict({ line, lineSize, totalExecution }: LineProps): JSX.Element {
   );
 }
 
-/** The card is marked, and scrolled into view, if the URL names its line. */
+/** `isMarked` says that the URL names this line. The card is then highlighted and scrolled into view. */
 export function LineCard({
   line,
   lineSize,
@@ -121,10 +123,9 @@ export function LineCard({
   useLayoutEffect(() => {
     if (isMarked) card.current?.scrollIntoView({ block: "nearest" });
   }, [isMarked]);
-  // The grid is costly, with an element for each byte of each thread. Preact does not render it again while
-  // it is given the same object.
+  // The grid is costly, with an element for each byte of each thread. Preact does not render the grid again
+  // while it is given the same element object.
   const byteGrid = useMemo(() => <ByteGrid line={line} lineSize={lineSize} />, [line, lineSize]);
-  // `line.bytes` has an entry for each thread, and `line.line` is the address of the cache line.
   const hiddenThreads = line.bytes.length - MAX_THREADS;
   const intro = (
     <>

@@ -1,10 +1,12 @@
 // The tab titled "Sharing", which finds what `perf c2c` does: cache lines that several threads use while at
-// least one writes. It shows a card for each, the costliest first.
+// least one writes. The tab shows a card for each such line, with the greatest latency first. The data is Arm
+// SPE samples. `view` is the page's state in the URL.
 
 import type { JSX } from "preact";
 import { droppedRowsNotes } from "../../../analyses/memory/columns.ts";
 import { plural } from "../../../base/format.ts";
 import { LineCard } from "./line-card.tsx";
+import { ButtonGroup } from "../../components/choices.tsx";
 import { useGrowingCount } from "../../components/deferred.tsx";
 import { Notes, Pending } from "../../components/pending.tsx";
 import { Cards } from "../../components/table-card.tsx";
@@ -18,33 +20,24 @@ const MAX_ACCESSES = 500;
 const DEFAULT_LINE_BYTES = 64;
 const LINE_SIZES = [DEFAULT_LINE_BYTES, 128];
 
-function LineSizeChoice({ lineSize }: { lineSize: number }): JSX.Element {
-  return (
-    <div class="segmented" role="group" aria-label="Size of a cache line">
-      {LINE_SIZES.map((size) => (
-        <button
-          key={size}
-          aria-pressed={size === lineSize}
-          onClick={() => navigate(viewWith({ lineSize: size, at: undefined }))}
-        >
-          {size}-byte lines
-        </button>
-      ))}
-    </div>
-  );
-}
-
 export function ContentionTab(): JSX.Element {
   const { lineSize = DEFAULT_LINE_BYTES, at: markedLineAddress } = view.value;
   const result = useQuery("sharing", { lineSize, maxAccesses: MAX_ACCESSES });
   // The cards are added a few at a time, so that the page stays responsive.
   const drawnCards = useGrowingCount(result?.lines.length ?? 0);
   if (!result) return <Pending />;
+  // To bound memory, the analysis may drop cheap lines, and `maxMissingCycles` then estimates the error.
+  // `result.execution` is the latency of all selected samples, in cycles.
   const { lines, contendedCount } = result;
   return (
     <>
       <div class="toolbar ruled">
-        <LineSizeChoice lineSize={lineSize} />
+        <ButtonGroup
+          label="Size of a cache line"
+          choices={LINE_SIZES.map((size) => [size, `${size}-byte lines`])}
+          chosen={lineSize}
+          onChoose={(size) => navigate(viewWith({ lineSize: size, at: undefined }))}
+        />
         <span class="muted grow">
           {plural(contendedCount, "contended line")}
           {lines.length < contendedCount && `, of which these are the ${lines.length} costliest`}

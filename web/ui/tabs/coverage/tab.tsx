@@ -1,5 +1,5 @@
-// The Coverage tab, which shows how many source lines and branch outcomes the trace has executed, by file and
-// by function. The URL's `search` narrows the table of functions to the files that it matches.
+// The Coverage tab, which shows how many source lines and branch outcomes an instruction trace has executed,
+// by file and by function. The URL's `search` narrows the table of functions to the files that it matches.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

@@ -1,9 +1,11 @@
-// The Flame graph tab, which draws the merged call stacks of the selection (the part of the capture that
-// passes the page's filter). Around the graph it puts a search, a switch that inverts the tree, the figures
-// of one frame, and a legend of the binaries' colours. A node of the call tree is a number that indexes the
-// tree's arrays, and is drawn as one frame. The focus is the node that the graph is zoomed to, and the cursor
-// is the node that the pointer or the arrow keys are on. A snapshot is a link that holds what a tab showed,
-// and opens without the capture. `view` is the page's state, which is kept in the URL.
+// The Flame graph tab, which draws the merged call stacks of the selection (the part of the perf.data that
+// passes the page's filter). Around the graph are a search, a switch that inverts the tree, the figures of
+// one frame, and a legend of the binaries' colours.
+//
+// A node of the call tree is a number that indexes the tree's arrays, and is drawn as one frame. The focus is
+// the node that the graph is zoomed to, and the cursor is the node that the pointer or the arrow keys are on.
+// A snapshot is a link that holds what a tab showed, and opens without the perf.data. `view` is the page's
+// state, which is kept in the URL.
 
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
@@ -11,6 +13,7 @@ import { formatCount, formatDuration, formatShare, plural } from "../../../base/
 import { MAX_DEPTH } from "../../../core/enums.ts";
 import { type CallTree, stackNames } from "../../../engine/index.ts";
 import { isClockEvent } from "../../../perf/event-names.ts";
+import { Checkbox } from "../../components/choices.tsx";
 import { frameColor } from "../../components/flame/draw.ts";
 import { FlameGraph } from "../../components/flame/graph.tsx";
 import {
@@ -50,8 +53,8 @@ function formatWeight(tree: CallTree, weight: number): string {
 }
 
 /**
- * Has the Web Worker that analyses the capture invert a tree, so that callees become roots. It returns
- * undefined until that is done.
+ * Has the Web Worker that analyses the capture invert a tree, so that callees become roots. The result is
+ * undefined until the worker has answered, and if no tree is given.
  */
 function useInvertedTree(tree: CallTree | undefined): CallTree | undefined {
   const [result, setResult] = useState<{ original: CallTree; inverted: CallTree }>();
@@ -68,13 +71,13 @@ function useInvertedTree(tree: CallTree | undefined): CallTree | undefined {
   return result?.original === tree ? result?.inverted : undefined;
 }
 
-/** Returns the node that the graph is zoomed to, whose stack the URL names, and a function to change it. */
+/** Returns the node that the graph is zoomed to, whose stack the URL names, and a function to zoom. */
 function useFocus(layout: FlameLayout): [number, (node: number) => void] {
   const { tree } = layout;
   const { focus: stack = [] } = view.value;
   // The URL holds only function names, and two programs can each have a `main`, so several nodes can fit it.
-  // `findStack` chooses the widest. The clicked node is remembered, so that a click on a narrower one zooms
-  // to that one.
+  // `findStack` chooses the widest. The clicked node is remembered, so that a click on a narrower node zooms
+  // to that node.
   const [clicked, setClicked] = useState<{ layout: FlameLayout; node: number }>();
   const isClickedInUrl =
     clicked?.layout === layout && stackNames(tree, clicked.node).join("\n") === stack.join("\n");
@@ -85,6 +88,7 @@ function useFocus(layout: FlameLayout): [number, (node: number) => void] {
   return [isClickedInUrl ? clicked.node : findStack(layout, stack), setFocus];
 }
 
+/** `total` is a node's weight with its callees, and `self` is without them. Only trace counts `calls`. */
 function describeFrame(tree: CallTree, node: number, inverted: boolean): string {
   const total = tree.total[node];
   const calls = tree.calls[node];
@@ -105,15 +109,13 @@ function describeMatches(tree: CallTree, matchedWeight: number): string {
   return `Matches cover ${formatShare(matchedWeight / tree.total[ROOT])}: ${formatWeight(tree, matchedWeight)}`;
 }
 
-function FrameDetails({
-  tree,
-  node,
-  inverted,
-}: {
+interface FrameProps {
   tree: CallTree;
   node: number;
   inverted: boolean;
-}): JSX.Element {
+}
+
+function FrameDetails({ tree, node, inverted }: FrameProps): JSX.Element {
   const name = frameName(tree, node);
   return (
     <p class="frame-details" role="status">
@@ -155,7 +157,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
 interface ExplorerProps {
   tree: CallTree;
   inverted: boolean;
-  /** While this is true, `tree` is still the upright one, and is not shown. */
+  /** While this is true, `tree` is still the tree that is not inverted, and is not shown. */
   isInverting: boolean;
 }
 
@@ -183,15 +185,13 @@ export function FlameExplorer({ tree, inverted, isInverting }: ExplorerProps): J
     <>
       <div class="toolbar">
         <SearchBox label="Search functions" />
-        <label class="check">
-          <input
-            type="checkbox"
-            checked={inverted}
-            disabled={!!view.value.snapshot}
-            onChange={() => navigate(viewWith({ inverted: !inverted, focus: undefined }))}
-          />{" "}
+        <Checkbox
+          checked={inverted}
+          disabled={!!view.value.snapshot}
+          onChange={(checked) => navigate(viewWith({ inverted: checked, focus: undefined }))}
+        >
           Inverted
-        </label>
+        </Checkbox>
         <button disabled={focus === ROOT} onClick={() => setFocus(ROOT)}>
           Reset zoom
         </button>

@@ -1,5 +1,6 @@
 // The panel under the Functions tab's table that lists the callers and callees of one function, with the
-// calls, instructions and time of each.
+// calls, instructions and time of each. The figures come from instruction trace. The selection is the part of
+// the trace that passes the page's filter.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -13,9 +14,7 @@ import { viewWith, navigate } from "../../state/view.ts";
 interface Props {
   /** The function. If it names no binary, the functions of that name in all binaries are meant. */
   subject: NonNullable<View["subject"]>;
-  /**
-   * The call graph of all functions. Its `axis` is what calls are measured in, and is also a column's key.
-   */
+  /** The call graph. Its `axis` is the unit of calls (time, cycles or instructions), and a column's key. */
   times: FunctionTimes;
 }
 
@@ -34,7 +33,7 @@ export function CallersAndCallees({ subject: { name, binary }, times }: Props): 
   }, [times, name, binary]);
   const countKeys = ["calls", "instructions", times.axis];
   return (
-    <section class="relatives" aria-label="Callers and callees">
+    <section class="callers-and-callees" aria-label="Callers and callees">
       <div class="toolbar">
         <h2 title={name}>{name}</h2>
         <Link to={viewOfAllCalls(name, binary)}>Every call</Link>

@@ -1,7 +1,8 @@
 // The Functions tab: a table of every function in the selection with its counts, which can be searched and
 // sorted. If the URL names a function as its `subject`, that function's callers and callees are shown below
-// the table. The selection is the part of the capture that passes the page's filter. Its `summary` has the
-// counts, and `summary.has` says what that kind of data contains.
+// the table. The selection is the part of the perf.data that passes the page's filter. Its `summary` has the
+// counts, and `summary.has` says what the data contains: `latency` for Arm SPE samples, `periods` for
+// ordinary samples, and `exactCounts` for instruction trace.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -19,7 +20,10 @@ import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
 import { CallersAndCallees } from "./callers-and-callees.tsx";
 
-/** Returns the key of the column by which a summary's functions are ordered, the heaviest first. */
+/**
+ * Returns the key of the column that measures a function's cost, by which the summary is already sorted.
+ * `summary.unit` is "instructions" or "samples".
+ */
 function weightColumnKey(summary: Summary): string {
   if (summary.has.latency) return "execution_percent";
   return summary.has.periods ? "period" : summary.unit;
@@ -29,7 +33,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   const { search, sort, subject, axis } = view.value;
   const weightKey = weightColumnKey(summary);
   const { key, descending } = sort ?? { key: weightKey, descending: true };
-  // The calls and times of functions need instruction trace, which is the data that has exact counts.
+  // The calls and times of functions need instruction trace, and are measured in the unit `axis`.
   const times = useQuery("functionTimes", { axis }, /* isWanted */ summary.has.exactCounts);
   const unscaledReport = useMemo(() => functionReport(summary, times), [summary, times]);
   // If the user has asked for estimates, counts of samples are multiplied by the sampling interval.

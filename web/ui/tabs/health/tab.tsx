@@ -1,6 +1,6 @@
-// The Health tab, which says how far a capture can be trusted. It shows the capture's findings (problems,
-// each with its fix), what became of the trace's bytes, the gaps that could not be decoded, and how each CPU
-// was set up.
+// The Health tab, which says how far a capture (an opened perf.data) can be trusted. It shows the capture's
+// findings (problems, each with its fix), what became of the trace's bytes, the gaps (places at which the
+// trace could not be decoded), and how tracing was set up on each CPU.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -63,7 +63,7 @@ function HealthCards({
   return (
     <Cards>
       {!warnings.length && (
-        <p class="card wide all-well">
+        <p class="card wide no-problems">
           <strong>No problems.</strong> Nothing was found to be lost, damaged or missing.
         </p>
       )}

@@ -1,10 +1,12 @@
 // The two panes on the right of the Instructions tab, which show where the current instruction is: its source
-// lines, and the call stack at the moment when it ran. A listing has the instructions around the current one,
-// which it names by its position: the number of instructions that the thread ran before it.
+// lines, and the call stack at the moment when it ran. A listing has the instructions around the current
+// instruction as `rows`. Each is known by its position: the number of instructions that the thread ran before
+// it.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Listing } from "../../../analyses/calls/listing.ts";
+import type { Call } from "../../../analyses/common/call.ts";
 import { formatTime } from "../../../base/format.ts";
 import { isPause } from "../../../core/enums.ts";
 import { UNSEEN_CALL_TEXTS } from "../../components/call-text.ts";
@@ -62,9 +64,10 @@ export function SourceAround({ listing: { source, problem } }: { listing: Listin
 
 /**
  * A frame is inferred if the trace does not show the call that made it. `unseen` says which ends of the call
- * are not shown. A pause, such as a system call, is on the stack too, but is no call to link to.
+ * are not shown. A pause (time in which the thread's own code did not run, such as a system call) is on the
+ * stack too, but is no call to link to.
  */
-function StackFrame({ call }: { call: Listing["stack"][number] }): JSX.Element {
+function StackFrame({ call }: { call: Call }): JSX.Element {
   const isInferred = call.unseen === "start" || call.unseen === "both";
   return (
     <li class={isInferred ? "inferred" : undefined} title={call.unseen && UNSEEN_CALL_TEXTS[call.unseen]}>

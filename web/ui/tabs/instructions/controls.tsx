@@ -1,7 +1,7 @@
 // The two toolbars of the Instructions tab. The first steps through a thread's trace by instruction, line or
-// call, or to an address. The second chooses the thread, and has a slider over all the instructions that it
-// ran. A listing has the instructions around the current one, which it names by its position: the number of
-// instructions that the thread ran before it.
+// call, or to an address. The second chooses the thread, and has a slider over all the instructions that the
+// thread ran. A listing has the instructions around the current instruction as `rows`. Each is known by its
+// position: the number of instructions that the thread ran before it.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -12,10 +12,7 @@ import { ButtonPair } from "../../components/button-pair.tsx";
 import { stepFailure, goTo, goToPacket, takeStep } from "./steps.ts";
 import { viewWith, navigate } from "../../state/view.ts";
 
-/**
- * The kinds of step. `name` ends the label "Step forward …". `key` is the shortcut, and with Shift it steps
- * back.
- */
+/** The kinds of step. `name` ends the label "Step forward …". `key` steps forward, and with Shift back. */
 export const STEPS: { kind: StepKind; title: string; name: string; key: string }[] = [
   { kind: "instruction", title: "Instruction", name: "by instruction", key: "I" },
   { kind: "line", title: "Line", name: "by line", key: "L" },
@@ -23,9 +20,7 @@ export const STEPS: { kind: StepKind; title: string; name: string; key: string }
   { kind: "out", title: "Out", name: "out of the call", key: "U" },
 ];
 
-/**
- * The list of threads is limited, because the browser lays out every option even while the list is closed.
- */
+/** The list of threads is limited, because the browser lays out every option even of a closed list. */
 const MAX_THREADS = 500;
 
 function ThreadChoice({ thread, threads }: Pick<Listing, "thread" | "threads">): JSX.Element {
@@ -108,7 +103,7 @@ export function StepControls({ listing }: { listing: Listing }): JSX.Element {
           </ButtonPair>
         ))}
         <AddressSearch listing={listing} />
-        <span class="grow dead-end" role="status">
+        <span class="grow failure" role="status">
           {stepFailure.value}
         </span>
         <button

@@ -1,11 +1,10 @@
 // The table of the Instructions tab: the instructions that a thread ran just before and after the current
 // one, in order and indented by call depth. A pause (time in which the thread's own code did not run) gets a
 // row of its own. The table never scrolls, but shows as many rows as fit. A listing has the instructions
-// around the current one, which it names by its position: the number of instructions that the thread ran
-// before it.
+// around the current instruction as `rows`. Each is known by its position: the number of instructions that
+// the thread ran before it.
 
-import type { JSX } from "preact";
-import { Fragment } from "preact";
+import { Fragment, type JSX } from "preact";
 import { EXECUTED_COLUMNS } from "../../../analyses/calls/columns.ts";
 import type { ExecutedInstruction, Listing } from "../../../analyses/calls/listing.ts";
 import { SOURCE } from "../../../analyses/common/code-columns.ts";
@@ -31,9 +30,7 @@ function tableHeight(rows: ExecutedInstruction[]): number {
   return ROW_PX * (1 + rows.length + pauseCount);
 }
 
-/**
- * Returns the rows that fit, with the current one in the middle unless the thread begins or ends too near.
- */
+/** Returns the rows that fit in `height` pixels, with the current row as near the middle as can be. */
 function rowsThatFit({ rows, position }: Listing, height: number): ExecutedInstruction[] {
   const fits = (from: number, until: number): boolean =>
     from >= 0 && until <= rows.length && tableHeight(rows.slice(from, until)) <= height;
@@ -50,8 +47,8 @@ function rowsThatFit({ rows, position }: Listing, height: number): ExecutedInstr
 }
 
 /**
- * Shortens a target such as `0x400a10 <name>` to the name if it is another function, and otherwise to the
- * address.
+ * Shortens a branch target such as `0x400a10 <name>` to the name if the target is in another function
+ * (`callee`), and otherwise to the address.
  */
 function shortAssembly({ asm, callee }: ExecutedInstruction): string | undefined {
   return callee ? asm?.replace(/0x\w+ <(.*)>$/, "$1") : asm?.replace(/ <.*>$/, "");
@@ -73,7 +70,7 @@ function Headings(): JSX.Element {
         <th scope="col" class="text">
           Instruction
         </th>
-        <th scope="col" class="text place">
+        <th scope="col" class="text location">
           Source
         </th>
       </tr>
@@ -124,7 +121,7 @@ function InstructionRow({ row, isCurrent, entersFunction, relativeDepth, onSelec
         {shortAssembly(row)}
         {row.taken !== undefined && <span class="direction">{row.taken ? "taken" : "not taken"}</span>}
       </td>
-      <td class="text place">{cellText(SOURCE, row)}</td>
+      <td class="text location">{cellText(SOURCE, row)}</td>
     </tr>
   );
 }
@@ -145,6 +142,7 @@ export function ExecutedTable({
     rows,
     notes: [`The stack: ${listing.stack.map((call) => call.function).join(" > ")}`],
   }));
+  // The style sheet sizes the columns of addresses and of numbers by `--digits` and `--count`.
   const minDepth = Math.min(...rows.map(({ depth }) => depth));
   return (
     <table

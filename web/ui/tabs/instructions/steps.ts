@@ -1,6 +1,7 @@
 // Moves the Instructions tab along a thread's trace, as a debugger steps but in either direction. The URL
 // holds the thread and the position, which is the number of instructions that the thread ran before the
-// current one. Each step starts where the one before ended, so steps wait for each other in a queue.
+// current instruction. Each step starts where the previous step ended, so steps wait for each other in a
+// queue.
 
 import { signal } from "@preact/signals";
 import type { StepRequest } from "../../../analyses/calls/steps.ts";
@@ -8,7 +9,7 @@ import { viewOfPacket } from "../../components/links.tsx";
 import { runQuery } from "../../state/query.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
 
-/** The message that says why the last step led nowhere. It is undefined after a step that succeeded. */
+/** The message that says why the last step led nowhere. It is undefined after a successful step. */
 export const stepFailure = signal<string>();
 
 /** Steps beyond this many are dropped, because a held key repeats faster than long steps finish. */
@@ -20,6 +21,7 @@ interface ThreadPosition {
   tid: number;
   position: number;
 }
+/** A step's `kind` (instruction, line, over or out of a call, or to an address) and its direction. */
 type Step = Omit<StepRequest, keyof ThreadPosition>;
 
 /** With `replace`, the move adds no entry to the browser's history. */
@@ -29,8 +31,8 @@ export function goTo(tid: number, position: number, { replace = true } = {}): vo
 }
 
 /**
- * Returns the position in the URL, which can be ahead of the one on screen, `shown`. It returns `shown` if
- * the URL has no position, or has a negative one, which counts back from the thread's end.
+ * Returns the position in the URL, which can be ahead of the position on screen, `shown`. It returns `shown`
+ * if the URL has no position, or has a negative position, which counts back from the thread's end.
  */
 export function requestedOrShown(shown: ThreadPosition): ThreadPosition {
   const { step } = view.peek();
@@ -48,7 +50,7 @@ function describeFailure({ kind, backwards }: Step): string {
 
 const isTabShown = (): boolean => view.peek().tab === "instructions";
 
-/** Queues a step. `shown` is the position of the listing on screen. */
+/** Queues a step. `shown` is the position of the current instruction on screen. */
 export function takeStep(shown: ThreadPosition, step: Step): void {
   if (queuedSteps >= MAX_QUEUED_STEPS) return;
   queuedSteps++;
@@ -65,7 +67,7 @@ export function takeStep(shown: ThreadPosition, step: Step): void {
   });
 }
 
-/** Opens the Packets tab at the packet that shows this instruction to have run. */
+/** Opens the Packets tab at the trace packet from which the decoder learnt that this instruction ran. */
 export function goToPacket(tid: number, position: number): void {
   void runQuery("packetOfStep", { tid, position }, (fileOffset) => {
     if (fileOffset === undefined) stepFailure.value = "No single packet shows this instruction.";

@@ -1,6 +1,6 @@
 // The Instructions tab, which steps through a thread's trace like a debugger that can also go backwards. It
 // fetches a listing (the instructions around the position in the URL, with the source and the stack), lays
-// out the panes that show it, and turns keys and the wheel into steps. A position is the number of
+// out the panes that show the listing, and turns keys and the wheel into steps. A position is the number of
 // instructions that a thread has run so far.
 
 import type { JSX } from "preact";
@@ -16,7 +16,7 @@ import { SourceAround, Stack } from "./context.tsx";
 import { StepControls, STEPS } from "./controls.tsx";
 import { ExecutedTable, ROW_PX } from "./executed.tsx";
 
-/** The rows fetched before and after the current one. They fill a tall window even at a thread's end. */
+/** The rows fetched on each side of the current row. They fill a tall window even at a thread's end. */
 const ROWS_PER_SIDE = 80;
 /** The rows that stay visible after Page Up or Page Down. */
 const PAGE_OVERLAP_ROWS = 2;
@@ -30,7 +30,7 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
   const shown = { tid, position: listing.position };
 
   function moveBy(rowDelta: number): void {
-    // Keys can repeat faster than listings arrive, so a move starts where the one before it ended.
+    // Keys can repeat faster than listings arrive, so a move starts where the previous move ended.
     const { position } = requestedOrShown(shown);
     goTo(tid, Math.max(0, Math.min(position + rowDelta, instructionCount - 1)));
   }
@@ -40,7 +40,7 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
     const pageRows = Math.floor(height / ROW_PX) - PAGE_OVERLAP_ROWS;
     const rowDelta = rowsMovedByKey(event.key, pageRows, instructionCount);
     const letter = event.key.toUpperCase();
-    // `STEPS` lists the steps that have a button, and N has none.
+    // `STEPS` lists the steps that have a button, and the step of the key N is not in that list.
     const kind = letter === "N" ? "address" : STEPS.find(({ key }) => key === letter)?.kind;
     if (rowDelta) moveBy(rowDelta);
     else if (kind) takeStep(shown, { kind, backwards: event.shiftKey });

@@ -26,7 +26,10 @@ export function nearestCell({ rows, columns }: HeatMap, row: number, column: num
   };
 }
 
-/** Paints `values`, one for each cell and row by row, on a logarithmic scale. A line separates the bands. */
+/**
+ * Paints `values`, which has a cost for each cell, row by row. A cell's opacity grows with the square of its
+ * value's logarithm, relative to the greatest value. A line separates the bands.
+ */
 export function drawCells(
   context: CanvasRenderingContext2D,
   { rows, columns }: HeatMap,
@@ -58,9 +61,7 @@ export function drawCells(
   });
 }
 
-/**
- * Returns the rows whose address is shown: first the rows that begin a band, then others where there is room.
- */
+/** Returns the rows to label with their address: the rows that begin a band, then others that have room. */
 export function labelledRows({ rows }: HeatMap): number[] {
   const rowsPerLabel = (LABEL_HEIGHT_PX * rows.length) / HEIGHT_PX;
   const labelled: number[] = [];

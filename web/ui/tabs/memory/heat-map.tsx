@@ -1,14 +1,15 @@
-// The "Address against time" card of the Memory tab: a heat map of the sampled loads and stores. It always
-// spans what the filter selects, so selecting a rectangle in it, with the pointer or the keyboard, sets the
-// filter and thereby zooms in. The map's rows are ranges of addresses, and its columns are intervals of time.
-// For each cell, row by row, `counts` has the number of samples, and `executions` has the sum of their
-// execution latencies in cycles.
+// The "Address against time" card of the Memory tab: a heat map of the loads and stores that Arm SPE sampled.
+// The map always spans what the page's filter selects, so selecting a rectangle in it, with the pointer or
+// the keyboard, sets the filter and thereby zooms in. The map's rows are ranges of addresses, and its columns
+// are intervals of time. For each cell, row by row, `counts` has the number of samples, and `executions` has
+// the sum of their execution latencies in cycles.
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { HeatMap } from "../../../analyses/memory/heat-map.ts";
 import { formatBytes, formatCount, formatHex, plural } from "../../../base/format.ts";
 import { formatAddressRange } from "../../../share/address-notation.ts";
+import { ButtonGroup } from "../../components/choices.tsx";
 import { useDeferredEffect } from "../../components/deferred.tsx";
 import { Link, viewOfSamples } from "../../components/links.tsx";
 import { prepareCanvas, useSize } from "../../components/canvas.ts";
@@ -25,6 +26,13 @@ import {
   labelledRows,
   nearestCell,
 } from "./heat-map-cells.ts";
+
+/** The array of the map by which the cells are coloured. */
+type Measure = "executions" | "counts";
+const MEASURES: [Measure, title: string][] = [
+  ["executions", "Execution latency"],
+  ["counts", "Samples"],
+];
 
 const TIME_LABEL_COUNT = 8;
 const ARROW_KEY_MOVES: Record<string, { down: number; right: number } | undefined> = {
@@ -58,7 +66,10 @@ function describeCell(map: HeatMap, cell: Cell): string {
   return `${formatAddressRange(range)} (${size}), ${interval}: ${plural(count, "sample")}${mean}`;
 }
 
-/** Returns the selection, and the event handlers of the grid that change it. A new map has no selection. */
+/**
+ * Returns the selection, and the event handlers of the grid that change it. A new map starts with no
+ * selection.
+ */
 function useCellSelection(map: HeatMap): CellSelection & { handlers: JSX.DOMAttributes<HTMLDivElement> } {
   const [selection, setSelection] = useState<CellSelection & { map: HeatMap }>();
   const { cursor, anchor }: CellSelection = selection?.map === map ? selection : {};
@@ -102,14 +113,22 @@ function useCellSelection(map: HeatMap): CellSelection & { handlers: JSX.DOMAttr
 }
 
 /** The outline of the rectangle that has two cells as opposite corners. */
-function Marquee({ map: { rows, columns }, from, to }: { map: HeatMap; from: Cell; to: Cell }): JSX.Element {
+function SelectionOutline({
+  map: { rows, columns },
+  from,
+  to,
+}: {
+  map: HeatMap;
+  from: Cell;
+  to: Cell;
+}): JSX.Element {
   const style = {
     top: percent(Math.min(from.row, to.row), rows.length),
     height: percent(Math.abs(from.row - to.row) + 1, rows.length),
     left: percent(Math.min(from.column, to.column), columns.length),
     width: percent(Math.abs(from.column - to.column) + 1, columns.length),
   };
-  return <div class="marquee" style={style} />;
+  return <div class="selection-outline" style={style} />;
 }
 
 function AddressLabels({ map }: { map: HeatMap }): JSX.Element {
@@ -131,7 +150,7 @@ function TimeLabels({ map: { columns } }: { map: HeatMap }): JSX.Element {
     (_, n) => columns[Math.floor((n * columns.length) / TIME_LABEL_COUNT)].from,
   );
   return (
-    <div class="octaves muted">
+    <div class="axis-labels muted">
       {timeline &&
         times.map((time, n) => (
           <span key={n}>{formatPosition(timeline, Number(time - timeline.start))}</span>
@@ -140,49 +159,29 @@ function TimeLabels({ map: { columns } }: { map: HeatMap }): JSX.Element {
   );
 }
 
-function Controls({
-  isByLatency,
-  setByLatency,
-}: {
-  isByLatency: boolean;
-  setByLatency: (isByLatency: boolean) => void;
-}): JSX.Element {
+export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
+  const area = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const { width } = useSize(area);
+  const [measure, setMeasure] = useState<Measure>("executions");
+  const { cursor, anchor, handlers } = useCellSelection(map);
+  useDeferredEffect(() => {
+    const context = prepareCanvas(canvas.current, width, HEIGHT_PX);
+    if (context) drawCells(context, map, map[measure], width);
+  }, [map, measure, width, isDark.value]);
+
   const { addresses, times } = filter.value ?? {};
-  return (
+  const controls = (
     <>
       {addresses && <Link to={viewOfSamples({})}>These samples</Link>}
       <button disabled={!addresses && !times} onClick={zoomOut}>
         Zoom out
       </button>
-      <div class="segmented" role="group" aria-label="Colour by">
-        <button aria-pressed={isByLatency} onClick={() => setByLatency(true)}>
-          Execution latency
-        </button>
-        <button aria-pressed={!isByLatency} onClick={() => setByLatency(false)}>
-          Samples
-        </button>
-      </div>
+      <ButtonGroup label="Colour by" choices={MEASURES} chosen={measure} onChoose={setMeasure} />
     </>
   );
-}
-
-export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
-  const area = useRef<HTMLDivElement>(null);
-  const canvas = useRef<HTMLCanvasElement>(null);
-  const { width } = useSize(area);
-  const [isByLatency, setByLatency] = useState(true);
-  const { cursor, anchor, handlers } = useCellSelection(map);
-  useDeferredEffect(() => {
-    const context = prepareCanvas(canvas.current, width, HEIGHT_PX);
-    if (context) drawCells(context, map, isByLatency ? map.executions : map.counts, width);
-  }, [canvas, map, isByLatency, width, isDark.value]);
-
   return (
-    <Card
-      title="Address against time"
-      action={<Controls isByLatency={isByLatency} setByLatency={setByLatency} />}
-      wide
-    >
+    <Card title="Address against time" action={controls} wide>
       <div class="heat-map">
         <AddressLabels map={map} />
         <div
@@ -196,7 +195,7 @@ export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
           {...handlers}
         >
           <canvas ref={canvas} />
-          {cursor && <Marquee map={map} from={anchor ?? cursor} to={cursor} />}
+          {cursor && <SelectionOutline map={map} from={anchor ?? cursor} to={cursor} />}
         </div>
         <span />
         <TimeLabels map={map} />

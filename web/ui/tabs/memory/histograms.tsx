@@ -1,6 +1,7 @@
-// The card of the Memory tab that shows how long loads took. It has a histogram for each memory level that
-// served them, all over one logarithmic axis of cycles. The cycles are execution latency, which is counted
-// from when a load was issued.
+// The card of the Memory tab that shows how long loads took. It has a histogram for each memory level (such
+// as L1 or DRAM) that served loads, all over one logarithmic axis of cycles. The cycles are execution
+// latency, which is counted from when a load was issued. A level's `histograms.execution` maps a latency to
+// its number of sampled loads.
 
 import type { JSX } from "preact";
 import { MEMORY_LEVEL_NAMES } from "../../../analyses/common/cost-columns.ts";
@@ -9,9 +10,7 @@ import { formatCount, plural } from "../../../base/format.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";
 import { Card } from "../../components/text.tsx";
 
-/**
- * An octave is a doubling of the latency. Below 8 cycles, a bar covers at most one whole number of cycles.
- */
+/** An octave is a doubling of the latency. Bar number n begins at 2^(n / BARS_PER_OCTAVE) cycles. */
 const BARS_PER_OCTAVE = 4;
 const MIN_BAR_PERCENT = 4;
 
@@ -69,7 +68,7 @@ export function Histograms({ levels }: { levels: LevelRow[] }): JSX.Element {
         ))}
         <div>
           <span />
-          <div class="octaves muted">
+          <div class="axis-labels muted">
             {Array.from({ length: octaveCount }, (_, n) => (
               <span key={n}>{formatCount(minLatencyOfBar(firstBar + n * BARS_PER_OCTAVE))}</span>
             ))}

@@ -1,7 +1,7 @@
-// The Memory tab, which shows what the sampled loads and stores cost, as `perf mem report` does. It has the
-// latency of each memory level, a heat map of address against time, and tables by variable, cache line, page,
-// mapping and NUMA node. `keys` chooses the columns of a table, and `sampleFilterOf` gives the filter with
-// which a row links to its samples, or undefined for no link.
+// The Memory tab, which shows the cost of the loads and stores that Arm SPE sampled, as `perf mem report`
+// does. It has the latency of each memory level, a heat map of address against time, and tables by variable,
+// cache line, page, mapping and NUMA node. `keys` chooses the columns of a table, and `sampleFilterOf` gives
+// the filter with which a row links to its samples, or undefined for no link.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -26,7 +26,10 @@ import { EmptyState } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { view } from "../../state/view.ts";
 
-/** The columns that nearly every table has. */
+/**
+ * The columns that nearly every table has. "execution" is the latency of a sample from its issue on. Some
+ * tables add "waits_for", the memory level that a row's loads spend most cycles on.
+ */
 const COST_KEYS = ["samples", "execution_percent", "mean_execution"];
 
 /** With these options, one pass over the samples answers all three of the tab's queries. */
@@ -36,6 +39,7 @@ const sharedPassOptions = (): DataOptions => ({ lineSize: view.value.lineSize, s
 function DataTables({ memory }: { memory: Memory }): JSX.Element {
   const lines = useQuery("cacheLines", { ...sharedPassOptions(), limit: REQUESTED_ROWS });
   const lineReport = useMemo(() => lines && truncateReport(cacheLineReport(lines)), [lines]);
+  // `walkedPages` are the pages whose accesses caused TLB walks.
   const reports = useMemo(
     () => ({
       data: truncateReport(variableReport(memory)),

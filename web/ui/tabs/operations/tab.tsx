@@ -1,5 +1,7 @@
-// The "Operations and events" tab. One table groups the samples by type of operation (load, store, branch and
-// so on), and the other by the events that they caused, such as cache misses. Each row links to its samples.
+// The "Operations and events" tab. One table groups the Arm SPE samples by type of operation (load, store,
+// branch and so on), and the other by the events that they caused, such as cache misses. `keys` chooses the
+// columns of a table, and `sampleFilterOf` gives the filter with which a row links to its samples. An event's
+// "rate" is its percentage among the samples that could have caused it, which "among" names.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

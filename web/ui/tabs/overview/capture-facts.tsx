@@ -11,8 +11,8 @@ const NO_BREAK_SPACE = "\u00a0";
 
 function describeTrace(info: OpenCapture): string {
   if (!info.trace) return "None";
-  // The summary of the unfiltered capture has its `span` of time. That is not shown for trace without
-  // timestamps, whose timeline counts instructions.
+  // `summary.span` is the interval of time, in nanoseconds, that the whole file covers. It is not shown for
+  // data without timestamps, whose timeline has another axis.
   const summary = wholeResult.value?.summary;
   const timeSpan = summary?.timeline?.axis === "time" ? summary.span : undefined;
   const duration = timeSpan && `over ${formatDuration(Number(timeSpan.until - timeSpan.from))}`;
@@ -35,8 +35,9 @@ function describeFoundBinaries({ binaries }: Health): string {
 }
 
 /**
- * `health` says which binaries were found, and is undefined until decoding has begun. A capture has a note if
- * it came in a bundle, our archive of a capture with its binaries. A fact without a value is left out.
+ * `health` says which binaries were found, and is undefined until decoding has begun. The file has a note
+ * only if it came in a bundle, Sightline's archive of a perf.data with its binaries. A fact without a value
+ * is left out.
  */
 export function CaptureFacts({ info, health }: { info: OpenCapture; health?: Health }): JSX.Element {
   const facts = [

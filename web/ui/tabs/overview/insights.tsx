@@ -1,5 +1,5 @@
-// The card of insights at the top of the Overview tab. An insight is a piece of advice about the recorded
-// program: a figure, a sentence, and a link to the tab that shows the evidence.
+// The card of insights at the top of the Overview tab. An insight is advice about the recorded program: a
+// figure, a sentence, and a link to the tab that shows the evidence.
 
 import type { JSX } from "preact";
 import { chooseInsights, type Evidence, type Insight } from "../../../analyses/common/insight.ts";
@@ -24,7 +24,7 @@ function viewOfEvidence(evidence: Evidence): View {
   return viewWithFilter({ tids: [evidence.tid] });
 }
 
-/** The content of one insight. It is also used to show a snapshot, a link that holds what a tab showed. */
+/** The content of one insight. A snapshot (a link that holds what a tab showed) is drawn with it too. */
 export function InsightText({
   figure,
   text,
@@ -47,7 +47,7 @@ export function InsightText({
 interface InsightsProps {
   insights: Insight[];
   caveats?: string[];
-  /** This is shown if there are no insights. */
+  /** This text is shown if there are no insights. */
   emptyText?: string;
 }
 
@@ -67,8 +67,8 @@ function Insights({ insights, caveats, emptyText }: InsightsProps): JSX.Element 
 
 /**
  * Shows at once the insights that come with the summary, which is the counts from the first pass over the
- * trace. The insights about single calls say more, but they need the trace to be decoded again, which waits
- * until the summary is complete.
+ * trace. The insights about single calls say more, but they need a second pass, which waits until the summary
+ * is complete.
  */
 export function TraceInsights({ fromSummary }: { fromSummary: Insight[] }): JSX.Element {
   // Single calls can be followed only in instruction trace, which is the data that has exact counts.
@@ -81,7 +81,7 @@ export function TraceInsights({ fromSummary }: { fromSummary: Insight[] }): JSX.
 const NOTHING_STANDS_OUT =
   "Nothing stands out: no DRAM or remote load, shared line, TLB walk, mispredict or atomic takes a notable share of the execution latency.";
 
-/** Shows what the latency of the sampled operations is mostly spent on. */
+/** Shows what the latency of the Arm SPE samples is mostly spent on, once the first pass has finished. */
 export function SampleInsights(): JSX.Element {
   const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize }, !isSummarizing.value);
   if (!diagnosis && isBusy.value) return <Insights insights={[]} emptyText="Looking for what is slow…" />;

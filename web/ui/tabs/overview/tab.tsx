@@ -1,17 +1,16 @@
-// The Overview tab, which a capture opens on. From the top, it shows insights (advice about the program), the
-// capture's problems, the selection's counts broken down in several ways, and facts about the file. The
-// selection is the part of the capture that passes the page's filter. Its summary is its counts by function,
-// process, thread and CPU.
+// The Overview tab, which a capture (a perf.data) opens on. From the top, it shows insights (advice about the
+// program), the capture's problems, the selection's counts broken down in several ways, and facts about the
+// file. The selection is the part of the capture that passes the page's filter. The selection's summary is
+// its counts by function, process, thread and CPU. `health` has the problems of the whole capture, and says
+// which binaries were found.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { BREAKDOWNS } from "../../../analyses/profile/breakdowns.ts";
 import { binaryReport } from "../../../analyses/profile/columns.ts";
-import { Link } from "../../components/links.tsx";
-import { Pending } from "../../components/pending.tsx";
+import { NothingInSelection, Pending } from "../../components/pending.tsx";
 import { Findings, MissingBinaries } from "../../components/problems.tsx";
 import { Cards, TableCard } from "../../components/table-card.tsx";
-import { EmptyState } from "../../components/text.tsx";
 import type { SummaryResult } from "../../service/query-methods.ts";
 import {
   hasCapability,
@@ -20,19 +19,19 @@ import {
   selectionResult,
   wholeResult,
 } from "../../state/capture.ts";
-import { filter, viewWith } from "../../state/view.ts";
+import { filter } from "../../state/view.ts";
 import { CaptureFacts } from "./capture-facts.tsx";
 import { SampleInsights, TraceInsights } from "./insights.tsx";
 
 /** One card for each way to break the summary down, in two columns. */
 function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "binaries">): JSX.Element {
   const reports = useMemo(() => {
-    // The functions come heaviest first. Those at the end may have no count of their own, and be listed only
-    // because their callees have one. They are cut off.
+    // The functions come costliest first. The last functions may have no count of their own, and be listed
+    // only because their callees have a count. Those functions are cut off.
     const lastWithOwnCount = summary.functions.findLastIndex(({ count }) => count);
     const withOwnCounts = summary.functions.slice(0, lastWithOwnCount + 1);
     return Object.values(BREAKDOWNS).map((breakdown) => {
-      // Grouping all functions by binary would hold up the page, so a Web Worker has done it.
+      // Grouping all functions by binary would hold up the page, so a Web Worker has made `binaries`.
       if (breakdown === BREAKDOWNS.binary) return binaryReport(summary, binaries);
       return breakdown.report({ ...summary, functions: withOwnCounts });
     });
@@ -59,8 +58,8 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
 export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
   const health = wholeResult.value?.health;
   const result = selectionResult.value;
-  // Findings are the capture's problems. Until decoding has begun, there are only those from opening the
-  // file.
+  // Findings are the capture's problems. Until decoding has begun, there are only the findings from opening
+  // the file.
   const findings = health?.findings ?? info.findings;
   const warnings = findings.filter(({ severity }) => severity === "warning");
   const notes = findings.filter(({ severity }) => severity === "note");
@@ -75,9 +74,7 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
       {result?.summary.count ? <Breakdowns summary={result.summary} binaries={result.binaries} /> : null}
       {filter.value && result?.summary.count === 0 && !isBusy.value && (
         <div class="card wide">
-          <EmptyState title="Nothing ran in this selection.">
-            <Link to={viewWith({ filter: undefined })}>Clear the filters</Link>
-          </EmptyState>
+          <NothingInSelection />
         </div>
       )}
       {filter.value && !result && !isBusy.value && (

@@ -1,7 +1,7 @@
 // The strip at the bottom of the Packets tab. It shows the marked packet in full, and links to what was
 // decoded from it, or to the gap (a part of the trace that could not be decoded) that begins there. The
-// marked packet is the one whose file offset is in the URL. A row of the tab's list is called a packet even
-// if it is a perf record or padding.
+// marked packet is the packet whose file offset is in the URL. A row of the tab's list is called a packet
+// even if it is a perf record or padding.
 
 import type { JSX } from "preact";
 import { GAP_NAMES } from "../../../analyses/health/columns.ts";
@@ -10,15 +10,13 @@ import type { Packet } from "../../../analyses/packets/packet.ts";
 import { SHOWN_BYTES } from "../../../core/enums.ts";
 import type { Sample } from "../../../analyses/samples/query.ts";
 import { formatCount, plural } from "../../../base/format.ts";
-import { filterOfCode, Link, viewOfCode, viewOfStep } from "../../components/links.tsx";
+import { filterOfInstruction } from "../../components/address-filters.ts";
+import { Link, viewOfCode, viewOfStep } from "../../components/links.tsx";
 import { hasCapability, wholeResult } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 import { viewOfTab } from "../../state/view.ts";
 
-/**
- * A row of one of the kinds in this list is the file's structure, framing or filler. No sample or instruction
- * is decoded from it.
- */
+/** These kinds of row are the file's structure, framing or filler. Nothing is decoded from them. */
 const KINDS_WITHOUT_TRACE = ["file", "record", "padding", "unsynced", "unknown-source", "frame", "barrier"];
 
 /** A sample has no ID, so the link filters by its CPU and time, or by its instruction if it has no time. */
@@ -26,7 +24,7 @@ function SampleLinks({ sample }: { sample: Sample }): JSX.Element {
   const { cpu, time } = sample;
   const filter = {
     ...(cpu === undefined ? {} : { cpus: [cpu] }),
-    ...(time === undefined ? filterOfCode(sample) : { times: [{ from: time, until: time + 1n }] }),
+    ...(time === undefined ? filterOfInstruction(sample) : { times: [{ from: time, until: time + 1n }] }),
   };
   return (
     <span>
@@ -38,8 +36,7 @@ function SampleLinks({ sample }: { sample: Sample }): JSX.Element {
 
 /** Links to the sample or the executed instruction that was decoded from a packet. */
 function DecodedLink({ packet: { offset, cpu } }: { packet: Packet }): JSX.Element | null {
-  // A step is one execution of an instruction. Its position counts the instructions that the thread ran
-  // before.
+  // A step is one execution of an instruction. Its position is the thread's count of instructions before it.
   const { sample, step } = useQuery("decodedAt", { offset, cpu }) ?? {};
   if (sample) return <SampleLinks sample={sample} />;
   if (!step) return null;
@@ -57,7 +54,7 @@ export function PacketDetails({ packet }: { packet?: Packet }): JSX.Element {
   const gap = gaps?.find(({ offset }) => offset === packet.offset);
   const isTracePacket = !KINDS_WITHOUT_TRACE.includes(packet.kind);
   // An invalid packet belongs to no SPE sample. But in instruction trace, which is the data with exact
-  // counts, it still lies between two instructions of a thread.
+  // counts, such a packet still lies between two instructions of a thread.
   const canBeFollowed = isTracePacket && (packet.kind !== "invalid" || hasCapability("exactCounts"));
   return (
     <section class="packet-details" aria-label="Marked packet">

@@ -1,5 +1,6 @@
-// The search controls of the Packets tab. They go to a file offset, or to the next or previous packet of some
-// kind or with some address, by marking that packet in the URL.
+// The search controls of the Packets tab, which lists the records and trace packets of a perf.data. The
+// controls go to a file offset, or to the next or previous packet of some kind or with some address, by
+// marking that packet in the URL.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -11,6 +12,7 @@ import { runQuery } from "../../state/query.ts";
 import { navigate } from "../../state/view.ts";
 import { FILE_PACKET_KINDS, traceFormatOf } from "./trace-formats.ts";
 
+/** Returns the kinds of packet to offer. There are none unless the file has trace that can be decoded. */
 function packetKindsIn(info: OpenCapture): string[] {
   return info.decodable ? [...traceFormatOf(info).packetKinds, ...FILE_PACKET_KINDS].sort() : [];
 }
@@ -89,7 +91,7 @@ export function PacketFinder({ info, from }: { info: OpenCapture; from: number }
           onKeyDown={findOnEnter}
         />
       </ButtonPair>
-      <span class="grow dead-end" role="status">
+      <span class="grow failure" role="status">
         {failure}
       </span>
     </div>

@@ -1,6 +1,8 @@
-// Scrolls the list of the Packets tab. A file's packets are never counted, so the list has no row numbers.
-// This class holds a window of a few hundred rows around a file offset, and fetches another when the viewport
-// nears either end of it.
+// Scrolls the list of the Packets tab, which has a row for each record and trace packet of a perf.data. A
+// file's packets are never counted, so the list has no row numbers. This class holds a window, which is a run
+// of a few hundred rows around a file offset, and fetches another window when the viewport nears either end.
+// The rows come from the engine, a Web Worker. A fetch runs as a job, which shows its progress and can be
+// stopped (abandoned) by the user.
 
 import { signal } from "@preact/signals";
 import type { PacketWindow } from "../../../analyses/packets/browse.ts";
@@ -20,7 +22,7 @@ interface ScrolledWindow extends PacketWindow {
 
 export class PacketScroller {
   readonly window = signal<ScrolledWindow>();
-  /** The number of rows that fit in the viewport. The tab keeps it up to date. */
+  /** The number of rows that fit in the viewport. The tab keeps this number up to date. */
   visibleRows = 1;
   private isFetching = false;
 
@@ -65,7 +67,7 @@ export class PacketScroller {
       const fetched = (await callEngine((engine) =>
         engine.query("packets", /* filter */ {}, request, onProgress),
       )) as PacketWindow;
-      // The rows are dropped if a later fetch has replaced this one.
+      // The rows are dropped if a later fetch has replaced this fetch.
       if (!isCurrent()) return;
       this.isFetching = false;
       const { rows, index } = fetched;

@@ -1,6 +1,7 @@
-// The Packets tab, which lists the records and trace packets of the perf.data in file order, much as `perf
-// report
-// -D` does. A slider moves through the file, and the URL's `offset` marks one packet, whose details are shown below.
+// The Packets tab, which lists the records and trace packets of the perf.data in file order. It is the page's
+// counterpart of `perf report -D`. A slider moves through the file, and the URL's `offset` marks one packet,
+// whose details are shown below. The scroller holds a few hundred `rows` of the list, and `top` is the index
+// of the first row in view.
 
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
@@ -26,9 +27,9 @@ const ROWS_ABOVE_MARKED = 4;
 const BYTES_PER_ROW = 9;
 
 /**
- * Returns the row to mark for a file offset. Several rows can hold the same byte. If the first is a perf
- * record, it is chosen. Otherwise the last is, because a CoreSight packet is listed after the formatter frame
- * that carries it.
+ * Returns the row to mark for a file offset. Several rows can hold the same byte. If the first such row is a
+ * perf record, that row is chosen. Otherwise the last row is chosen, because a CoreSight packet is listed
+ * after the formatter frame that carries it.
  */
 function packetAt(rows: Packet[], fileOffset: number | undefined): Packet | undefined {
   if (fileOffset === undefined) return undefined;

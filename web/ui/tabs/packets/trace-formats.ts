@@ -11,7 +11,7 @@ interface TraceFormat {
   hasSinks: boolean;
 }
 
-// PACKET_KINDS lists the kinds of perf.data first, then CoreSight's, then SPE's.
+// PACKET_KINDS lists the kinds that belong to perf.data itself first, then CoreSight's, then SPE's.
 const FIRST_CORESIGHT_KIND = PACKET_KINDS.indexOf("frame");
 const FIRST_SPE_KIND = PACKET_KINDS.indexOf("pc");
 

@@ -1,7 +1,7 @@
-// The Samples tab: a table with a row for each sampled operation that passes the filter, the slowest first.
-// It can be sorted, searched by function, and saved. The sorted list stays in the engine, the Web Worker that
-// analyses the capture. `list.selected` counts the samples that pass the filter, and `list.length` the rows
-// of the list, which can be fewer.
+// The Samples tab: a table with a row for each Arm SPE sample that passes the page's filter, the slowest
+// first. The table can be sorted, searched by function, and saved. The sorted list stays in the engine, the
+// Web Worker that analyses the perf.data. `list.selected` counts the samples that pass the filter, and
+// `list.length` the rows of the list, which are fewer if a sorted list has been cut off.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -21,7 +21,7 @@ import { SaveButtons, SearchBox } from "../../components/toolbar.tsx";
 import { callEngine } from "../../service/client.ts";
 import { completeWholeResult } from "../../state/capture.ts";
 import { notify } from "../../state/notices.ts";
-import { type PagedSamples, useSamples } from "./use-samples.ts";
+import { type LazySampleList, useSamples } from "./use-samples.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith, filter, navigate, view } from "../../state/view.ts";
 
@@ -56,7 +56,7 @@ const COLUMNS = [
 ];
 
 /** Returns the listed samples as text, and tells the user if that is not all that the filter selects. */
-async function samplesAsTsv({ length = 0, selected = 0 }: Partial<PagedSamples> = {}): Promise<string> {
+async function samplesAsTsv({ length = 0, selected = 0 }: Partial<LazySampleList> = {}): Promise<string> {
   const saved = Math.min(length, MAX_SAVED_SAMPLES);
   if (saved < selected) {
     notify({
@@ -80,7 +80,7 @@ function useSearchFilter(search: string | undefined): Filter {
   }, [selection, search, allFunctions]);
 }
 
-function describeCount({ length, selected }: PagedSamples): string {
+function describeCount({ length, selected }: LazySampleList): string {
   const samples = plural(selected, "sample");
   return length < selected ? `The first ${formatCount(length)} of ${samples}. ` : `${samples}. `;
 }

@@ -1,5 +1,7 @@
-// Fetches the rows of the Samples tab. The sorted list can be very long, so it stays in the engine, the Web
-// Worker that analyses the capture. The table gets it a page of rows at a time as the user scrolls.
+// Fetches the rows of the Samples tab, one for each Arm SPE sample. The list can be very long, so it stays in
+// the engine, the Web Worker that analyses the capture (the open perf.data). The table gets a batch of rows
+// at a time as the user scrolls. Making the list runs as a job, which shows its progress and can be stopped
+// (abandoned) by the user. `retryCount` goes up when the user asks to run stopped work again.
 
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
@@ -11,54 +13,55 @@ import { isSummarizing, completeWholeResult } from "../../state/capture.ts";
 import { retryCount, runJob, stopJob } from "../../state/jobs.ts";
 import { reportError } from "../../state/notices.ts";
 
-export interface PagedSamples {
+export interface LazySampleList {
   /** The number of samples that pass the filter. */
   selected: number;
-  /** The number of rows in the list, which can be fewer. */
+  /** The number of rows in the list, which is smaller if a sorted list has been cut off. */
   length: number;
   /** A row is undefined until it has been fetched. The component is drawn again when it arrives. */
   rowsAt: (first: number, count: number) => (Sample | undefined)[];
 }
 
-const PAGE_ROWS = 256;
-const MAX_CACHED_PAGES = 64;
+const BATCH_ROWS = 256;
+const MAX_CACHED_BATCHES = 64;
 
-function fetchPage(page: number): Promise<Sample[]> {
-  return callEngine((engine) => engine.sampleRows(page * PAGE_ROWS, PAGE_ROWS));
+function fetchBatch(batch: number): Promise<Sample[]> {
+  return callEngine((engine) => engine.sampleRows(batch * BATCH_ROWS, BATCH_ROWS));
 }
 
 /**
- * Returns undefined until there is a list. A new `filter` or `order` object makes the list again, so the
- * caller must pass the same objects while they mean the same.
+ * Returns undefined until there is a list. Without an `order`, the samples are in the order of the file. A
+ * new `filter` or `order` object makes the list again, so the caller must pass the same objects while they
+ * mean the same.
  */
-export function useSamples(filter: Filter, order: SampleOrder | undefined): PagedSamples | undefined {
-  const list = useSignal<PagedSamples>();
+export function useSamples(filter: Filter, order: SampleOrder | undefined): LazySampleList | undefined {
+  const list = useSignal<LazySampleList>();
   // This is undefined until the whole capture has been decoded.
   const decoded = completeWholeResult.value;
 
   useEffect(() => {
     if (!decoded) return undefined;
     let isWanted = true;
-    const pages = new Map<number, Sample[]>();
+    const batches = new Map<number, Sample[]>();
 
-    function requestPage(page: number): void {
-      if (pages.size >= MAX_CACHED_PAGES) pages.clear();
-      // An empty array stands in until the rows arrive, and keeps the page from being requested twice.
-      pages.set(page, []);
-      fetchPage(page).then((rows) => {
-        pages.set(page, rows);
+    function requestBatch(batch: number): void {
+      if (batches.size >= MAX_CACHED_BATCHES) batches.clear();
+      // An empty array stands in until the rows arrive, and keeps the batch from being requested twice.
+      batches.set(batch, []);
+      fetchBatch(batch).then((rows) => {
+        batches.set(batch, rows);
         // A new object makes the signal draw the table again.
         if (isWanted && list.value) list.value = { ...list.value };
       }, reportError);
     }
 
     function rowAt(index: number): Sample | undefined {
-      const page = Math.floor(index / PAGE_ROWS);
-      if (isWanted && !pages.has(page)) requestPage(page);
-      return pages.get(page)?.[index % PAGE_ROWS];
+      const batch = Math.floor(index / BATCH_ROWS);
+      if (isWanted && !batches.has(batch)) requestBatch(batch);
+      return batches.get(batch)?.[index % BATCH_ROWS];
     }
 
-    const rowsAt: PagedSamples["rowsAt"] = (first, length) =>
+    const rowsAt: LazySampleList["rowsAt"] = (first, length) =>
       Array.from({ length }, (_, n) => rowAt(first + n));
 
     void runJob("samples", "Listing samples", async ({ isCurrent, onProgress, onAbandoned }) => {
@@ -66,7 +69,7 @@ export function useSamples(filter: Filter, order: SampleOrder | undefined): Page
         list.value = undefined;
       });
       const counts = await callEngine((engine) => engine.listSamples(filter, order, onProgress));
-      pages.set(0, await fetchPage(0));
+      batches.set(0, await fetchBatch(0));
       if (isWanted && isCurrent()) list.value = { ...counts, rowsAt };
     });
     return () => {
