@@ -1,6 +1,7 @@
 // Tells from an A64 opcode whether the instruction is a branch, of which kind, and where it goes. Instruction
-// trace reports only the outcome of each branch, so the decoder uses this to cut code into blocks: runs of
-// instructions that end with one whose outcome is traced.
+// trace reports only the outcome of each branch, so the CoreSight decoder uses `classify_a64` to cut code
+// into blocks. A block is a run of instructions of which only the last can have a traced outcome. The
+// disassembler uses the same classification.
 
 #pragma once
 
@@ -9,11 +10,11 @@
 
 namespace sightline {
 
-/// How a block ends. For each of the first six, the trace has an atom, the bit that says "taken" or "not
-/// taken".
+/// How a block ends. For each exit from kBarrier to kReturn, the trace has an atom, the bit that says "taken"
+/// or "not taken". kJump and kCall are direct branches, whose opcodes hold their targets.
 enum class BlockExit : uint8_t {
-  /// An ISB, TSTART, WFI or WFE, which is traced like a branch although control goes on to the next
-  /// instruction.
+  /// An ISB or TSTART, or on some trace units a WFI or WFE, which is traced like a branch although control
+  /// goes on to the next instruction.
   kBarrier,
   kJump,
   kCall,
@@ -29,13 +30,13 @@ enum class BlockExit : uint8_t {
 
 struct Branch {
   BlockExit exit = BlockExit::kNone;
-  /// The distance in bytes from a direct branch to its target.
+  /// The distance in bytes from a direct branch to its target. It is zero for any other instruction.
   int32_t displacement = 0;
 };
 
 /// The encodings, as {mask, value}, from "A64 Instruction Set Encoding" in the Arm Architecture Reference
-/// Manual (DDI 0487). A pattern that covers a whole encoding class has the name of the class. The others are
-/// named for their instructions, and the comment above them quotes the name of their class.
+/// Manual (DDI 0487). A pattern that covers a whole encoding class has the name of the class. The other
+/// patterns are named for their instructions, and the comment above them quotes the name of their class.
 namespace a64 {
 
 /// The group "Branches, Exception Generating and System instructions" contains all the patterns below.
@@ -49,7 +50,8 @@ constexpr OpcodePattern kTestAndBranchImmediate{0x7e000000, 0x36000000};        
 // "Conditional branch (immediate)" with the condition AL or NV, both of which mean "always".
 constexpr OpcodePattern kBranchAlways{0xff00000e, 0x5400000e};
 
-// The classes of FEAT_CMPBR (Armv9.6), which compare a register with another or with an immediate.
+// The classes of FEAT_CMPBR (Armv9.6), whose branches compare a register with another register or with an
+// immediate.
 constexpr OpcodePattern kCompareRegisterAndBranch{0x7e000000, 0x74000000};  // CB<cc>, CBB<cc>, CBH<cc>
 
 // "Unconditional branch (register)". The instructions with an A or B key authenticate their target.
@@ -98,11 +100,13 @@ constexpr bool is_register_compare_branch(uint32_t opcode) {
   return a64::kCompareRegisterAndBranch.matches(opcode);
 }
 
-/// `waits_are_branches` says whether the trace unit writes an atom for WFI and WFE, as some do.
+/// Returns the exit kNone for an instruction that does not end a block. `waits_are_branches` says whether the
+/// trace unit, the hardware that writes a CPU's trace, writes an atom for WFI and WFE.
 constexpr Branch classify_a64(uint32_t opcode, bool waits_are_branches) {
   if (!a64::kBranchesAndSystem.matches(opcode)) return {};
 
   if (a64::kUnconditionalBranchImmediate.matches(opcode)) {
+    // A branch with link, BL, saves a return address and so is a call.
     const bool links = bit(opcode, 31);
     return a64::direct_branch(links ? BlockExit::kCall : BlockExit::kJump,
                               signed_bits(opcode, 25, 0));  // imm26

@@ -2,15 +2,17 @@
 // (SPE), which says where a load's data came from. The values are named after the enums in perf's
 // util/arm-spe-decoder/arm-spe-decoder.h.
 //
-// A peer is another CPU core's cache, and remote means another socket. `levels_` maps each value to a level
-// of the memory hierarchy, and `peer_sources_` has a bit for each value that stands for a peer.
+// The SPE decoder has one DataSources for each CPU, and asks it about each sampled load. A peer is another
+// CPU core's cache, and remote means another socket. `levels_` maps each value to a level of the memory
+// hierarchy, and `peer_sources_` has a bit for each value that stands for a peer, in this socket or another.
+// For a model that is not listed here, every level stays kUnknown, and only the sample's events are used.
 
 #include "core/arch/data_sources.h"
 
 namespace sightline {
 namespace {
 
-/// Combines the fields Implementer and PartNum of MIDR_EL1.
+/// Identifies a CPU model by the fields Implementer and PartNum (12 bits) of its Main ID Register, MIDR_EL1.
 constexpr uint32_t model(uint32_t implementer, uint32_t part) { return implementer << 12 | part; }
 
 constexpr uint32_t kArm = 0x41, kHiSilicon = 0x48, kNvidia = 0x4e, kAmpere = 0xc0;
@@ -103,8 +105,9 @@ void DataSources::define_peers(std::initializer_list<uint8_t> sources) {
   for (const uint8_t source : sources) peer_sources_ |= uint64_t{1} << source;
 }
 
-/// Says whether the sample shows its cache line moving between cores. A load can prove that, by a snoop or by
-/// its data source. For other operations, and without a known source, the events only make it probable.
+/// Says whether the sample shows its cache line moving between cores. A load proves such a move by the event
+/// "data snooped" or by its data source. For other operations, and for a load without a known data source,
+/// the events can only make a move probable.
 LineTransfer DataSources::line_transfer(const SpeRecord& record) const {
   const uint64_t events = record.get(kEvents);
   const bool is_snooped = bit(events, spe_event::kDataSnooped);

@@ -1,6 +1,7 @@
 // Tells where the data of a load came from, given its record from Arm's Statistical Profiling Extension
-// (SPE). The architecture leaves the values of the Data Source packet to each CPU model, so this has a table
-// for each model that perf knows. For other models it judges by the record's events.
+// (SPE). The architecture leaves the values of the Data Source packet to each CPU model, so DataSources has a
+// table for each model that perf knows. For other models it judges by the record's Events packet. The reports
+// on memory levels and on contention for cache lines build on the answers.
 
 #pragma once
 
@@ -18,12 +19,14 @@ constexpr size_t kMemoryLevelCount = 8;
 /// What a sample says about its cache line having moved from one core to another.
 enum class LineTransfer : uint8_t {
   kNone,
-  /// The data came from beyond the core's own caches and not from DRAM, and no data source says more.
+  /// The events show a snoop, a hit in the last-level cache or an access to another socket, but nothing
+  /// proves that another core had the line.
   kProbable,
   /// The data came from another core's cache.
   kFromPeer,
 };
 
+/// Interprets the SPE records of one CPU model.
 class DataSources {
  public:
   /// `midr` is the CPU's Main ID Register, MIDR_EL1.
@@ -32,14 +35,15 @@ class DataSources {
   /// Whether there is a table for the model. The events alone cannot tell that data came from a peer's cache.
   bool is_known() const { return is_known_; }
 
-  /// Returns kUnknown for any operation but a load.
+  /// Returns the cache or memory that served a load, or kUnknown for any other operation.
   MemoryLevel memory_level(const SpeRecord& record) const {
-    // Loads come at random among the other operations, so this multiplies where it would otherwise branch.
+    // Loads come at random among the other operations, so a branch on `is_load` would often be mispredicted.
+    // Multiplying by 0 or 1 avoids that branch.
     const auto is_load = static_cast<unsigned>(record.operation() == Operation::kLoad);
     const unsigned has_source = bits(record.present, kDataSource, kDataSource);
     const unsigned level = static_cast<unsigned>(levels_[table_index(record)]) * (is_load & has_source);
-    // `level` is 0, which is kUnknown, unless this is a load with a known source. So this is true only for 0
-    // < 1.
+    // `level` is 0, which is kUnknown, unless the record is a load with a known source. So the comparison
+    // holds only if `is_load` is 1 and `level` is 0.
     const bool is_load_of_unknown_level = level < is_load;
     return is_load_of_unknown_level ? level_by_events(record.get(kEvents)) : static_cast<MemoryLevel>(level);
   }
@@ -47,7 +51,8 @@ class DataSources {
   LineTransfer line_transfer(const SpeRecord& record) const;
 
  private:
-  /// The last index of `levels_`. That entry stays kUnknown, and stands for all higher data sources too.
+  /// The last index of `levels_`. That entry stays kUnknown, and stands for all higher values of the Data
+  /// Source packet too.
   static constexpr uint64_t kMaxSource = 32;
 
   static unsigned table_index(const SpeRecord& record) {
@@ -62,6 +67,7 @@ class DataSources {
   void define_ampere_one_encoding();
   void define_hisilicon_encoding();
 
+  /// The level for each value of the Data Source packet.
   std::array<MemoryLevel, kMaxSource + 1> levels_{};
   /// This has a bit for each value that stands for another core's cache, in this socket or another.
   uint64_t peer_sources_ = 0;

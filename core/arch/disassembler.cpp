@@ -1,13 +1,15 @@
-// Disassembles A64 instructions. The text comes from the Capstone library, and the facts about branches from
-// our own classifier in a64.h, so that they agree with the trace decoder.
+// Disassembles A64 instructions for the views of annotated code and of traced instructions. The text comes
+// from the Capstone library. The kind and target of a branch come from our own `classify_a64`, so that they
+// agree with the trace decoder. A `BlockExit` is the kind of branch. kJump and kCall are the direct branches,
+// and kNone means that the instruction is not a branch.
 
 #include "core/arch/disassembler.h"
 
 #include <capstone/capstone.h>
 
-#include <array>
-#include <cstdio>
 #include <stdexcept>
+
+#include "core/base/packet_list.h"
 
 namespace sightline {
 namespace {
@@ -16,9 +18,7 @@ std::string assembly_text(csh capstone, uint32_t opcode, uint64_t address) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(&opcode);
   cs_insn* instruction = nullptr;
   if (cs_disasm(capstone, bytes, sizeof opcode, address, /*count=*/1, &instruction) != 1) {
-    std::array<char, 24> directive{};
-    std::snprintf(directive.data(), directive.size(), ".inst 0x%08x", opcode);
-    return directive.data();
+    return ".inst " + hex(opcode, /*min_digits=*/8);
   }
   std::string text = instruction->mnemonic;
   if (instruction->op_str[0] != '\0') text.append(" ").append(instruction->op_str);
@@ -38,7 +38,7 @@ Disassembler::~Disassembler() { cs_close(&handle_); }
 
 Disassembly Disassembler::disassemble(uint32_t opcode, uint64_t address) const {
   const Branch branch = classify_a64(opcode, /*waits_are_branches=*/false);
-  // A kBarrier, such as an ISB, ends a block of trace but is not a branch.
+  // A kBarrier, such as an ISB, is traced like a branch but is not one.
   Disassembly result{.text = assembly_text(handle_, opcode, address),
                      .exit = branch.exit == BlockExit::kBarrier ? BlockExit::kNone : branch.exit};
   if (branch.exit == BlockExit::kJump || branch.exit == BlockExit::kCall) {

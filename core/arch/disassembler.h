@@ -13,7 +13,7 @@ struct Disassembly {
   std::string text;
   /// The kind of branch, or kNone for any other instruction.
   BlockExit exit = BlockExit::kNone;
-  /// Whether it is a conditional branch. It is false for `csel` and the like.
+  /// Whether the instruction is a conditional branch. This is false for `csel` and the like.
   bool conditional = false;
   /// The address that a direct branch goes to, or zero for any other instruction.
   uint64_t target = 0;
@@ -26,7 +26,8 @@ class Disassembler {
   Disassembler(const Disassembler&) = delete;
   Disassembler& operator=(const Disassembler&) = delete;
 
-  /// The text of an opcode that the Capstone library does not know is `.inst` and the opcode in hexadecimal.
+  /// `address` is where the instruction lies, from which a branch's target is counted. For an opcode that the
+  /// Capstone library does not know, the text is `.inst` and the opcode in hexadecimal.
   Disassembly disassemble(uint32_t opcode, uint64_t address) const;
 
  private:

@@ -1,7 +1,8 @@
-// Tells from the opcode of an A64 load or store how many bytes it accesses. An SPE sample has only the
-// address, and telling false sharing from true sharing needs the bytes that each thread touches. The names of
-// encoding classes and fields are those of "Loads and Stores" in the Arm Architecture Reference Manual (DDI
-// 0487).
+// Tells from the opcode of an A64 load or store how many bytes it accesses. A sample of Arm's Statistical
+// Profiling Extension (SPE) has only the address, and telling false sharing from true sharing needs the bytes
+// that each thread touches. The names of encoding classes and fields are those of "Loads and Stores" in the
+// Arm Architecture Reference Manual (DDI 0487). `bits(x, high, low)` is the field x[high:low], and each
+// `*_size` function returns bytes.
 
 #pragma once
 
@@ -24,7 +25,7 @@ struct MemoryAccess {
 namespace a64 {
 
 /// The group "Loads and Stores". A pattern is {mask, value}. The patterns below hold only within this group,
-/// and they overlap, so the first that matches decides.
+/// and they overlap, so `access_size` tries them in this order and uses the first that matches.
 constexpr OpcodePattern kLoadsAndStores{0x0a000000, 0x08000000};
 
 constexpr OpcodePattern kSimdMultipleStructures{0x35000000, 0x04000000};  // LD1 to LD4, ST1 to ST4
@@ -97,7 +98,8 @@ constexpr uint32_t access_size(uint32_t opcode) {
 
 /// `opcode` is in the group "Loads and Stores".
 constexpr bool is_read_modify_write(uint32_t opcode) {
-  // The values of o3:opc from LDADD to SWP modify memory. LDAPR, which comes later, only loads.
+  // Bits 15 to 12 are the fields o3:opc. Their values from 0 (LDADD) to 8 (SWP) modify memory. LDAPR, which
+  // has a higher value, only loads.
   constexpr uint32_t kSwp = 8;
   if (kAtomicMemoryOperations.matches(opcode)) return bits(opcode, 15, 12) <= kSwp;
   return kCompareAndSwap.matches(opcode) || kCompareAndSwapPair.matches(opcode);
@@ -105,6 +107,7 @@ constexpr bool is_read_modify_write(uint32_t opcode) {
 
 }  // namespace a64
 
+/// Returns the size zero for an opcode outside the group "Loads and Stores", which includes SVE's accesses.
 constexpr MemoryAccess decode_access(uint32_t opcode) {
   constexpr uint32_t kStackPointer = 31;
   if (!a64::kLoadsAndStores.matches(opcode)) return {};

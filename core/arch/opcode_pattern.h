@@ -7,7 +7,7 @@
 namespace sightline {
 
 struct OpcodePattern {
-  /// The bits that the encoding fixes. The others are operands.
+  /// The bits that the encoding fixes. The other bits are operands.
   uint32_t mask;
   /// The values of the fixed bits.
   uint32_t value;

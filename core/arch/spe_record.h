@@ -1,6 +1,7 @@
 // One record of Arm's Statistical Profiling Extension (SPE): what the CPU has noted about one sampled
 // operation. The layouts of the payloads are those of the Arm ARM (DDI 0487), "Statistical Profiling
-// Extension Sample Record Specification". core/sources/spe assembles records from packets.
+// Extension Sample Record Specification". core/sources/spe assembles records from packets, and all analyses
+// of SPE read them. `bits(x, high, low)` is the field x[high:low].
 
 #pragma once
 
@@ -44,7 +45,8 @@ enum Bit : uint8_t {
 };
 }  // namespace spe_event
 
-/// The packets that a record can have. A value indexes `SpeRecord::fields`, and is a bit of `present`.
+/// The packets that a record can have. Each value is an index into `SpeRecord::fields`, and the number of a
+/// bit of `SpeRecord::present`.
 enum SpeField : uint8_t {
   // These are the Address packets, in the order of their INDEX field.
   kPc,
@@ -52,7 +54,8 @@ enum SpeField : uint8_t {
   kDataVirtual,
   kDataPhysical,
   kPreviousBranchTarget,
-  // These are the Counter packets, in the order of their INDEX field. They count cycles in 16 bits.
+  // These are the Counter packets, in the order of their INDEX field. They count cycles in 16 bits: from
+  // dispatch to completion, from dispatch to issue, and for the address translation.
   kLatency,
   kIssueLatency,
   kTranslationLatency,
@@ -63,7 +66,7 @@ enum SpeField : uint8_t {
   kOperation,
   kEvents,
   kDataSource,
-  /// The Timestamp packet.
+  /// The Timestamp packet, in ticks of the system counter.
   kTimestampTicks,
   /// A known kind of packet with an INDEX that we do not know.
   kUnknownIndex,
@@ -71,14 +74,15 @@ enum SpeField : uint8_t {
   kSpeFieldCount,
 };
 
-/// The values of the CLASS of an Operation Type packet, and where it lies in the field kOperation.
+/// The values of the CLASS of an Operation Type packet. `kShift` is the lowest bit of the CLASS in the field
+/// kOperation.
 namespace spe_class {
 constexpr uint32_t kOther = 0, kLoadOrStore = 1, kBranch = 2;
 constexpr unsigned kShift = 8;
 }  // namespace spe_class
 
 struct SpeRecord {
-  /// An Address packet has 56 bits of address. Its top byte holds other things.
+  /// An Address packet has 56 bits of address. Its top byte holds flags or a tag.
   static constexpr unsigned kTopByteShift = 56;
   static constexpr uint64_t kAddressMask = (uint64_t{1} << kTopByteShift) - 1;
 
@@ -87,7 +91,7 @@ struct SpeRecord {
   /// The packets' payloads. A field that is not present is zero.
   std::array<uint64_t, kSpeFieldCount> fields{};
   /// Where the record begins, in bytes from the start of its span, which is the part of an AUX record's data
-  /// that this worker decodes.
+  /// that one worker thread decodes.
   uint64_t span_offset = 0;
 
   bool has(SpeField field) const { return bit(present, field); }
@@ -99,16 +103,16 @@ struct SpeRecord {
   /// Whether the operation did not retire, for instance because it followed a mispredicted branch.
   bool is_speculative() const { return has(kEvents) && !bit(fields[kEvents], spe_event::kRetired); }
 
-  /// Returns the cycles from issue to completion. The total latency also includes the wait for the operands,
-  /// which is the fault of the operations that produce them.
+  /// Returns the cycles from issue to completion. Unlike the total latency, this leaves out the wait for the
+  /// operands, which earlier operations cause.
   int32_t execution_latency() const { return std::max(0, cycles(kLatency) - cycles(kIssueLatency)); }
 
   /// Returns the Events packet, without the not-taken bit that some cores set on unconditional branches.
   uint64_t events() const {
-    // Bit 0 of a branch's subclass is COND.
+    // Bit 0 of a branch's subclass is COND, which is set for a conditional branch.
     constexpr uint64_t kClassAndCond = 0b11U << spe_class::kShift | 1U;
-    const bool is_unconditional_branch = (fields[kOperation] & kClassAndCond) == spe_class::kBranch
-                                                                                     << spe_class::kShift;
+    constexpr uint64_t kUnconditionalBranch = spe_class::kBranch << spe_class::kShift;
+    const bool is_unconditional_branch = (fields[kOperation] & kClassAndCond) == kUnconditionalBranch;
     return fields[kEvents] & ~(uint64_t{is_unconditional_branch} << spe_event::kNotTaken);
   }
 
@@ -122,13 +126,14 @@ struct SpeRecord {
   }
 
   /// Returns the whole address of kPc, kTarget or kPreviousBranchTarget. The packet's top byte holds NS
-  /// (non-secure) and EL instead. A non-secure kernel or hypervisor lives at the top of memory, where that
-  /// byte is 0xff.
+  /// (non-secure) and EL (the exception level) in place of the address's top byte. A non-secure kernel or
+  /// hypervisor lives at the top of memory, where the top byte is 0xff.
   uint64_t instruction_address(SpeField field) const {
     constexpr uint32_t kNonSecureEl1 = 0b101, kNonSecureEl2 = 0b110;
     constexpr uint32_t kStatesAtTop = 1U << kNonSecureEl1 | 1U << kNonSecureEl2;
     const uint32_t ns_and_el = bits(get(field), 63, 61);
-    // `kStatesAtTop` has a bit for each value of NS:EL. Looking it up and multiplying avoids a branch.
+    // `kStatesAtTop` has a bit set for each value of NS:EL whose code lies at the top. Looking the bit up and
+    // multiplying avoids a branch.
     const uint64_t is_at_top = bits(kStatesAtTop, ns_and_el, ns_and_el);
     return (get(field) & kAddressMask) | is_at_top * ~kAddressMask;
   }
@@ -139,7 +144,8 @@ struct SpeRecord {
     return (get(kDataVirtual) & kAddressMask) | (is_kernel ? ~kAddressMask : 0);
   }
 
-  /// The top byte, which this drops, holds NS, whether the access was tag-checked, and the memory tag.
+  /// Returns the physical address of the data without the packet's top byte, which holds NS, whether the
+  /// access was tag-checked, and the memory tag.
   uint64_t physical_address() const { return get(kDataPhysical) & kAddressMask; }
 };
 

@@ -1,12 +1,13 @@
-// Applies perf's MMAP records, the events here, to find what a thread had mapped at a given time. An address
-// space inherits the mappings of its parent at `fork`, and a later mapping hides the part of an earlier one
-// that it overlaps. A task says which process and address space a thread ID has from some time on. An image
-// is a mapped binary or an anonymous region, and the IDs up to `kGuestImage` are placeholders for addresses
-// that no record maps.
+// Finds what a thread had mapped at a given time, so that decoders can turn an address into a binary and an
+// offset. An event here is one of perf's MMAP records. An address space (a "space") inherits the mappings of
+// its parent at `fork`, and a later mapping hides the part of an earlier one that it overlaps. A task says
+// which process and space a thread ID has from some time on. A map is the sorted list of a space's mappings,
+// and a view is the user map and the kernel map of one thread. An image is a mapped binary or an anonymous
+// region. The image IDs up to `kGuestImage` are placeholders for addresses that no record maps.
 //
-// The time of trace is known only roughly, so an address that nothing maps yet gets the first mapping that
-// comes later. A space therefore needs a new map only when a mapping replaces different contents. Maps are
-// built when they are first needed, and cached.
+// The time at which traced code ran is known only roughly, so an address that nothing maps yet gets the first
+// mapping that comes later. A space therefore needs a new map only at a replacement: a mapping that covers
+// different contents. Maps are built when they are first needed, and cached in the space's `History`.
 
 #include "core/symbols/address_spaces.h"
 
@@ -28,7 +29,7 @@ class MappedRanges {
     const MappingEvent* event;
   };
 
-  /// Returns whether the event replaces different contents: another image, or another part of the same one.
+  /// Returns whether the event replaces different contents: another image, or another part of the same image.
   bool apply(const MappingEvent& event) {
     split_at(event.start);
     split_at(event.end);
@@ -56,6 +57,7 @@ class MappedRanges {
     range.end = address;
   }
 
+  /// The key is the range's first address.
   std::map<uint64_t, Range> by_start_;
 };
 
@@ -82,6 +84,7 @@ AddressSpaces::AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector
 ThreadView AddressSpaces::view(int32_t tid, Time time) {
   ThreadView view{.pid = tid, .valid = {}, .user = &unmapped_, .kernel_start = kernel_start_};
   auto tasks = std::ranges::equal_range(tasks_, tid, {}, &Task::tid);
+  // A task of kAnyThread, if there is one, stands for every thread that has no task of its own.
   if (tasks.empty()) tasks = std::ranges::equal_range(tasks_, kAnyThread, {}, &Task::tid);
   if (!tasks.empty()) {
     // The thread's first task also stands for all earlier times.
@@ -97,6 +100,7 @@ ThreadView AddressSpaces::view(int32_t tid, Time time) {
   return view;
 }
 
+/// Returns whether some task applies to the thread.
 bool AddressSpaces::knows(int32_t tid) const {
   return std::ranges::binary_search(tasks_, tid, {}, &Task::tid) ||
          std::ranges::binary_search(tasks_, kAnyThread, {}, &Task::tid);
@@ -139,7 +143,7 @@ AddressSpaces::History& AddressSpaces::history_of(SpaceId space) {
   return history;
 }
 
-/// Also narrows `valid` to the interval in which the map does not change.
+/// Returns the space's map at `time`, and narrows `valid` to the interval in which that map does not change.
 const MemoryMap& AddressSpaces::map_at(SpaceId space, Time time, Interval& valid) {
   History& history = history_of(space);
   const std::vector<Time>& replacements = history.replacements;
@@ -156,9 +160,11 @@ const MemoryMap& AddressSpaces::map_at(SpaceId space, Time time, Interval& valid
   return map;
 }
 
+/// Builds the map as it is just before the time `until`. The holes between mappings get the image
+/// `placeholder`.
 MemoryMap AddressSpaces::build_map(const History& history, Time until, ImageId placeholder) {
   // Future events fill the addresses that nothing maps yet. They are applied backwards, so that the earliest
-  // wins.
+  // of them wins.
   MappedRanges ranges;
   for (const MappingEvent* event : std::views::reverse(history.events)) {
     if (event->time >= until) ranges.apply(*event);
@@ -185,13 +191,15 @@ MemoryMap AddressSpaces::build_map(const History& history, Time until, ImageId p
 
 Mapping AddressSpaces::make_mapping(uint64_t start, uint64_t size, uint64_t offset, ImageId image) {
   // The extent is a number that is equal for mappings of the same bytes, so that the trace decoder can share
-  // decoded code between them. The holes of a placeholder image share one, whatever their sizes.
+  // decoded code between such mappings. All holes of a placeholder image share one extent, whatever their
+  // sizes.
   const uint64_t extent_size = image <= kGuestImage ? 0 : size;
   const auto next_extent = static_cast<uint32_t>(extents_.size());
   const uint32_t extent = extents_.try_emplace({image, offset, extent_size}, next_extent).first->second;
   return {start, size, offset, image, extent};
 }
 
+/// Empties the cache if it has grown too large. Views that were returned earlier must not be used after this.
 void AddressSpaces::trim() {
   constexpr size_t kMaxCachedEntries = size_t{1} << 20;
   if (cached_entries_ <= kMaxCachedEntries) return;

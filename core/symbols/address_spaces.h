@@ -1,6 +1,7 @@
 // Answers what was mapped at an address, for a given thread at a given time. The input is what perf's FORK,
 // COMM and MMAP records say. The answer names an image, which is a mapped binary or an anonymous region, and
-// the offset in it.
+// the offset in that image. The decoders of trace and samples look up their addresses here. Each `columns`
+// function names the fields of a table that the TypeScript side passes in.
 
 #pragma once
 
@@ -17,10 +18,10 @@ namespace sightline {
 using SpaceId = uint32_t;
 constexpr SpaceId kKernelSpace = 0;
 
-/// Where an address space came from. Its ID is its index in the list of spaces.
+/// Where an address space came from. A space's ID is the index of its origin in the list of origins.
 struct AddressSpaceOrigin {
-  /// The space whose mappings this one inherited by `fork`, or kKernelSpace for none. It always has a lower
-  /// ID.
+  /// The space whose mappings this one inherited by `fork`, or kKernelSpace for none. A parent always has a
+  /// lower ID than its child.
   SpaceId parent = kKernelSpace;
   /// The time of that `fork`.
   Time forked = 0;
@@ -31,7 +32,8 @@ struct AddressSpaceOrigin {
   }
 };
 
-/// The process and the address space that a thread ID belongs to from some time on. IDs can be reused.
+/// The process and the address space that a thread ID belongs to from the time `from` on. A thread ID has
+/// several tasks if its process calls `exec`, or if the ID is reused.
 struct Task {
   int32_t tid = -1;
   Time from = 0;
@@ -73,21 +75,22 @@ struct Mapping {
   uint64_t offset = 0;
   ImageId image = kUnknownImage;
   /// A number that is equal for mappings of the same bytes, in any process and at any address. The trace
-  /// decoder shares decoded code by it.
+  /// decoder reuses decoded code between mappings with the same extent.
   uint32_t extent = 0;
 
   bool contains(uint64_t address) const { return address - start < size; }
 };
 
-/// Sorted mappings that cover every address; the holes belong to a placeholder image.
+/// Sorted mappings that cover every address. A hole between real mappings is a mapping of a placeholder
+/// image, kUnknownImage or kKernelImage.
 using MemoryMap = std::vector<Mapping>;
 
 /// Kernel addresses on a 64-bit machine have the top bit set.
 constexpr uint64_t kKernelHalfStart = uint64_t{1} << 63;
 
-/// A thread ID for trace that perf did not record, such as a raw dump. In a Task, it stands for every thread
-/// that no record names. As the thread of a decoder's input (`Span::tid`), it makes each CPU count as one
-/// thread, numbered from 1.
+/// A thread ID for trace that perf did not record, such as a raw dump. In a Task, this ID stands for every
+/// thread that no record names. As the thread of a decoder's input (`Span::tid`), it makes each CPU count as
+/// one thread, numbered from 1.
 constexpr int32_t kAnyThread = -2;
 
 /// The user and kernel mappings that one thread sees during the interval `valid`.
@@ -124,9 +127,11 @@ class AddressSpaces {
   AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector<Task> tasks,
                 std::vector<MappingEvent> events);
 
-  /// The view points into a cache, and can be used until `trim` is called.
+  /// Returns the mappings of a thread at a time. The view points into a cache, and can be used until `trim`
+  /// is called.
   ThreadView view(int32_t tid, Time time);
-  /// Whether any of perf's records names the thread.
+  /// Whether any of perf's records names the thread. This is true of every thread if there is a task of
+  /// kAnyThread.
   bool knows(int32_t tid) const;
   /// The placeholder mapping for all code of a virtual machine's guest.
   const Mapping& guest() const { return guest_; }
@@ -146,7 +151,8 @@ class AddressSpaces {
 
   History& history_of(SpaceId space);
   std::vector<const MappingEvent*> events_with_inherited(SpaceId space) const;
-  /// Also narrows `valid` to the interval in which the map does not change.
+  /// Returns the space's map at `time`, and narrows `valid` to the interval in which that map does not
+  /// change.
   const MemoryMap& map_at(SpaceId space, Time time, Interval& valid);
   /// Builds the map as it is just before the time `until`. Its holes belong to `placeholder`.
   MemoryMap build_map(const History& history, Time until, ImageId placeholder);

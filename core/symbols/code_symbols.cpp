@@ -1,9 +1,10 @@
-// Finds the functions of a binary. The symbol tables give most of them, the stubs of the procedure linkage
-// table (PLT) are named after the functions that they call, and the unwind table tells where the remaining,
-// nameless functions of a stripped binary begin.
+// Finds the functions of a binary, so that samples and trace can be counted by function. The symbol tables
+// give most of the functions, the stubs of the procedure linkage table (PLT) are named after the functions
+// that they call, and the unwind table tells where the remaining, nameless functions of a stripped binary
+// begin.
 //
 // `debug` is a separate debug file, or null. Files are fetched in parts. Reading a part that has not arrived
-// throws NeedBytes, after which the TypeScript side fetches it and starts the whole operation again.
+// throws NeedBytes, after which the TypeScript side fetches the part and starts the whole operation again.
 
 #include "core/symbols/code_symbols.h"
 
@@ -21,13 +22,14 @@ namespace {
 bool names_code(const ElfSymbol& symbol) {
   if (symbol.name.empty()) return false;
   if (symbol.is_function()) return true;
-  // Assembly often leaves its functions without a type. Arm's mapping symbols, such as `$x`, have none
+  // Assembly often leaves its functions without a type. Arm's mapping symbols, such as `$x`, have no type
   // either, but only mark the instruction set.
   return symbol.type == STT_NOTYPE && !symbol.name.starts_with('$') && symbol.visibility != STV_HIDDEN &&
          symbol.visibility != STV_INTERNAL;
 }
 
-/// Returns the symbols of code in `.symtab` and then `.dynsym`, in each case with the debug file's first.
+/// Returns the symbols of code in `.symtab` and then those in `.dynsym`. For each kind of table, the symbols
+/// of the debug file come before those of the binary.
 std::vector<ElfSymbol> read_code_symbols(const Elf& binary, const Elf* debug) {
   // All tables are fetched before any is parsed, because each NeedBytes starts the work over.
   std::vector<std::pair<const Elf*, const ElfSection*>> tables;
@@ -52,7 +54,8 @@ std::vector<ElfSymbol> read_code_symbols(const Elf& binary, const Elf* debug) {
   return symbols;
 }
 
-/// Of the symbols at one address, the one with the lowest rank is the one that perf shows.
+/// Of several symbols at one address (aliases), perf shows the one with the lowest rank. The tuple's elements
+/// are compared in order, and false is lower than true.
 auto alias_rank(const ElfSymbol& symbol) {
   const size_t leading_underscores = symbol.name.find_first_not_of('_');
   const size_t longest_name_first = ~symbol.name.size();
@@ -96,8 +99,8 @@ std::vector<CodeSymbol> find_named_functions(const Elf& binary, const Elf* debug
     const ElfSymbol& symbol = symbols[index];
     uint64_t end = symbol.address + symbol.size;
     if (symbol.size == 0) {
-      // Inside a function, a symbol without a size is a mere label. Elsewhere, it reaches up to the next
-      // symbol.
+      // Inside a function, a symbol without a size is a mere label. Elsewhere, such a symbol reaches up to
+      // the next symbol or the end of its section.
       if (symbol.address < covered_until) continue;
       end = end_of_code_section(debug != nullptr ? *debug : binary, symbol.address);
       if (index + 1 < symbols.size()) end = std::min(end, symbols[index + 1].address);
@@ -130,7 +133,8 @@ struct EhFrameHdrEntry {
   int32_t fde_address;
 };
 
-/// Returns the sorted addresses at which the unwind table says that functions begin. It survives `strip`.
+/// Returns the sorted addresses at which the unwind table says that functions begin. That table survives
+/// `strip`.
 std::vector<uint64_t> read_function_starts(const Elf& binary) {
   const auto segment = std::ranges::find(binary.segments(), uint32_t{PT_GNU_EH_FRAME}, &ElfSegment::type);
   if (segment == binary.segments().end() || !binary.has_code()) return {};
@@ -149,15 +153,15 @@ std::vector<uint64_t> read_function_starts(const Elf& binary) {
   return starts;
 }
 
-/// `symbols` is sorted by address, and stays so.
+/// Inserts `more` into `symbols`, which is sorted by address and stays sorted.
 void merge_into(std::vector<CodeSymbol>& symbols, std::vector<CodeSymbol> more) {
   std::ranges::stable_sort(more, {}, &CodeSymbol::address);
   const auto added = symbols.insert(symbols.end(), more.begin(), more.end());
   std::ranges::inplace_merge(symbols, added, {}, &CodeSymbol::address);
 }
 
-/// A stub of a local indirect function (STT_GNU_IFUNC) has no symbol in its relocation. So it takes the name
-/// of its resolver, the function that picks an implementation at load time.
+/// A stub of a local indirect function (STT_GNU_IFUNC) has no symbol in its relocation. So the stub gets the
+/// name of the resolver, the function that picks an implementation at load time.
 std::string_view name_of_stub(const PltStub& stub, const std::vector<CodeSymbol>& symbols) {
   if (!stub.target.empty()) return stub.target;
   const auto resolver = std::ranges::lower_bound(symbols, stub.resolver, {}, &CodeSymbol::address);
@@ -174,7 +178,8 @@ void add_stubs(const std::vector<PltStub>& stubs, std::vector<CodeSymbol>& symbo
   merge_into(symbols, std::move(named_stubs));
 }
 
-/// Adds a function for each of `starts` that no symbol covers. It reaches up to the next start or symbol.
+/// Adds a function for each of `starts` that no symbol covers. The function reaches up to the next start or
+/// symbol.
 void add_unnamed_functions(const std::vector<uint64_t>& starts, std::vector<CodeSymbol>& symbols) {
   std::vector<CodeSymbol> unnamed;
   auto next_symbol = symbols.begin();
@@ -196,7 +201,8 @@ void add_unnamed_functions(const std::vector<uint64_t>& starts, std::vector<Code
 }  // namespace
 
 std::vector<CodeSymbol> find_code_symbols(const Elf& binary, const Elf* debug) {
-  // Each part of a file that has not been fetched yet starts this over, so the costly step comes last.
+  // Each part of a file that has not been fetched yet starts this function over, so the costly step comes
+  // last.
   const std::vector<PltStub> stubs = find_plt_stubs(binary);
   const std::vector<uint64_t> starts = read_function_starts(binary);
   std::vector<CodeSymbol> symbols = find_named_functions(binary, debug);

@@ -1,5 +1,6 @@
-// Lists the functions of a binary, from all that can tell of them: its symbol tables, its procedure linkage
-// table (PLT) and its unwind table. SymbolTable turns the list into ranges of the file.
+// Lists the functions of a binary from three sources: its symbol tables, its procedure linkage table (PLT)
+// and its unwind table. SymbolTable turns the list into ranges of file offsets, by which samples and trace
+// are counted.
 
 #pragma once
 
@@ -19,7 +20,8 @@ struct CodeSymbol {
 };
 
 /// Returns the functions in the order of their addresses, with one name for each. `debug` is a separate file
-/// with more symbols, or null. This throws NeedBytes if a part of either file has not been fetched yet.
+/// with more symbols, or null. Files are fetched in parts, and this throws NeedBytes if a part of either file
+/// has not been fetched yet.
 std::vector<CodeSymbol> find_code_symbols(const Elf& binary, const Elf* debug);
 
 }  // namespace sightline

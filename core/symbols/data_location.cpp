@@ -1,9 +1,11 @@
-// Finds the binary and the variable at a data address. perf usually records only executable mappings, but a
-// binary's data lies at a fixed distance from its code. So the code mappings next to the address are tried,
-// and each one's program headers say whether the address falls into that binary.
+// Finds the binary and the variable at the data address of a sampled load or store. perf usually records only
+// executable mappings, but a binary's data lies at a fixed distance from its code. So the code mappings next
+// to the address are tried, and the program headers of each mapping's binary say whether the address falls
+// into that binary.
 //
 // An image is a mapped binary or an anonymous region, and the IDs up to `kGuestImage` are placeholders for
-// addresses that no MMAP record describes. A segment here is an ELF PT_LOAD, and an object is a variable.
+// addresses that no MMAP record describes. A segment here is an ELF PT_LOAD, and an object is a variable. A
+// link address is an address as the binary's own symbols give it, before the binary was loaded.
 
 #include "core/symbols/data_location.h"
 
@@ -13,7 +15,8 @@
 namespace sightline {
 namespace {
 
-/// Whether the address could belong to the binary at all. If not, the binary is not even looked for.
+/// Whether the address is close enough to the mapping to belong to the same binary. The limits are generous
+/// guesses. They spare the search for binaries that cannot have the address.
 bool is_within_reach(const Mapping& code, uint64_t address) {
   constexpr uint64_t kMaxDistanceAfterCode = uint64_t{64} << 30;
   constexpr uint64_t kMaxDistanceBeforeCode = uint64_t{256} << 20;
@@ -21,10 +24,11 @@ bool is_within_reach(const Mapping& code, uint64_t address) {
   return code.start - address <= kMaxDistanceBeforeCode;
 }
 
-/// Undoes the relocation of the binary whose code `code` maps. Returns nothing for an address outside its
-/// segments.
+/// Converts a run-time address to a link address of the binary whose instructions `code` maps. Returns
+/// nothing for an address outside that binary's segments.
 std::optional<uint64_t> to_link_address(const Mapping& code, const Image& image, uint64_t address) {
-  // The bias turns an offset in perf's mapping into an offset in the file. The kernel's image needs one.
+  // The bias turns an offset in perf's mapping into an offset in the file. It is zero for most images, but
+  // not for the kernel.
   const uint64_t code_offset = code.offset + image.bias;
   const auto text = std::ranges::find_if(image.segments, [&](const LoadSegment& segment) {
     return segment.executable != 0 && segment.offset < code_offset + code.size &&
@@ -41,7 +45,7 @@ std::optional<uint64_t> to_link_address(const Mapping& code, const Image& image,
   return link_address;
 }
 
-/// Returns the index of the variable that contains the address. `objects` is sorted by address.
+/// Returns the index of the variable that contains the address, or kNoObject. `objects` is sorted by address.
 uint32_t find_object(const std::vector<DataObject>& objects, uint64_t link_address) {
   const auto next = std::ranges::upper_bound(objects, link_address, {}, &DataObject::address);
   if (next == objects.begin()) return DataLocation::kNoObject;
@@ -66,7 +70,8 @@ std::optional<DataLocation> locate_in_binary(const Mapping& code, Images& images
 DataLocation locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address) {
   const MemoryMap& map = address >= kKernelHalfStart ? *code.kernel : *code.user;
   const Mapping& containing = code.mapping_at(address);
-  // A map covers every address, so data usually lies in a placeholder between two mappings of code.
+  // `map` is sorted and covers every address, with placeholders in the holes. Data usually lies in such a
+  // hole, so the mappings on both sides of the hole are tried too.
   const auto index = static_cast<size_t>(&containing - map.data());
   for (const size_t candidate : {index, index - 1, index + 1}) {
     // An index before the first mapping wraps around, and so fails this test too.

@@ -1,5 +1,5 @@
 // Finds the image (a mapped binary or an anonymous region) and the variable that the data address of a sample
-// belongs to.
+// belongs to. The SPE decoder uses this to count and filter loads and stores by variable.
 
 #pragma once
 

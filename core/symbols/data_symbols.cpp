@@ -1,5 +1,7 @@
 // Collects a binary's variables from the symbol tables of the binary and of its separate debug file, and
-// keeps one name for each range of addresses.
+// keeps one name for each range of addresses, so that the data address of a sample can be given a name. An
+// object is a variable, as in ELF's STT_OBJECT. `debug` is the debug file, or null. `names_` has the mangled
+// name of each of `objects_`.
 
 #include "core/symbols/data_symbols.h"
 
@@ -16,12 +18,6 @@ bool names_variable(const ElfSymbol& symbol) {
   return symbol.type == STT_OBJECT && symbol.size != 0 && symbol.section != SHN_UNDEF && !symbol.name.empty();
 }
 
-/// Orders symbols by address. Of aliases, the largest comes first, then a global one, then the shortest name.
-auto sort_key(const ElfSymbol& symbol) {
-  return std::tuple(symbol.address, ~symbol.size, symbol.binding != STB_GLOBAL, symbol.name.size(),
-                    symbol.name);
-}
-
 }  // namespace
 
 DataSymbols::DataSymbols(const Elf& binary, const Elf* debug) {
@@ -33,7 +29,11 @@ DataSymbols::DataSymbols(const Elf& binary, const Elf* debug) {
       std::ranges::copy_if(elf->symbols(table), std::back_inserter(symbols), names_variable);
     }
   }
-  std::ranges::sort(symbols, {}, [](const ElfSymbol& symbol) { return sort_key(symbol); });
+  // Of the symbols at one address, the largest comes first, then a global one, then the shortest name.
+  std::ranges::sort(symbols, {}, [](const ElfSymbol& symbol) {
+    return std::tuple(symbol.address, ~symbol.size, symbol.binding != STB_GLOBAL, symbol.name.size(),
+                      symbol.name);
+  });
   for (const ElfSymbol& symbol : symbols) {
     const bool starts_inside_previous =
         !objects_.empty() && symbol.address - objects_.back().address < objects_.back().size;

@@ -1,5 +1,5 @@
-// Reads the variables and the loadable segments of a binary. With them, the data address of a sample can be
-// given a name.
+// Reads the variables and the loadable segments of a binary. With these, the data address of a sample can be
+// given a name. An object is a variable, as in ELF's STT_OBJECT.
 
 #pragma once
 
@@ -10,11 +10,11 @@
 
 namespace sightline {
 
-/// The variables of one binary. The object does not refer to the files that it was read from.
+/// The variables of one binary. The class copies what it needs, so the files may be freed after construction.
 class DataSymbols {
  public:
-  /// `debug` is a separate file with more symbols, or null. This throws NeedBytes if a part of either file
-  /// has not been fetched yet.
+  /// `debug` is a separate file with more symbols, or null. Files are fetched in parts, and this throws
+  /// NeedBytes if a part of either file has not been fetched yet.
   DataSymbols(const Elf& binary, const Elf* debug);
 
   /// The variables are sorted by address, and do not overlap.

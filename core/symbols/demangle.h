@@ -7,7 +7,8 @@
 
 namespace sightline {
 
-/// Returns any other name as it is. A suffix such as `@plt` or `@GLIBCXX_3.4` is kept.
+/// Returns a name that is not mangled, or cannot be demangled, as it is. A suffix such as `@plt` or
+/// `@GLIBCXX_3.4` is kept.
 std::string demangle(std::string_view name);
 
 }  // namespace sightline

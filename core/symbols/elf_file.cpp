@@ -1,10 +1,10 @@
-// Parses ELF files with the structs of <elf.h>. The bytes may be unaligned or cut short, so each struct is
-// copied out of a range whose size has been checked. The code is written once, as templates over the struct
-// types of 32-bit and of 64-bit files.
+// Parses ELF files with the structs of <elf.h>, for the code that reads a binary's symbols, build ID and
+// DWARF. The bytes may be unaligned or cut short, so each struct is copied out of a range whose size has been
+// checked. The code is written once, as templates over the struct types of 32-bit and of 64-bit files.
 //
 // `file_->read` returns no bytes for a range outside the file. Files are fetched in parts. Reading a part
-// that has not arrived throws NeedBytes, after which the TypeScript side fetches it and starts the whole
-// operation again.
+// that has not arrived throws NeedBytes, after which the TypeScript side fetches the part and starts the
+// whole operation again.
 
 #include "core/symbols/elf_file.h"
 
@@ -52,7 +52,8 @@ auto read_table(ByteView table, auto convert) {
   return results;
 }
 
-/// Returns the string at an offset in a string table. It ends with the table if its terminator is missing.
+/// Returns the string at an offset in a string table. The string ends with the table if its terminator is
+/// missing.
 std::string_view string_at(ByteView table, uint32_t offset) {
   if (offset >= table.size()) return {};
   const auto* text = reinterpret_cast<const char*>(table.data()) + offset;
@@ -117,8 +118,9 @@ std::vector<ElfRelocation> read_relocations(ByteView table, bool has_addends) {
   });
 }
 
-/// Finds the NT_GNU_BUILD_ID note. Each note is a header, which is the same in both classes, the name of its
-/// owner, and its contents. The last two are padded to a multiple of four bytes.
+/// Returns the contents of the NT_GNU_BUILD_ID note, or no bytes. Each note has a header, which is the same
+/// in 32-bit and 64-bit files, then the name of its owner, and then its contents. The name and the contents
+/// are each padded to a multiple of four bytes.
 ByteView find_build_id(ByteView notes) {
   constexpr size_t kOwnerSize = sizeof ELF_NOTE_GNU;
   const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
@@ -155,7 +157,7 @@ void Elf::read_headers(ByteView file_header) {
 }
 
 std::optional<Elf> Elf::parse(const SparseFile& file) {
-  // The 64-bit header is the larger one, and no useful 32-bit file is shorter than it.
+  // The 64-bit header is the larger one, and no useful 32-bit file is shorter than that header.
   const ByteView header = file.read(0, sizeof(Elf64_Ehdr));
   if (header.empty() || std::memcmp(header.data(), ELFMAG, SELFMAG) != 0) return std::nullopt;
   if (header[EI_DATA] != ELFDATA2LSB) return std::nullopt;
@@ -177,8 +179,8 @@ bool Elf::has_contents_past_end() const {
   const auto ends_past_file = [&](uint64_t offset, uint64_t size) {
     return size != 0 && (offset > file_->size() || size > file_->size() - offset);
   };
-  // A separate debug file keeps program headers that do not fit its contents, so sections decide if there are
-  // any.
+  // A separate debug file keeps program headers that do not fit its contents, so the program headers are
+  // checked only in a file without sections.
   if (sections_.empty()) {
     return std::ranges::any_of(segments_, [&](const ElfSegment& segment) {
       return segment.type == PT_LOAD && ends_past_file(segment.offset, segment.file_size);

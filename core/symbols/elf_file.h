@@ -1,6 +1,7 @@
 // Reads the headers, symbols and relocations of a little-endian ELF file. The structs here have the fields of
 // <elf.h> that we use, in one form for both 32-bit and 64-bit files. Files come from users and may be
-// damaged, so a table that lies outside the file reads as empty.
+// damaged, so a table that lies outside the file reads as empty. The readers of functions, variables, DWARF
+// and kernel modules build on this class.
 
 #pragma once
 
@@ -58,7 +59,7 @@ struct ElfSymbol {
 struct ElfRelocation {
   /// The address to patch. In a relocatable file, this is an offset in a section.
   uint64_t address;
-  /// The index of the symbol in the table that the relocation's section links to.
+  /// The index of the symbol in the symbol table that the relocation table's `ElfSection::link` names.
   uint32_t symbol;
   uint32_t type;  ///< R_*
   /// The addend is zero in a table of the type SHT_REL.
@@ -66,8 +67,8 @@ struct ElfRelocation {
 };
 
 /// Files are fetched in parts, and any function that reads from the file throws NeedBytes if the bytes have
-/// not arrived yet. The views that are returned point into the SparseFile, which must outlive them and this
-/// object.
+/// not arrived yet. The caller then fetches the bytes and tries again. The ByteViews and string_views that
+/// are returned point into the SparseFile, which must outlive them and this object.
 class Elf {
  public:
   /// Returns nothing if the file is not a little-endian ELF file.
@@ -87,6 +88,7 @@ class Elf {
   ByteView build_id() const;
   /// Whether the file contains instructions. A separate debug file does not.
   bool has_code() const;
+  /// `type` is an SHT_* constant.
   bool has_section(uint32_t type) const;
   bool has_dwarf() const;
   /// Returns null if there is no such section, or if it has no bytes in the file.

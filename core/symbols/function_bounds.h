@@ -1,5 +1,6 @@
-// Says which function lies at each offset of a binary's file. The symbol table produces the bounds once, and
-// each worker that decodes trace or samples gets a copy, without the names.
+// Says which function lies at each offset of a binary's file. A bound is the offset at which a function's
+// code begins or resumes. The symbol table produces the bounds once, and each worker that decodes trace or
+// samples gets a copy, without the names.
 
 #pragma once
 
@@ -16,7 +17,8 @@ struct FunctionBound {
   /// The index of the function's first bound, which identifies the function within its binary. A function has
   /// several bounds when another function lies inside it.
   uint32_t function = 0;
-  /// The function that call stacks show for this range. It is `foo` for `foo.cold`, and otherwise `function`.
+  /// The function that call stacks show for this range, identified in the same way. For `foo.cold`, the
+  /// rarely run part that a compiler splits off `foo`, it is `foo`. Otherwise it equals `function`.
   uint32_t frame = 0;
   /// Whether neither a symbol nor the unwind table says where the functions in this range begin.
   uint8_t lacks_boundaries = 0;
@@ -47,14 +49,15 @@ class FunctionBounds {
     return index;
   }
 
-  /// Returns the offset at which a bound's range ends. The last range is endless.
+  /// Returns the offset at which a bound's range ends. For the last range, that is the largest 64-bit number.
   uint64_t end_of(uint32_t index) const {
     return index + 1 < bounds_.size() ? bounds_[index + 1].offset : ~uint64_t{0};
   }
 
  private:
   std::vector<FunctionBound> bounds_;
-  /// The file is divided into buckets of 2^`bucket_bits_` bytes. This is the bound at the start of each.
+  /// The file is divided into buckets of 2^`bucket_bits_` bytes. For each bucket, this has the index of the
+  /// bound whose range contains the bucket's first byte.
   std::vector<uint32_t> buckets_;
   unsigned bucket_bits_ = 0;
 };

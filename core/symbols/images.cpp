@@ -1,8 +1,11 @@
-// Keeps what the TypeScript side has handed to a decoding worker about each image, a mapped binary or an
-// anonymous region: its description (functions and layout), and its code in pages of 1 MiB. The decoder
-// cannot wait for a file. So what it lacks is noted in `wanted_`, and the TypeScript side supplies that and
-// decodes the piece, the worker's current few megabytes of input, again. `touched_` lists the images that the
-// piece has looked at, because its result is stale once one of their binaries changes.
+// Keeps what the TypeScript side has handed to a decoding worker about each image, which is a mapped binary
+// or an anonymous region: the image's description (its functions and layout), and its code in pages of 1 MiB.
+// A piece is the few megabytes of trace or samples that the worker decodes at a time.
+//
+// The decoder cannot wait for a file. So a description or page that is lacking is noted in `wanted_`. The
+// TypeScript side then supplies what was noted, and decodes the piece again. `touched_` lists the images that
+// the decoder has looked up during the piece, because the piece's result is stale once the binary of one of
+// those images changes.
 
 #include "core/symbols/images.h"
 
@@ -26,7 +29,8 @@ void Images::touch(ImageId id) {
   if (!slots_[id].image) wanted_.insert({id});  // A request without a page asks for the description.
 }
 
-/// Returns the bytes from a file offset to the end of its page, or none if the page has not been supplied.
+/// Returns the bytes from a file offset to the end of its page. If the page has not been supplied, this notes
+/// a request and returns no bytes.
 ByteView Images::code(ImageId id, uint64_t offset) {
   const auto page = static_cast<uint32_t>(offset >> kPageBits);
   const uint64_t key = pair_key(id, page);
@@ -45,8 +49,8 @@ ByteView Images::code(ImageId id, uint64_t offset) {
 
 void Images::begin_piece() {
   constexpr size_t kMaxPageBytes = size_t{128} << 20;
-  // If there were requests, the same piece is being decoded again, and needs the pages that it was just
-  // given.
+  // The pages are dropped once they take too much memory, unless the last decoding made requests. In that
+  // case the same piece is being decoded again, and needs the pages that have just been supplied.
   if (wanted_.empty() && page_bytes_ > kMaxPageBytes) {
     pages_.clear();
     last_page_ = kNoPage;

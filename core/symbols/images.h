@@ -1,7 +1,7 @@
 // What one decoding worker knows about the images of a capture; an image is a mapped binary or an anonymous
 // region. This code runs as WebAssembly and cannot wait for a file, so whatever it lacks is noted and treated
-// as missing. The host, the TypeScript code that drives the worker, then supplies it and decodes the piece,
-// the worker's current few megabytes of input, again.
+// as missing. The host, the TypeScript code that drives the worker, then supplies what was noted and decodes
+// the piece again. A piece is the few megabytes of trace or samples that a worker decodes at a time.
 
 #pragma once
 
@@ -46,11 +46,14 @@ struct ImageRequest {
 struct Image {
   /// The size of the file that has the code, or zero if the code is missing.
   uint64_t code_size = 0;
-  /// Adding this to an offset that perf's mappings give yields the offset in the file. The kernel's image
-  /// needs it.
+  /// Adding this to an offset that perf's mappings give yields the offset in the file. It is zero for most
+  /// images, but not for the kernel, whose offsets count from a symbol, nor for a library inside an Android
+  /// APK.
   uint64_t bias = 0;
-  /// The ID of a function is this plus its index in `functions`.
+  /// The FunctionId of a function is this plus the `FunctionBound::function` that `functions` has for its
+  /// code.
   FunctionId first_function = 0;
+  /// Finds the function at a file offset. It is empty if the image's functions are unknown.
   FunctionBounds functions;
   /// The ELF PT_LOAD segments.
   std::vector<LoadSegment> segments;
@@ -64,41 +67,38 @@ class Images {
   /// Code is supplied in pages of 1 MiB.
   static constexpr unsigned kPageBits = 20;
 
+  /// `count` is the number of images, so every ImageId is below it.
   explicit Images(size_t count) : slots_(count) {}
 
   void describe(ImageId id, Image image);
+  /// `page` is the file offset of the bytes, shifted right by `kPageBits`.
   void supply_page(ImageId id, uint32_t page, Bytes bytes);
 
-  /// Returns the description, or null after noting a request for it. The image counts as touched either way.
+  /// Returns the description, or null after noting a request for it. In both cases, the image is added to
+  /// `touched()`.
   const Image* find(ImageId id) {
     const Slot& slot = slots_[id];
     if (!slot.touched) touch(id);
     return slot.image.get();
   }
 
-  /// Returns the bytes from a file offset to the end of its page, or none after noting a request for the
-  /// page.
+  /// Returns the bytes from a file offset to the end of its page. If the page has not been supplied, this
+  /// notes a request and returns no bytes.
   ByteView code(ImageId id, uint64_t offset);
 
-  /// `mapped_offset` is an address less the start of its mapping, plus the mapping's own offset.
+  /// Returns the offset in the image's file. `mapped_offset` is an address minus the start of its mapping,
+  /// plus the mapping's `pgoff`.
   uint64_t file_offset(ImageId id, uint64_t mapped_offset) {
     const Image* image = find(id);
     return mapped_offset + (image != nullptr ? image->bias : 0);
-  }
-
-  /// Returns the image's own ID if its functions are unknown.
-  FunctionId function_at(ImageId id, uint64_t mapped_offset) {
-    const Image* image = find(id);
-    if (image == nullptr || image->functions.empty()) return id;
-    const uint32_t index = image->functions.index_at(mapped_offset + image->bias);
-    return image->first_function + image->functions[index].function;
   }
 
   /// Forgets the requests and the touched images, and drops the pages if they take too much memory.
   void begin_piece();
   /// The requests that were noted during this piece.
   std::vector<ImageRequest> wanted() const { return {wanted_.begin(), wanted_.end()}; }
-  /// The images that this piece has looked at. Its result is stale once the binary of one of them changes.
+  /// The images that were looked up during this piece. The piece's result is stale once the binary of one of
+  /// these images changes.
   const std::vector<ImageId>& touched() const { return touched_; }
 
  private:

@@ -1,7 +1,7 @@
 // Extracts the code sections, the symbols and the branch relocations of a kernel module (a .ko file), so that
-// the TypeScript side can link it as the kernel's loader does. Other relocations are left out, because
-// decoding trace needs to know only where branches go. Offsets and sizes become doubles, so that they arrive
-// in TypeScript as ordinary numbers.
+// the TypeScript side can link the module as the kernel's loader does: give its sections addresses, and fill
+// in the targets of its branches. Other relocations are left out, because decoding trace needs to know only
+// where branches go. Offsets and sizes become doubles, so that they arrive in TypeScript as ordinary numbers.
 
 #include "core/symbols/kernel_module.h"
 
@@ -11,7 +11,7 @@
 namespace sightline {
 namespace {
 
-/// The bits of an opcode that hold a branch's distance.
+/// The bits of an opcode that hold a branch's distance: `width` bits, starting at bit `shift`.
 struct ImmediateField {
   uint8_t shift;
   uint8_t width;

@@ -1,7 +1,8 @@
 // Reads what is needed to link a kernel module (a .ko file) as the kernel's loader does. The file's sections
 // have no addresses and its branches no targets, so trace cannot be decoded against it as it is. The
-// TypeScript side lays out the code and fills in the branches from these tables, whose numbers are doubles
-// for its sake.
+// TypeScript side lays out the code and fills in the branches from these tables. Offsets and sizes are in
+// bytes, and are doubles so that they arrive as ordinary JavaScript numbers. Each `columns` function names a
+// table's fields for TypeScript.
 
 #pragma once
 
@@ -45,8 +46,9 @@ struct KernelModule {
     }
   };
 
-  /// An A64 branch at `offset` in `section`, whose target is the address of `symbols[symbol]` plus `addend`.
-  /// The loader writes the distance into the `width` bits of the opcode that start at bit `shift`.
+  /// An A64 branch at `offset` in the section with the ELF index `section`, whose target is the address of
+  /// `symbols[symbol]` plus `addend`. The loader writes the distance, counted in instructions, into the
+  /// `width` bits of the opcode that start at bit `shift`.
   struct Branch {
     uint32_t section = 0;
     uint32_t symbol = 0;
@@ -65,7 +67,7 @@ struct KernelModule {
     }
   };
 
-  /// This throws NeedBytes if a part of the file has not been fetched yet.
+  /// Files are fetched in parts, and this throws NeedBytes if a part of the file has not been fetched yet.
   explicit KernelModule(const Elf& elf);
 
   std::vector<Section> sections;

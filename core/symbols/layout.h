@@ -1,5 +1,7 @@
 // Where the linker put a binary's segments and variables. Workers that decode samples use these rows to find
-// the variable at a data address without reading the ELF file themselves.
+// the variable at a data address without reading the ELF file themselves. A link-time address is an address
+// as the ELF file gives it, before the binary is loaded. Each `columns` function names a struct's fields for
+// TypeScript, which passes the rows on to the workers.
 
 #pragma once
 

@@ -1,9 +1,12 @@
-// Finds the stubs of the procedure linkage table (PLT) by their instructions, because their size varies with
-// the linker and with branch protection. Each stub loads its target from a slot of the global offset table
-// (GOT), and the relocation of that slot names the function. The names of Arm's encodings and fields are
-// those of the Arm Architecture Reference Manual (DDI 0487).
+// Finds the stubs of the procedure linkage table (PLT), which have no symbols, so that they can be shown as
+// `name@plt`. Stubs are recognized by their instructions, because their size varies with the linker and with
+// branch protection. Each stub loads its target from a slot of the global offset table (GOT), and the
+// relocation of that slot names the function. The names of Arm's encodings and fields are those of the Arm
+// Architecture Reference Manual (DDI 0487).
 //
-// An `OpcodePattern` is {mask, value}. `bits(x, high, low)` is the field x[high:low].
+// An `OpcodePattern` is {mask, value}. `bits(x, high, low)` is the field x[high:low]. Each `match_*` function
+// returns nothing unless its instructions begin at `offset`, and square brackets in its comment enclose
+// optional instructions.
 
 #include "core/symbols/plt.h"
 
@@ -27,10 +30,11 @@ struct PltSection {
   }
 };
 
-/// The instructions of a stub that load its target.
+/// What a stub's instructions say about the GOT slot from which they load the target.
 struct GotLoad {
   uint64_t slot_address;
-  /// Whether the stub begins four bytes earlier, with a landing pad or a switch from Thumb to Arm.
+  /// Whether the stub begins four bytes before the matched instructions, with a landing pad (BTI, ENDBR64) or
+  /// a switch from Thumb to Arm.
   bool has_prefix;
 };
 
@@ -38,8 +42,8 @@ struct GotLoad {
 std::optional<GotLoad> match_aarch64(const PltSection& plt, size_t offset) {
   constexpr OpcodePattern kBtiC{0xffffffff, 0xd503245f};     // "Hints"
   constexpr OpcodePattern kAdrpX16{0x9f00001f, 0x90000010};  // "PC-rel. addressing"
-  constexpr OpcodePattern kLdrX17FromX16{0xffc003ff,
-                                         0xf9400211};  // "Load/store register (unsigned immediate)"
+  // "Load/store register (unsigned immediate)"
+  constexpr OpcodePattern kLdrX17FromX16{0xffc003ff, 0xf9400211};
   constexpr uint64_t kPageBytes = 4096;
 
   const uint32_t adrp = plt.word_at(offset);
@@ -135,7 +139,7 @@ std::vector<PltStub> find_plt_stubs(const Elf& elf) {
       const auto target = targets.find(got_load->slot_address);
       if (target == targets.end()) continue;
 
-      // A stub reaches to the end of its section, until the next one is found.
+      // A stub reaches to the end of its section, unless another stub follows and cuts it short.
       PltStub stub = target->second;
       stub.address = section.address + offset - (got_load->has_prefix ? 4 : 0);
       stub.end = section.address + section.size;

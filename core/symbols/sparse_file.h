@@ -1,6 +1,6 @@
 // Lets the ELF and DWARF readers work on a file of which only some ranges have been fetched. This code runs
 // as WebAssembly and never waits for input: reading any other range throws NeedBytes. The host, the
-// TypeScript code that called it, then fetches that range and starts the operation again.
+// TypeScript code that called the reader, then fetches that range and starts the operation again.
 
 #pragma once
 

@@ -1,12 +1,15 @@
-// Divides a binary's file into consecutive ranges, one for each stretch of a function and one for each hole
-// between functions. Functions can nest, so one function can have several ranges. It also ties each
-// `foo.cold`, the rarely run part that a compiler splits off a function, to its `foo`.
+// Divides a binary's file into consecutive ranges, so that decoders can find the function at any file offset.
+// There is one range for each stretch of a function, and one for each hole between functions. Functions can
+// nest, so one function can have several ranges.
 //
 // A bound is the start of a range, which runs to the next bound. A function is identified by the index of its
-// first bound. A bound's `function` is that index, and its `frame` is the function that call stacks show for
-// it. A hole counts as a function without a name, and has `lacks_boundaries` set, because any number of
-// unknown functions can lie in it. `entries_` is parallel to `bounds_`, and has the address of each bound
-// and, for a function's first, the name.
+// first bound, and that index is the `function` of all its bounds. A bound's `frame` is the function that
+// call stacks show. It differs from `function` only for a cold part such as `foo.cold`, the rarely run code
+// that a compiler splits off the hot part `foo`. A hole counts as a function without a name, and has
+// `lacks_boundaries` set, because any number of unknown functions can lie in the hole.
+//
+// `entries_` is parallel to `bounds_`. It has the link-time address of each bound and, for a function's first
+// bound, the place of the function's name in `names_`. `debug` is a separate debug file, or null.
 
 #include "core/symbols/symbol_table.h"
 
@@ -48,9 +51,9 @@ SymbolTable::SymbolTable(const Elf& binary, const Elf* debug) {
   join_cold_parts();
 }
 
-/// Starts a range at `address`, as a new function until the caller changes it, and returns its bound's index.
-/// It replaces a bound at the same offset. Nothing is added for an address that is not in the file, or whose
-/// offset is out of order or needs more than 32 bits.
+/// Starts a range at `address`, and returns the index of its bound. The range counts as a new function unless
+/// the caller changes the bound. An existing bound at the same offset is replaced. Returns nothing for an
+/// address that is not in the file, or whose offset is out of order or needs more than 32 bits.
 std::optional<uint32_t> SymbolTable::add_bound(const Elf& binary, uint64_t address, std::string_view name) {
   const auto offset = binary.offset_of(address);
   if (!offset || *offset < bounds_.back().offset || *offset > std::numeric_limits<uint32_t>::max()) {
@@ -67,12 +70,13 @@ std::optional<uint32_t> SymbolTable::add_bound(const Elf& binary, uint64_t addre
   return index;
 }
 
-/// Ends the functions that do not reach beyond `address`. `open` has the innermost function last. What
-/// follows a function is the rest of the one around it, or else code of which nothing is known.
+/// Ends the functions that do not reach beyond `address`. `open` lists the functions that have begun and not
+/// yet ended, with the innermost last. The range after a function is the rest of the enclosing function, or
+/// else a hole.
 void SymbolTable::close_functions(const Elf& binary, uint64_t address, std::vector<OpenFunction>& open) {
   while (!open.empty() && open.back().end <= address) {
     const uint64_t end = open.back().end;
-    // An outer function that ends no later than the innermost one is closed with it.
+    // An outer function that ends no later than the innermost one is closed together with the innermost one.
     while (!open.empty() && open.back().end <= end) open.pop_back();
     // The next function begins right here, so no range lies between them.
     if (end == address) continue;

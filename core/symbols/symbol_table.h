@@ -1,5 +1,5 @@
 // The functions of one binary, with their names and the ranges of the file that they cover. The workers that
-// decode get only the ranges, and the names are looked up here when a result is shown.
+// decode trace or samples get only the ranges, and the names are looked up here when a result is shown.
 
 #pragma once
 
@@ -10,12 +10,12 @@
 
 namespace sightline {
 
-/// A function is identified by its index in `bounds()`. The table does not refer to the files that it was
-/// read from.
+/// A function is identified by the index of its first bound in `bounds()`. The table copies what it needs, so
+/// the files may be freed after construction.
 class SymbolTable {
  public:
-  /// `debug` is a separate file with more symbols, or null. This throws NeedBytes if a part of either file
-  /// has not been fetched yet.
+  /// `debug` is a separate file with more symbols, or null. Files are fetched in parts, and this throws
+  /// NeedBytes if a part of either file has not been fetched yet.
   SymbolTable(const Elf& binary, const Elf* debug);
 
   /// A bound is the start of a range that belongs to one function. The bounds are sorted by file offset, and
@@ -23,9 +23,9 @@ class SymbolTable {
   const std::vector<FunctionBound>& bounds() const { return bounds_; }
   /// Returns the demangled name, which is empty for code that has no symbol.
   std::string name(uint32_t function) const;
-  /// Returns the name as the linker knows it.
+  /// Returns the mangled name, as the linker knows it.
   std::string symbol(uint32_t function) const { return std::string(mangled_name(function)); }
-  /// Returns the link-time address.
+  /// Returns the link-time address at which the function begins.
   uint64_t address(uint32_t function) const { return entries_.at(function).address; }
 
  private:
@@ -36,7 +36,8 @@ class SymbolTable {
     uint32_t name_size;
   };
 
-  /// A function whose start has been added, and whose end has not been reached yet.
+  /// A function whose start has been added, and whose end has not been reached yet. `index` is that of its
+  /// first bound, and `end` is a link-time address.
   struct OpenFunction {
     uint32_t index;
     uint64_t end;

@@ -1,5 +1,6 @@
 // Reads the children, attributes and address ranges of a DWARF debugging information entry (DIE) with
-// libdwarf. Whatever is absent or damaged reads as nothing.
+// libdwarf. The readers of source lines and of variables' types are built on these methods. For an attribute
+// that is absent or damaged, a method returns an empty result. Addresses are link-time addresses.
 //
 // `file_->call(function, ...)` calls a libdwarf function, supplies its error argument, and returns whether it
 // succeeded. A parameter called `name` is a DW_AT_* constant.
@@ -11,7 +12,7 @@
 namespace sightline::dwarf {
 namespace {
 
-/// Takes an unsigned LEB128 number, which has seven bits in each byte, off the front of `bytes`.
+/// Reads an unsigned LEB128 number, which has seven bits in each byte, and advances `bytes` past the number.
 uint64_t take_uleb128(ByteView& bytes) {
   uint64_t value = 0;
   for (unsigned shift = 0; !bytes.empty() && shift < 64; shift += 7) {
@@ -122,7 +123,8 @@ ByteView Die::location_expression() const {
   return {static_cast<const uint8_t*>(start), static_cast<size_t>(size)};
 }
 
-/// A fixed address is DW_OP_addr with 64 bits or DW_OP_addrx, and then perhaps DW_OP_plus_uconst.
+/// Returns the address of a variable, if it has a fixed one. Such a location is DW_OP_addr with 64 bits or
+/// DW_OP_addrx, perhaps followed by DW_OP_plus_uconst.
 std::optional<uint64_t> Die::address() const {
   const ByteView expression = location_expression();
   if (expression.size() < 2) return std::nullopt;
@@ -141,7 +143,7 @@ std::optional<uint64_t> Die::address() const {
   }
 
   if (!rest.empty()) {
-    // Clang merges variables, and gives each as an offset in the merged one.
+    // Clang can merge several variables into one block, and gives each variable as an offset in the block.
     const uint8_t second_operation = rest.front();
     rest = rest.subspan(1);
     if (second_operation == DW_OP_plus_uconst) address += take_uleb128(rest);
@@ -178,7 +180,7 @@ std::vector<Range> Die::range_from_low_and_high_pc() const {
 
 std::vector<Range> Die::ranges_from_list(const Attribute& list, uint64_t base) const {
   // The attribute is an offset into the section of range lists or, in DWARF 5, possibly an index of a list.
-  // libdwarf reads the form DW_FORM_sec_offset with another function than the rest.
+  // libdwarf reads the form DW_FORM_sec_offset with a different function than the other forms.
   const auto read_value = form_of(list) == DW_FORM_sec_offset ? dwarf_global_formref : dwarf_formudata;
   Dwarf_Unsigned value = 0;
   if (!file_->call(read_value, list.get(), &value)) return {};

@@ -1,6 +1,6 @@
 // C++ wrappers that own libdwarf's objects: File for a binary's debug information, and Die for one of its
-// entries. Damaged DWARF never throws. A call that fails returns nothing, and the File keeps the first error
-// to show to the user.
+// entries. The readers of source lines and of variables' types are built on them. Damaged DWARF never throws.
+// A call that fails returns nothing, and the File keeps the first error to show to the user.
 
 #pragma once
 
@@ -23,10 +23,11 @@ struct Range {
 
 class Die;
 
-/// The DWARF of one ELF file. It must outlive its entries.
+/// The DWARF of one ELF file. The File must outlive every Die that comes from it.
 class File {
  public:
-  /// Copies the debug sections. This throws NeedBytes if one of them has not been fetched yet.
+  /// Copies the debug sections. Files are fetched in parts, and this throws NeedBytes if a section has not
+  /// been fetched yet.
   explicit File(const Elf& elf);
   ~File();
   File(const File&) = delete;
@@ -63,7 +64,7 @@ class File {
   /// The sections that libdwarf sees. As in an ELF file, the first is empty.
   std::vector<Section> sections_;
   /// The size that libdwarf is told the file has, which is that of the decompressed sections. libdwarf checks
-  /// offsets against it, and sizes its tables by it.
+  /// offsets against this size, and scales its tables by it. The size starts at 1 so that it is never zero.
   uint64_t size_ = 1;
   Dwarf_Small pointer_size_;
   Dwarf_Obj_Access_Methods_a methods_{};
@@ -84,14 +85,14 @@ class Die {
   Dwarf_Half version() const;
   std::vector<Die> children() const;
 
-  // These three return the value of the attribute `name` (DW_AT_*), or nothing if it is absent or has another
-  // class.
+  // These three return the value of the attribute `name` (DW_AT_*), or an empty result if the attribute is
+  // absent or holds another kind of value.
   std::optional<uint64_t> number(Dwarf_Half name) const;
   std::optional<Die> reference(Dwarf_Half name) const;
   std::string text(Dwarf_Half name) const;
 
-  /// Returns the entry itself, and then the entries that it is an instance or the definition of. Attributes
-  /// such as the name and the type can be on any of them.
+  /// Returns the entry itself, and then the entries that it refers to by DW_AT_abstract_origin or
+  /// DW_AT_specification. Attributes such as the name and the type can be on any of these entries.
   std::vector<Die> origins() const;
   /// Returns the link-time address of a variable, if it has a fixed one.
   std::optional<uint64_t> address() const;

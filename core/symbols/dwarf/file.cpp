@@ -1,9 +1,13 @@
-// Opens a binary's DWARF with libdwarf. This code runs as WebAssembly without a file system, so the debug
-// sections are copied into memory and handed to libdwarf through its object access interface. The class File
-// is declared in die.h. Damaged DWARF does not throw, but leaves a message for the user in `problem_`.
+// Opens a binary's DWARF with libdwarf, for the readers of source lines and of variables' types. This code
+// runs as WebAssembly without a file system, so the debug sections are copied into memory and handed to
+// libdwarf through its object access interface. The class File is declared in die.h. Damaged DWARF does not
+// throw, but leaves a message for the user in `problem_`.
 //
 // Files are fetched in parts. Reading a part that has not arrived throws NeedBytes, after which the
-// TypeScript side fetches it and starts the whole operation again.
+// TypeScript side fetches the part and starts the whole operation again.
+//
+// `call(function, ...)` calls a libdwarf function, supplies its error argument, and returns whether it
+// succeeded. `size_` is the file size that libdwarf is told, the sum of the decompressed sections.
 
 #include <array>
 #include <cstddef>
@@ -16,8 +20,8 @@ namespace {
 
 constexpr uint64_t kMaxSectionBytes = uint64_t{1} << 30;
 
-/// Location lists, macros and frame information are left out, because they are large and say nothing that we
-/// show.
+/// Whether the section is handed to libdwarf. Location lists, macros and frame information are left out,
+/// because they are large and say nothing that we show.
 bool is_needed(std::string_view section_name) {
   if (!section_name.starts_with(".debug_") && !section_name.starts_with(".zdebug_")) return false;
   constexpr std::array kNeeded{"info", "types",       "abbrev", "line",   "line_str",
@@ -104,6 +108,7 @@ void File::note_error(Dwarf_Error error) {
   dwarf_dealloc_error(handle_, error);
 }
 
+/// Returns the root entry of each compilation unit.
 std::vector<Die> File::units() {
   if (handle_ == nullptr) return {};
   // None of the fields of a unit's header is needed, but libdwarf wants somewhere to write each.

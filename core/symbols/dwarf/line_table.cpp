@@ -1,5 +1,7 @@
-// Reads the DWARF line table of one compilation unit with libdwarf, and sorts it for look-ups by address. A
-// table consists of sequences, each of which covers one contiguous range of code.
+// Reads the DWARF line table of one compilation unit with libdwarf, and sorts it for look-ups by address.
+// SourceMap uses the table to find the source line of an instruction. A row gives the file and line of the
+// code from its address up to the next row's address. Rows form sequences, each of which covers one
+// contiguous range of code and ends with a row whose file is `kEndOfSequence`.
 //
 // `file.call(function, ...)` calls a libdwarf function, supplies its error argument, and returns whether it
 // succeeded. `unit` is the root entry of the compilation unit.
@@ -23,6 +25,7 @@ bool ends_sequence(File& file, Dwarf_Line line) {
   return has_end_flag != 0 && begins_epilogue == 0;
 }
 
+/// Returns the MD5 of a source file in hexadecimal, or an empty string if the table has none.
 std::string read_checksum(File& file, Dwarf_Line_Context context, size_t file_index) {
   const char* name = nullptr;
   Dwarf_Unsigned unused = 0;
@@ -62,7 +65,7 @@ LineTable::LineTable(const Die& unit) {
 
   files_ = source_files(unit);
   if (version < 5) {
-    // Before DWARF 5, files are numbered from 1.
+    // Before DWARF 5, files are numbered from 1, so index 0 gets an empty path.
     files_.emplace(files_.begin());
   } else {
     for (size_t index = 0; index < files_.size(); ++index)

@@ -1,4 +1,5 @@
 // The DWARF line table of one compilation unit, which gives the source file and line of each instruction.
+// SourceMap keeps one table for each unit that it has looked into.
 
 #pragma once
 
@@ -11,15 +12,16 @@ namespace sightline::dwarf {
 
 class LineTable {
  public:
-  /// The source location of the instructions from `address` up to the next row's.
+  /// The source location of the instructions from `address` up to the next row's address.
   struct Row {
     uint64_t address;
-    /// The index to pass to `file`.
+    /// The index to pass to `LineTable::file`.
     uint32_t file;
     uint32_t line;
   };
 
-  /// `unit` is the unit's root entry. The table is empty if the unit has none, or if it cannot be read.
+  /// `unit` is the unit's root entry. The table is empty if the unit has no line table, or if the line table
+  /// cannot be read.
   explicit LineTable(const Die& unit);
 
   /// Returns null if the table does not cover the link-time address.
@@ -27,7 +29,8 @@ class LineTable {
   /// Returns the path of the file that a row or a DW_AT_call_file refers to, or null if there is no such
   /// file.
   const std::string* file(uint64_t index) const;
-  /// Returns the MD5 checksum of a file in hexadecimal, or an empty string if the table has none.
+  /// Returns the MD5 checksum of a file in hexadecimal, or an empty string if the table has no checksum for
+  /// the file.
   std::string checksum_of(const std::string& path) const;
 
  private:
@@ -37,7 +40,7 @@ class LineTable {
   void read_rows(File& file, Dwarf_Line_Context context);
 
   std::vector<std::string> files_;
-  /// The checksum of each of `files_`. Only DWARF 5 has them.
+  /// The checksum of each of `files_`. Only DWARF 5 has checksums.
   std::vector<std::string> checksums_;
   /// The rows are sorted by address.
   std::vector<Row> rows_;

@@ -1,9 +1,11 @@
-// Finds the source line and the inlined calls at an address. The compilation unit is found by its address
-// ranges, the innermost line comes from the unit's line table, and the calls around it from the nested
-// DW_TAG_inlined_subroutine entries of the function.
+// Finds the source line and the inlined calls at an address, as `addr2line -i` does, for the views of
+// annotated code. The compilation unit is found by its address ranges, the innermost line comes from the
+// unit's line table, and the inlined calls around that line from the nested DW_TAG_inlined_subroutine entries
+// of the function.
 //
 // A `Die` is a DWARF debugging information entry. A scope is the code of a function or of one inlined call,
-// and its children are the calls that were inlined into it. Addresses are link-time addresses.
+// and its children are the calls that were inlined into it. A frame is a source line within one scope.
+// Addresses are link-time addresses.
 
 #include "core/symbols/dwarf/source_map.h"
 
@@ -47,8 +49,9 @@ const std::vector<SourceMap::Scope>& SourceMap::Unit::functions() {
   return *functions_;
 }
 
-/// Adds the functions below `parent` to `functions_`, and the inlined calls below it to `inlined_calls`,
-/// which is null outside any function. `base` is the address that the unit's range lists are relative to.
+/// Adds the functions below `parent` to `functions_`, and the inlined calls below `parent` to
+/// `inlined_calls`, which is null outside any function. `base` is the address that the unit's range lists are
+/// relative to.
 // NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxDepth
 void SourceMap::Unit::read_scopes(const Die& parent, std::vector<Scope>* inlined_calls, uint64_t base,
                                   unsigned depth) {
@@ -64,7 +67,7 @@ void SourceMap::Unit::read_scopes(const Die& parent, std::vector<Scope>* inlined
     if (is_inlined_call) scope.inlined_call = die;
     read_scopes(die, &scope.children, base, depth + 1);
     // GCC can write an empty range that reads as the end of the list, so that a scope's own ranges are
-    // incomplete. The ranges of the calls inlined into it are added to make up for that.
+    // incomplete. The ranges of the calls inlined into the scope are added to make up for the lost ranges.
     for (const Scope& child : scope.children) {
       scope.ranges.insert(scope.ranges.end(), child.ranges.begin(), child.ranges.end());
     }
@@ -81,7 +84,8 @@ SourceMap::SourceMap(const std::vector<Die>& units) {
     }
     units_.emplace_back(root);
   }
-  // An inline function that several units define belongs to the first, whose copy the linker kept.
+  // An inline function that several units define belongs to the first unit, whose copy the linker kept. So
+  // each range loses the part that an earlier range already covers.
   std::ranges::sort(unit_ranges_, {},
                     [](const UnitRange& range) { return std::pair(range.start, range.unit_index); });
   uint64_t covered_until = 0;
@@ -126,7 +130,8 @@ std::vector<SourceFrame> SourceMap::frames_at(uint64_t address) {
   const LineTable::Row* row = lines.row_at(address);
   if (row == nullptr) return {};
 
-  // The frames are built from the outside in. Each inlined call has the line of the frame that makes it.
+  // The frames are built from the outside in. The DW_AT_call_file and DW_AT_call_line of an inlined call give
+  // the line of the frame that makes the call.
   std::vector<SourceFrame> frames(1);
   const Scope* scope = scope_at(unit->functions(), address);
   while (scope != nullptr) {

@@ -1,5 +1,6 @@
 // Maps the link-time address of an instruction to its source line and to the calls that were inlined there,
-// as `addr2line -i` does. A compilation unit's DWARF is read when one of its addresses is first asked for.
+// as `addr2line -i` does. The views of annotated code use it. A compilation unit's DWARF is read when one of
+// its addresses is first asked for.
 
 #pragma once
 
@@ -11,14 +12,13 @@
 
 namespace sightline::dwarf {
 
-/// A source line in a function. In every frame but the innermost, it is the line of the inlined call.
+/// A source line in a function. In every frame but the innermost, the line is that of the call which was
+/// inlined. The line is zero if the compiler named none.
 struct SourceFrame {
   /// The name of the inlined function. It is empty for the outermost frame, whose name is its ELF symbol's.
   std::string inlined;
   std::string file;
   uint32_t line = 0;
-
-  bool operator==(const SourceFrame&) const = default;
 };
 
 class SourceMap {
@@ -29,6 +29,7 @@ class SourceMap {
     uint32_t line = 0;
   };
 
+  /// `units` has the root entry (DIE) of each compilation unit.
   explicit SourceMap(const std::vector<Die>& units);
 
   /// Returns the frames with the innermost first, or none if no line table covers the address.

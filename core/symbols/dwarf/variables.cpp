@@ -1,5 +1,6 @@
-// Finds the field at a byte of a variable. Starting from the variable's DWARF type, it descends into the
-// array element or the member that contains the byte, until it reaches a type that has no parts.
+// Finds the field at a byte of a variable, so that the reports on memory can say which field was accessed.
+// Starting from the variable's DWARF type, the search descends into the array element or the member that
+// contains the byte, until it reaches a type that has no parts.
 //
 // A `Die` is a DWARF debugging information entry, and a record is a struct, class or union. A `Field` is the
 // part of the variable reached so far: its path, such as ".slots[3].hits", its offset and its size.
@@ -54,7 +55,8 @@ uint64_t size_of(std::optional<Die> type) {
   return 0;
 }
 
-/// Narrows `field`, an array, to the element that contains the variable's byte at `offset`. Returns its type.
+/// Narrows `field`, an array, to the element that contains the variable's byte at `offset`. Returns the
+/// element's type, or nothing if the element's size is unknown.
 std::optional<Die> enter_element(const Die& array, uint64_t offset, Field& field) {
   auto element_type = type_of(array);
   const std::vector<uint64_t> lengths = dimensions_of(array);
@@ -96,14 +98,14 @@ bool has_members(const Die& record) {
   return std::ranges::any_of(record.children(), [](const Die& die) { return die.tag() == DW_TAG_member; });
 }
 
-/// The members of a standard library's types, such as those of std::atomic, would only obscure the user's own
-/// name.
+/// The members of a standard library's types, such as those of std::atomic, would only obscure the names that
+/// the user wrote. Such members are recognized by their reserved prefixes.
 bool is_shown_in_path(const std::string& member_name) {
   return !member_name.empty() && !member_name.starts_with("_M_") && !member_name.starts_with("__");
 }
 
 /// Narrows `field`, a struct, class or union, to the first member or base class that contains the variable's
-/// byte at `offset`. Returns its type, or nothing if the byte is padding.
+/// byte at `offset`. Returns the member's type, or nothing if the byte is padding.
 std::optional<Die> enter_member(const Die& record, uint64_t offset, Field& field) {
   const uint64_t offset_in_record = offset - field.offset;
   for (const Die& member : record.children()) {
@@ -127,7 +129,7 @@ std::optional<Die> enter_member(const Die& record, uint64_t offset, Field& field
 
 }  // namespace
 
-/// `address` is the variable's link-time address, and `offset` that of the byte within the variable.
+/// `address` is the variable's link-time address, and `offset` is the offset of the byte within the variable.
 /// Compilation units are read only until the variable is found.
 std::optional<Field> Variables::field_at(uint64_t address, uint64_t offset) {
   while (!by_address_.contains(address) && !unread_units_.empty()) {

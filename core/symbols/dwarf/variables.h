@@ -21,16 +21,18 @@ struct Field {
 /// The variables that have fixed addresses. Compilation units are searched only until the variable is found.
 class Variables {
  public:
+  /// `units` has the root entry (DIE) of each compilation unit.
   explicit Variables(std::vector<Die> units) : unread_units_(std::move(units)) {}
 
-  /// `address` is the variable's link-time address, and `offset` that of the byte within the variable.
-  /// Returns nothing if the DWARF has no variable that starts at the address.
+  /// `address` is the variable's link-time address, and `offset` is the offset of the byte within the
+  /// variable. Returns nothing if the DWARF has no variable that starts at the address.
   std::optional<Field> field_at(uint64_t address, uint64_t offset);
 
  private:
   void collect_variables(const Die& parent, unsigned depth);
 
   std::vector<Die> unread_units_;
+  /// The DW_TAG_variable entries of the units that have been read, by their link-time addresses.
   std::map<uint64_t, Die> by_address_;
 };
 
