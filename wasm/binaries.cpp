@@ -1,6 +1,10 @@
-// Binds the functions with which web/symbols reads ELF files: what a file is, its symbols, and the tables
-// that it takes to link a kernel module. Each of them can also answer with a range of bytes that it needs
-// first, as elf_input.h explains.
+// Binds, with Emscripten's Embind, the functions with which web/symbols reads ELF files: what a file is, its
+// symbols, and the tables from which a kernel module's branches are filled in. JavaScript supplies a file in
+// parts, as a `SparseFile`. `read_elf` wraps each function, so that the function can also answer with a range
+// of bytes that it needs first, or with null for a file that is not ELF.
+//
+// `object(property<"name">(value), ...)` builds a JavaScript object, and `merge` joins two such objects. An
+// extent is a range of bytes in the file.
 
 #include "core/symbols/data_symbols.h"
 #include "core/symbols/kernel_module.h"
@@ -23,13 +27,11 @@ std::optional<Extent> section_extent(const Elf& elf, std::string_view name) {
 
 /// Returns where the zlib or zstd stream of each compressed section lies, which is after its header.
 std::vector<Extent> compressed_streams(const Elf& elf) {
-  constexpr uint64_t kElf32ChdrBytes = 12;
-  constexpr uint64_t kElf64ChdrBytes = 24;
   std::vector<Extent> streams;
   for (const ElfSection& section : elf.sections()) {
     // A .zdebug section has GNU's own header, which is as long as Elf32_Chdr.
     const bool is_gnu = elf.name_of(section).starts_with(".zdebug_");
-    const uint64_t header_bytes = is_gnu || !elf.is_64_bit() ? kElf32ChdrBytes : kElf64ChdrBytes;
+    const uint64_t header_bytes = is_gnu || !elf.is_64_bit() ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr);
     if (!(section.compressed || is_gnu) || section.size < header_bytes) continue;
     streams.push_back(file_extent(section.offset + header_bytes, section.size - header_bytes));
   }
@@ -61,7 +63,10 @@ auto read_module(const SparseFile& file) {
   });
 }
 
-/// `anchor` names a symbol whose address and file offset are wanted, or is empty.
+/// Reads the functions and variables of a binary. `debug_file` is a separate file with more symbols, or null.
+/// `anchor` is empty, or names a symbol such as the kernel's `_text` from which the offsets of perf's mapping
+/// count. The anchor's address and file offset are returned too. `bounds` has the file offsets at which
+/// functions begin, and `objects` has the variables.
 auto read_symbols(const SparseFile& binary, const SparseFile* debug_file, const std::string& anchor) {
   const auto read = [&](const Elf& elf) {
     const auto debug = debug_file != nullptr ? Elf::parse(*debug_file) : std::nullopt;
@@ -73,7 +78,7 @@ auto read_symbols(const SparseFile& binary, const SparseFile* debug_file, const 
         object(property<"segments">(load_segments(elf)), property<"objects">(variables.objects()),
                property<"bounds">(table.bounds()), property<"anchorAddress">(anchor_address),
                property<"anchorOffset">(anchor_offset));
-    // JavaScript takes these two over, and must delete them.
+    // JavaScript becomes the owner of these two C++ objects, and must delete them.
     const Output<TypeScript<"SymbolTable">> table_handle(val(std::move(table)));
     const Output<TypeScript<"DataSymbols">> variables_handle(val(std::move(variables)));
     return merge(tables, object(property<"table">(table_handle), property<"variables">(variables_handle)));

@@ -1,6 +1,8 @@
-// Converts values between C++ and JavaScript, and spells out their TypeScript types. A bound function takes
-// an `Input<T>` or returns an `Output<T>`, and Emscripten's --emit-tsd then declares it with the type that
-// `Conversion<T>` gives. This file covers the simple types; tables.h and objects.h cover the others.
+// Converts values between C++ and JavaScript, and spells out their TypeScript types, so that the type check
+// fails if TypeScript does not follow a change in C++. A function that is bound (exposed to JavaScript with
+// Emscripten's Embind) takes an `Input<T>` or returns an `Output<T>`, and Emscripten's --emit-tsd then
+// declares that value with the type that `Conversion<T>` gives. This file covers the simple types; tables.h
+// and objects.h cover the others. Embind's `val` is a handle to any JavaScript value.
 
 #pragma once
 
@@ -20,9 +22,10 @@ using emscripten::val;
 /// A value can have a looser type on its way into C++ than on its way out, such as any array of numbers.
 enum class Direction : uint8_t { kInput, kOutput };
 
-/// A specialization has `read`, `write` or both, and `type`, which returns the TypeScript type. This primary
-/// template serves the empty marker types, such as `OneOf`, that do nothing but name a TypeScript type.
-/// Whatever runs only a few times is marked `minsize`, because it is instantiated for many types.
+/// A specialization has `read` (from JavaScript), `write` (to JavaScript) or both, and `type`, which returns
+/// the TypeScript type. This primary template serves the empty marker types, such as `OneOf`, that do nothing
+/// but name a TypeScript type. Functions that run only a few times are marked `minsize`, because they are
+/// instantiated for many types and would bloat the module.
 template <class T>
 struct Conversion {
   [[clang::minsize]] static std::string type(Direction /*direction*/) { return T::typescript(); }
@@ -85,7 +88,7 @@ struct OneOf {
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
-/// The arithmetic type in which a scalar crosses. An enumerator crosses as its number.
+/// The arithmetic type as which a scalar passes to and from JavaScript. An enumerator passes as its number.
 template <Scalar T>
 using Arithmetic =
     std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>, std::type_identity<T>>::type;
@@ -107,7 +110,7 @@ struct Conversion<std::string> {
   static const char* type(Direction /*direction*/) { return "string"; }
 };
 
-/// A value that has been converted already can be a part of a larger one.
+/// A value that has been converted already can be a part of a larger value, such as an object.
 template <class T>
 struct Conversion<Output<T>> {
   static val write(const val& value) { return value; }

@@ -1,5 +1,14 @@
-// Implements and binds `Decoder`, the part of a worker's decoder that is the same for every source: it holds
-// the binaries and the input buffer, and passes trace on to the source's `PieceDecoder`.
+// Implements `Decoder` and exposes it to JavaScript. It is the base class of the CoreSight and SPE decoders,
+// of which each worker has one. It holds the input buffer and what is known of the images (the mapped
+// binaries), and passes the input on to `piece_`, the decoder of the current piece.
+//
+// A piece is the few megabytes of trace or samples that a worker decodes at a time, and a span is the part of
+// one AUX record that lies in a piece. For each span, JavaScript calls `beginSpan`, writes bytes into `input`
+// and calls `feed` any number of times, and calls `endSpan`. `Input<T>` and `Output<T>` are JavaScript values
+// that stand for a `T`.
+//
+// Our own fast CoreSight decoder throws NeedsOpenCsd at trace that only the OpenCSD library can decode. The
+// rest of the piece is then ignored, and JavaScript decodes the piece again with OpenCSD.
 
 #include "wasm/decoder.h"
 
@@ -39,6 +48,7 @@ void Decoder::begin_piece(PieceDecoder& piece, const Input<Spans>& spans) {
 
 void Decoder::begin_span(size_t index) { piece_->begin_span(spans_.at(index)); }
 
+/// Decodes a range of the input buffer, and returns whether the decoder wants the bytes that follow.
 bool Decoder::feed(size_t offset, size_t size) {
   try {
     return !needs_opencsd_ && piece_->feed(ByteView(input_).subspan(offset, size));
@@ -48,6 +58,7 @@ bool Decoder::feed(size_t offset, size_t size) {
   }
 }
 
+/// Returns false if the piece must be decoded again with OpenCSD.
 bool Decoder::end_span() {
   try {
     if (!needs_opencsd_) piece_->end_span();
@@ -57,7 +68,8 @@ bool Decoder::end_span() {
   return !needs_opencsd_;
 }
 
-/// The rows go out as they lie in memory, because another instance of this same module merges them.
+/// Returns the rows of each aggregate (table of sums) that the query asked for. The rows are raw bytes, as
+/// they lie in memory, because another instance of this same module merges them.
 Decoder::AggregateBytes Decoder::aggregate_bytes(Aggregates& aggregates) {
   val bytes_by_name = val::object();
   aggregates.for_each([&](const char* name, const auto& aggregate) {

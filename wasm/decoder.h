@@ -1,6 +1,12 @@
 // The base of the JavaScript classes that decode one capture in a worker, one piece (a few megabytes of
-// trace) at a time. Each source derives from it in a file of its own, such as etm_decoder.cpp, and adds
-// `begin` and `finish`. web/engine/decode/piece-worker.ts calls them.
+// trace) at a time. Each source of data, CoreSight or SPE, derives from `Decoder` in a file of its own, and
+// adds `begin` and `finish`. web/engine/decode/piece-worker.ts calls `begin`, then `begin_span`, `feed` and
+// `end_span` for each span, and then `finish`.
+//
+// An image is a mapped binary. The decoder cannot wait for a file, so it notes what it lacks of an image.
+// JavaScript reads those notes from `wanted`, answers with `describe_image` and `supply_page`, and decodes
+// the piece again. `Input<T>` and `Output<T>` are JavaScript values that stand for a `T`, and `kMembers`
+// gives a struct's members their JavaScript names.
 
 #pragma once
 
@@ -8,7 +14,8 @@
 
 namespace sightline::wasm {
 
-/// An `Image`, with sizes as ordinary JavaScript numbers.
+/// The functions, ELF segments and variables of an image. These are the members of `Image` in
+/// core/symbols/images.h, which explains them, with sizes as ordinary JavaScript numbers.
 struct ImageDescription {
   double code_size = 0;
   double bias = 0;
@@ -34,6 +41,7 @@ using Spans = std::vector<Span>;
 class Decoder {
  public:
   void describe_image(ImageId image, const Input<ImageDescription>& input);
+  /// `page` numbers the pages of 1 MiB in the image's file.
   void supply_page(ImageId image, uint32_t page, const Input<Bytes>& bytes);
   /// Returns the descriptions and pages of code that the piece has lacked so far.
   auto wanted() const { return to_js(images_.wanted()); }
@@ -42,10 +50,12 @@ class Decoder {
   /// returned view is valid only until the next call into the module.
   Output<Bytes> input(size_t size);
 
+  /// `index` is the span's place in the list that `begin` was given.
   void begin_span(size_t index);
   /// Decodes a part of `input`, and returns whether the decoder wants the bytes that follow.
   bool feed(size_t offset, size_t size);
-  /// Returns false if the piece must be decoded again with `forceOpenCsd`.
+  /// Returns false if the piece has trace that only the OpenCSD library can decode. The piece must then be
+  /// decoded again with the option `forceOpenCsd`.
   bool end_span();
 
  protected:

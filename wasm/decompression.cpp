@@ -1,5 +1,6 @@
 // Binds the streaming decompressors for zstd, xz and bzip2 as the JavaScript class `Inflater`, which
-// web/core/inflater.ts wraps.
+// web/core/inflater.ts wraps. JavaScript calls `feed` with compressed bytes, and then `pull` until the result
+// is empty. `Input<T>` and `Output<T>` are JavaScript values that stand for a `T`.
 
 #include "core/base/decompressor.h"
 #include "wasm/tables.h"
@@ -20,13 +21,14 @@ class Inflater {
 
   explicit Inflater(const std::string& format) : decompressor_(make_decompressor(format)) {}
 
-  /// Replaces the input, so `pull` must have used up the previous one.
+  /// Replaces the input, so `pull` must have used up the previous input.
   void feed(const Input<Bytes>& bytes) {
     input_ = bytes.read();
     consumed_ = 0;
   }
 
-  /// Returns the next chunk of output. It is empty once the input is used up, and null if that is damaged.
+  /// Returns the next chunk of output. The chunk is empty once the input is used up, and null if the input is
+  /// damaged.
   Chunk pull() {
     if (has_failed_) return Chunk(val::null());
     const Decompressor::Step step = decompressor_->run(ByteView(input_).subspan(consumed_), output_);

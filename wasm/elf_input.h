@@ -1,6 +1,8 @@
-// How both WebAssembly modules read ELF files. The core never waits for input: JavaScript fills a
-// `SparseFile` with the ranges that it has read, and a function that lacks a range answers with
-// `{ need: { offset, size, debug } }`. JavaScript then supplies that range and calls the function again.
+// How the functions that JavaScript calls read ELF files, in both WebAssembly modules (`sightline` and
+// `inspector`). The core never waits for input: JavaScript fills a `SparseFile` with the ranges that it has
+// read, and a function that lacks a range answers with `{ need: { offset, size, debug } }`. JavaScript then
+// supplies that range and calls the function again. Inside C++, the lack of a range is the exception
+// NeedBytes. `object(property<"name">(value), ...)` builds a JavaScript object.
 
 #pragma once
 

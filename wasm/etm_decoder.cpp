@@ -1,6 +1,10 @@
 // Binds the decoder of CoreSight instruction trace (ETM and ETE) as the JavaScript class `EtmDecoder`. A
-// worker has one for its capture, and decodes one piece, a few megabytes of trace, between each `begin` and
-// `finish`. The methods that feed it are those of its base, `Decoder`.
+// worker has one decoder for its capture, and decodes one piece, a few megabytes of trace, between each
+// `begin` and `finish`. The methods that feed it bytes are those of its base class, `Decoder`.
+//
+// `kMembers` gives a struct's members their JavaScript names, and the core's headers explain the members.
+// `Input<T>` is a JavaScript value that stands for a `T`, and `Merged<A, B>` is one JavaScript object with
+// the members of two structs. Spans are the parts of AUX records that lie in the piece.
 
 #include "core/sources/coresight/etm_piece.h"
 #include "wasm/decoder.h"
@@ -10,6 +14,7 @@ namespace sightline::wasm {
 namespace {
 
 struct EtmSetup {
+  /// The configuration of each CPU's trace unit, the hardware that wrote its trace.
   std::vector<TraceUnit> units;
 };
 
@@ -50,6 +55,9 @@ class EtmDecoder : public Decoder {
     begin_piece(piece_.emplace(system_, std::move(request), std::move(options)), spans);
   }
 
+  /// Returns the piece's result. `profile` has the counts by function, and `slices` has each uninterrupted
+  /// run of a thread on a CPU. `replay` is present only for a second pass over the piece, which lists and
+  /// times calls.
   auto finish() {
     EtmOutput& output = piece_.value().finish();
     const auto replay = is_replay_ ? std::optional(replay_tables(output.replay)) : std::nullopt;

@@ -1,6 +1,10 @@
 // Binds `Locator`, which finds the binary and the offset that an address of an ordinary perf sample points
-// at. TypeScript parses those samples, and uses this class to look them up in the same address spaces as
-// the trace decoders do.
+// at. An ordinary sample is a PERF_RECORD_SAMPLE, as opposed to AUX data. TypeScript parses those samples,
+// and uses this class to look their addresses up in the same way as the trace decoders do.
+//
+// An image is a mapped binary or an anonymous region, and a view is the set of mappings that a thread has
+// during some interval. Each `columns` function names a struct's fields for JavaScript, and `Input<T>` is a
+// JavaScript value that stands for a `T`.
 
 #include "wasm/requests.h"
 
@@ -25,7 +29,8 @@ struct SampledAddress {
 
 struct ImageOffset {
   ImageId image = kUnknownImage;
-  /// The offset as the mapping gives it, before the image's bias is added. The kernel's can be negative.
+  /// The address minus the mapping's start, plus its `pgoff`. For the kernel, this counts from a symbol and
+  /// not from the start of the file, and so can be negative.
   double offset = 0;
 
   static void columns(auto&& column) {
@@ -45,10 +50,11 @@ class Locator {
     int32_t tid = -1;
     for (const SampledAddress& sampled : addresses.read()) {
       if (sampled.tid != tid || !view.valid.contains(sampled.time)) {
+        // This frees cached mappings if there are too many, which is safe only when the view is replaced.
         spaces_.trim();
         tid = sampled.tid;
         view = spaces_.view(tid, sampled.time);
-        // A thread that no record describes is looked up by its process.
+        // A thread that no record describes has no user address space, and is looked up by its process.
         if (view.space == kKernelSpace) view = spaces_.view(sampled.pid, sampled.time);
       }
       offsets.push_back(locate_in(view, sampled));
@@ -61,6 +67,7 @@ class Locator {
 
   static ImageOffset locate_in(ThreadView view, const SampledAddress& sampled) {
     // The address alone does not tell the kernel from user space on every architecture, but the sample does.
+    // So this copy of the view uses the same mappings, the kernel's or the user's, for every address.
     if (sampled.in_kernel != 0) {
       view.user = view.kernel;
     } else {

@@ -1,6 +1,10 @@
 // Binds the classes that add up the results of the workers: `Aggregates`, the tables of sums that queries ask
-// for by name, and `Timeline`, the activity over time. Each `add` takes the result of one piece, the few
+// for by name, and `Timeline`, the activity over time. Each `add` receives the result of one piece, the few
 // megabytes of trace that a worker decodes at a time.
+//
+// `Input<T>` and `Output<T>` are JavaScript values that stand for a `T`, and `object(property<"name">(value),
+// ...)` builds a JavaScript object. A bin of the timeline counts the instructions or samples (its weight) of
+// one thread on one CPU (its lane) during 2^`shift` nanoseconds.
 
 #include "core/aggregates/aggregates.h"
 #include "core/aggregates/timeline.h"
@@ -15,20 +19,23 @@ void add_bins(Timeline& timeline, const Input<std::vector<TimelineBin>>& bins) {
   }
 }
 
+/// `piece` has the rows of each table as raw bytes, which another instance of this module has written.
 void add_aggregates(Aggregates& aggregates, const Input<TypeScript<"Record<string, Uint8Array>">>& piece) {
   aggregates.for_each([&](const char* name, auto& aggregate) {
     if (aggregate.enabled) aggregate.merge(Conversion<Bytes>::read(piece[name]));
   });
 }
 
-/// `error` is present if rows were dropped to save memory. It is the most cost that any one key has lost.
+/// A table that grows too large drops the rows with the lowest cost, which is mostly their latency. `error`
+/// is present only then, and is an upper bound on the cost that any one key has lost.
 auto aggregate_table(const auto& aggregate) {
   const auto& rows = aggregate.rows();
   const auto error = aggregate.approximate() ? std::optional(aggregate.error()) : std::nullopt;
   return object(property<"length">(rows.size()), property<"columns">(rows), property<"error">(error));
 }
 
-/// Marks an object that has a table for each aggregate. Only the ones that were asked for are really there.
+/// Spells out the TypeScript type of an object that has a table for each aggregate. At run time, the object
+/// has only the tables that were asked for.
 struct AggregateTables {
   [[clang::minsize]] static std::string typescript() {
     std::string tables = "{ ";

@@ -1,5 +1,11 @@
-// Plain JavaScript objects, with TypeScript types that follow from the C++. An object that comes in is read
-// into a struct whose members are listed in `kMembers`. An object that goes out is built by `object`.
+// Passes plain JavaScript objects to and from C++, with TypeScript types that follow from the C++. An object
+// that comes from JavaScript is read into a struct whose members are listed in `kMembers`. An object that
+// goes to JavaScript is built by `object`.
+//
+// `Conversion<T>` has `read` (from JavaScript), `write` (to JavaScript) and `type`, which spells out the
+// TypeScript type. A marker type has no data, and only spells out a type in `typescript()`. `val` is Embind's
+// handle to a JavaScript value, `Output<T>` is a `val` that is declared with the type of `T`, and `Literal`
+// is a string as a template argument.
 
 #pragma once
 
@@ -52,6 +58,8 @@ struct AnyInitializer {
   operator T() const;
 };
 
+/// Whether the struct can be initialized from this many values, which means that it has at least so many
+/// members.
 template <class Struct, size_t... kIndexes>
 constexpr bool accepts_initializers(std::index_sequence<kIndexes...> /*indexes*/) {
   return requires { Struct{(static_cast<void>(kIndexes), AnyInitializer{})...}; };
@@ -131,7 +139,7 @@ struct Conversion<Merged<First, Second>> {
   }
 };
 
-/// Adds the properties of `second` to `first`, and returns that.
+/// Adds the properties of `second` to `first`, and returns `first`.
 template <class First, class Second>
 Output<Merged<First, Second>> merge(const Output<First>& first, const Output<Second>& second) {
   const val& target = first;

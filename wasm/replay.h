@@ -1,5 +1,8 @@
 // How the request for a replay, and its output, look in JavaScript. A replay decodes parts of a thread's
-// instruction trace a second time, on call stacks that a first pass has worked out, to list and time calls.
+// instruction trace a second time, on call stacks that a first pass has worked out, to list and time calls. A
+// segment is one such part, and a position is the number of instructions that a thread has run. `kMembers`
+// gives a struct's members their JavaScript names, and `Conversion<T>::read` makes a `T` of a JavaScript
+// value.
 
 #pragma once
 
@@ -22,15 +25,21 @@ inline constexpr std::tuple kMembers<DetailWindow>{
     Member{"resolution", &DetailWindow::resolution},
 };
 
-/// A `ReplayRequest` as JavaScript writes it: with the segments still in the bytes that
-/// `ReplayIndex::entries` made, and with the window as two ordinary numbers.
+/// A `ReplayRequest` as JavaScript writes it.
 struct ReplayArguments {
+  /// The segments to replay and their call stacks, in the bytes that `ReplayIndex::entries` made.
   Bytes entries;
+  /// Whether calls are measured in time, cycles or instructions.
   Scale scale;
+  /// The half-open range of positions to report.
   double from = 0, until = 0;
+  /// If this is set, the calls to draw in a chart with this range and resolution are wanted.
   std::optional<DetailWindow> detail;
+  /// The functions of which every call is wanted.
   std::vector<FunctionId> watched;
+  /// Whether every executed instruction is wanted.
   bool path = false;
+  /// The instructions to look for, by binary and file offset, or by address at run time.
   std::vector<ImageRange> sought;
   std::optional<uint64_t> sought_address;
 };
@@ -65,6 +74,8 @@ struct Conversion<ReplayRequest> : Conversion<ReplayArguments> {
   }
 };
 
+/// `nodes` is the call tree, and `parts` has the parts of calls that reach across segments. `found` has at
+/// most one row: the positions from the first to the last execution of a sought instruction.
 inline auto replay_tables(const ReplayOutput& output) {
   std::vector<Interval> found;
   if (output.found) found.push_back(*output.found);

@@ -1,5 +1,7 @@
-// The JavaScript names of the members of the structs that describe a capture and a query to the core. These
-// are the structs that every source of trace or samples takes; each source's own are in its binding file.
+// Gives JavaScript names to the members of the structs that describe a capture and a query to the C++ core.
+// Listing a struct's members in `kMembers` lets the struct be read from a JavaScript object, and generates
+// its TypeScript type. The CoreSight and SPE decoders both use the structs here, and each decoder lists its
+// other structs in its own file. The headers in core/aggregates and core/sources explain the members.
 
 #pragma once
 
@@ -9,15 +11,17 @@
 
 namespace sightline::wasm {
 
-/// What it takes to turn a thread, a time and an address into a file offset in a binary.
+/// What a decoder needs to turn a thread, a time and an address into a file offset in a binary.
 struct CaptureSetup {
   /// The number of images, which are the binaries and anonymous regions that the capture maps.
   size_t image_count = 0;
-  /// This table has exactly one row.
+  /// Converts timestamps to perf's time. This table has exactly one row.
   std::vector<Clock> clock;
+  /// For each address space, the space from which it was forked.
   std::vector<AddressSpaceOrigin> spaces;
+  /// The process and address space of each thread over time.
   std::vector<Task> tasks;
-  /// Only the executable mappings are listed here.
+  /// perf's MMAP records. Only the executable mappings are listed here.
   std::vector<MappingEvent> mappings;
 };
 

@@ -1,6 +1,10 @@
-// Binds the decoder of Arm SPE samples as the JavaScript class `SpeDecoder`. A worker has one for its
+// Binds the decoder of Arm SPE samples as the JavaScript class `SpeDecoder`. A worker has one decoder for its
 // capture, and decodes one piece, a few megabytes of samples, between each `begin` and `finish`. The methods
-// that feed it are those of its base, `Decoder`.
+// that feed it bytes are those of its base class, `Decoder`.
+//
+// `kMembers` gives a struct's members their JavaScript names, and the core's headers explain the members.
+// `Input<T>` is a JavaScript value that stands for a `T`, and `Merged<A, B>` is one JavaScript object with
+// the members of two structs. Spans are the parts of AUX records that lie in the piece.
 
 #include "core/sources/spe/spe_piece.h"
 #include "wasm/decoder.h"
@@ -49,6 +53,8 @@ class SpeDecoder : public Decoder {
     begin_piece(*piece_, spans);
   }
 
+  /// Returns the piece's result. `profile` has the sums by function, and `edges` says where the sample
+  /// records of each span began and ended.
   auto finish() {
     SpeOutput& output = piece_.value().finish();
     return merge(common_result(output),
@@ -74,6 +80,7 @@ EMSCRIPTEN_BINDINGS(spe_decoder) {
       .constructor<const Input<SpeDecoder::Setup>&>()
       .function("begin(spans, request)", &SpeDecoder::begin)
       .function("finish", &SpeDecoder::finish);
+  // Whether the Data Source packets of the CPU model with this Main ID Register can be interpreted.
   emscripten::function("knowsDataSources(midr)", +[](uint32_t midr) { return DataSources(midr).is_known(); });
 }
 

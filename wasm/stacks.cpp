@@ -1,6 +1,13 @@
-// Binds the classes of core/stacks that combine the workers' results. `SliceOrder` sorts thread slices (one
-// thread's run on one CPU) by time, `StackJoiner` makes whole call stacks and a call tree of them, and
-// `LongCalls` puts together the calls that no single worker sees whole.
+// Exposes to JavaScript the classes of core/stacks that combine the workers' results for instruction trace.
+// Each worker decodes one piece, a few megabytes of trace, at a time. `SliceOrder` sorts thread slices (one
+// thread's run on one CPU) by time. `StackJoiner`, which is `OrderedJoiner` in C++, makes whole call stacks
+// and a call tree from the slices. `LongCalls` puts together the calls that no single worker sees whole.
+//
+// A replay is a second pass over the trace that lists and times calls. It works in segments, which are
+// stretches of one thread's trace on one CPU. A long call reaches across segments, and a short call does not.
+// An axis is time, cycles or instructions, and a position is the number of instructions that a thread has
+// run. The plan says which parts of which AUX records each piece holds. `Input<T>` is a JavaScript value that
+// stands for a `T`, and `to_js` and `object` make JavaScript values.
 
 #include "core/stacks/call_tree.h"
 #include "core/stacks/long_calls.h"
@@ -10,7 +17,7 @@
 namespace sightline::wasm {
 namespace {
 
-/// The part of a replay's output that `LongCalls` needs.
+/// The output of a replay that `LongCalls` needs: the parts of long calls, and the short calls (`detail`).
 struct ReplayedCalls {
   std::vector<CallRow> parts, detail;
 };
@@ -28,18 +35,22 @@ namespace {
 using PlanInput = Input<std::vector<PlannedSpan>>;
 using SlicesInput = Input<std::vector<PieceSlice>>;
 
+/// Returns the slices, of this piece or of earlier ones, whose place in the order is now certain.
 auto order_piece(SliceOrder& order, uint32_t piece, const SlicesInput& slices) {
   return to_js(order.add(piece, slices.read()));
 }
 
 auto order_remaining(SliceOrder& order) { return to_js(order.finish()); }
 
+/// `records` describes the calls of the slices. A piece that is not `is_counted` lies outside the query's
+/// selection, and only moves the stacks.
 void join_piece(OrderedJoiner& joiner, uint32_t piece, const SlicesInput& slices, const Input<Bytes>& records,
                 bool is_counted) {
   joiner.add(piece, slices.read(), records.read(), is_counted);
 }
 
-/// `rank_functions` is given the IDs of the tree's functions, and returns the rank of each by name.
+/// `rank_functions` is given the IDs of the tree's functions, and returns the place of each function in the
+/// order of their names.
 auto call_tree(OrderedJoiner& joiner,
                const Input<TypeScript<"(functions: Uint32Array) => ArrayLike<number>">>& rank_functions) {
   const CallTreeBuilder builder(joiner.stacks().tree());
@@ -57,7 +68,8 @@ bool has_timestamps(OrderedJoiner& joiner, uint8_t axis) {
   return replay_index(joiner).has_timestamps(static_cast<Axis>(axis));
 }
 
-/// Returns the `Scale` of an axis, and where each replay segment lies on it.
+/// Returns where each segment lies on an axis. Times count from `origin`, and `rate` is the usual number of
+/// the axis's ticks for one instruction.
 auto lay_out(OrderedJoiner& joiner, uint8_t axis, Time origin) {
   const ReplayIndex& index = replay_index(joiner);
   const Scale scale = index.scale(static_cast<Axis>(axis), origin);
@@ -65,6 +77,7 @@ auto lay_out(OrderedJoiner& joiner, uint8_t axis, Time origin) {
                 property<"segments">(index.rows(scale)));
 }
 
+/// Returns the bytes that tell a worker the stacks and clocks with which these segments begin.
 auto replay_entries(OrderedJoiner& joiner, const Input<std::vector<uint32_t>>& segments, uint8_t axis) {
   return to_js(replay_index(joiner).entries(segments.read(), static_cast<Axis>(axis)));
 }
@@ -78,11 +91,14 @@ auto all_calls(const LongCalls& calls, const Input<std::vector<FunctionId>>& fun
   return to_js(calls.all(functions.read()));
 }
 
+/// Returns a thread's long calls that overlap a half-open range of positions.
 auto calls_within(const LongCalls& calls, int32_t tid, double from, double until) {
   return to_js(calls.within(tid, from, until));
 }
 
-/// `details` has one table of short calls for each piece that was replayed for this view, if any was.
+/// Returns the calls to draw for a thread in the range and at the resolution of `view`. `details` has one
+/// table of short calls for each piece that was replayed for this view. Without `details`, the short calls
+/// that `add` was given are drawn.
 auto draw_calls(const LongCalls& calls, int32_t tid, const Input<DetailWindow>& view,
                 const Input<std::optional<std::vector<std::vector<CallRow>>>>& details) {
   const auto tables = details.read();
@@ -106,7 +122,7 @@ EMSCRIPTEN_BINDINGS(stacks) {
       .function("add(piece, slices, records, isCounted)", &join_piece)
       .function("joinRemaining", &OrderedJoiner::join_remaining)
       .function("callTree(rankFunctions)", &call_tree)
-      // The three methods after `finish` may be called only after it.
+      // The three methods listed below `finish` may be called only once `finish` has been called.
       .function("finish", &finish_replay_index)
       .function("hasTimestamps(axis)", &has_timestamps)
       .function("layOut(axis, origin)", &lay_out)

@@ -1,6 +1,11 @@
 // Bulk data crosses between C++ and JavaScript without an object for each item. A vector of numbers becomes a
 // typed array. A vector of rows becomes a table: an object with one typed array for each of the fields that
-// the row type lists in its static function `columns`.
+// the row type lists in its static function `columns`. That function calls its argument with the name and the
+// member pointer of each field.
+//
+// `Conversion<T>` has `read` (from JavaScript), `write` (to JavaScript) and `type`, which spells out the
+// TypeScript type. `val` is Embind's handle to a JavaScript value, and `Arithmetic<T>` is `T` or, for an
+// enum, its underlying type.
 
 #pragma once
 
@@ -66,7 +71,7 @@ struct ColumnLayout<std::array<Item, kLength>> {
 };
 
 /// Appends one column to the TypeScript type of a table. A column with several numbers for each row gets a
-/// `width` in its type only, by which `RowOf` in web/core/columns.ts recognizes it.
+/// `width` in its type only, by which `RowOf` in web/core/columns.ts recognizes such a column.
 [[gnu::noinline]] inline void declare_column(std::string& table, const char* name, const char* array,
                                              size_t width) {
   table.append(name).append(": ").append(array);
@@ -82,8 +87,8 @@ struct IgnoreColumn {
 template <class T>
 concept TableRow = requires { T::columns(IgnoreColumn{}); };
 
-/// Where one field lies in the memory of a vector of rows. The functions that copy columns take this, and not
-/// the row type, so that all tables share their code.
+/// Where one field lies in the memory of a vector of rows, in bytes. The functions that copy columns are
+/// given a FieldPosition, and not the row type, so that all tables share their code.
 struct FieldPosition {
   size_t row_size = 0;
   size_t offset = 0;

@@ -1,6 +1,8 @@
 // The names that TypeScript uses for the core's enumerators. Users see many of them, in output and as values
-// of options. Every switch is exhaustive and is compiled with -Werror=switch, so an enumerator that is added
-// or renamed fails the build until it is named here. A null name marks the end of an enumeration.
+// of options. Every switch over an enum is exhaustive and is compiled with -Werror=switch, so an enumerator
+// that is added or renamed fails the build until it is named here. write_constants.cpp calls these functions
+// to generate constants.ts. A null result means that the value has no name. A list of names ends at the first
+// null, and a map from names to values skips the nulls.
 
 #pragma once
 
@@ -40,6 +42,7 @@ constexpr const char* name_of(MemoryLevel level) {
   return nullptr;
 }
 
+/// Why a part of the trace could not be decoded.
 constexpr const char* name_of(GapKind kind) {
   using enum GapKind;
   switch (kind) {
@@ -87,6 +90,7 @@ constexpr const char* name_of(PacketClass kind) {
   return nullptr;
 }
 
+/// The counts and latencies that are summed over a group of SPE samples.
 constexpr const char* name_of(Sum sum) {
   using enum Sum;
   switch (sum) {
@@ -111,6 +115,7 @@ constexpr const char* name_of(Sum sum) {
   return nullptr;
 }
 
+/// The kind of branch that ends a block of instructions.
 constexpr const char* name_of(BlockExit exit) {
   using enum BlockExit;
   switch (exit) {
@@ -127,6 +132,7 @@ constexpr const char* name_of(BlockExit exit) {
   return nullptr;
 }
 
+/// The unit in which calls are measured.
 constexpr const char* name_of(Axis axis) {
   using enum Axis;
   switch (axis) {
@@ -137,6 +143,7 @@ constexpr const char* name_of(Axis axis) {
   return nullptr;
 }
 
+/// Why a thread's own code did not run for a time.
 constexpr const char* name_of(Pause pause) {
   using enum Pause;
   switch (pause) {
@@ -152,6 +159,7 @@ constexpr const char* name_of(Pause pause) {
   return nullptr;
 }
 
+/// The kind of thing whose file offset in the raw trace a query wants.
 constexpr const char* name_of(LocationRequest::Sought sought) {
   using enum LocationRequest::Sought;
   switch (sought) {
@@ -163,20 +171,20 @@ constexpr const char* name_of(LocationRequest::Sought sought) {
   return nullptr;
 }
 
-/// Only the fields that a listed sample can have are named.
+/// The packets of an SPE record. Only the packets whose values a listed sample can have are named.
 constexpr const char* name_of(SpeField field) {
   switch (field) {
     case kPc: return "PC";
     case kTarget: return "TARGET";
     case kDataVirtual: return "DATA_VIRTUAL";
     case kDataPhysical: return "DATA_PHYSICAL";
-    case kPreviousBranchTarget: return "PREVIOUS_BRANCH_TARGET";
     case kLatency: return "LATENCY";
     case kIssueLatency: return "ISSUE_LATENCY";
     case kTranslationLatency: return "TRANSLATION_LATENCY";
     case kEvents: return "EVENTS";
     case kDataSource: return "DATA_SOURCE";
     case kTimestampTicks: return "TIMESTAMP";
+    case kPreviousBranchTarget:
     case kContextEl1:
     case kContextEl2:
     case kOperation:
@@ -229,7 +237,8 @@ constexpr const char* name_of(CallRow::Flag flag) {
   return nullptr;
 }
 
-/// The traits of an SPE operation are bits and not enumerators, so write_constants.cpp checks this one.
+/// The traits of an SPE operation are bits and not enumerators, so the compiler cannot check this switch. A
+/// static_assert in write_constants.cpp checks it.
 constexpr const char* trait_name(uint32_t trait_bit) {
   switch (trait_bit) {
     case trait::kOther: return "other";

@@ -1,8 +1,10 @@
 // A program that the build runs to write build/wasm/constants.ts: the names of the core's enumerators and the
 // constants that TypeScript shares with it. They are plain values, so the page can use them without loading
-// the WebAssembly module. web/core/enums.ts explains them.
+// the WebAssembly module. web/core/enums.ts explains each constant. `name_of` and `trait_name` give the name
+// of a value, or null if it has none.
 
 #include <iostream>
+#include <limits>
 
 #include "core/aggregates/timeline.h"
 #include "core/base/span.h"
@@ -41,7 +43,8 @@ void write_values(const char* constant) {
   std::cout << "} as const;\n";
 }
 
-/// Returns whether every trait that an SPE operation packet can give has a name.
+/// Returns whether every trait has a name. A trait is a bit, such as load or atomic, that an SPE Operation
+/// Type packet can give.
 constexpr bool are_all_traits_named() {
   constexpr uint32_t kOperationTypes = 1024;  // two bits of class and eight of subclass
   uint32_t traits = 0;

@@ -1,5 +1,10 @@
 // Binds the disassembler and the reader of DWARF debug information. They belong to the second WebAssembly
-// module, `inspector`, which is large and so is loaded only when a user first looks at code.
+// module, `inspector`, which is large and so is loaded only when a user first looks at code. web/symbols
+// calls them.
+//
+// `object(property<"name">(value), ...)` builds a JavaScript object, and `to_js` converts any other value.
+// `read_elf` parses a file that JavaScript supplies in parts, and can answer with a range of bytes that it
+// needs first.
 
 #include "core/arch/disassembler.h"
 #include "core/symbols/dwarf/source_map.h"
@@ -9,7 +14,8 @@
 namespace sightline::wasm {
 namespace {
 
-/// `inlined` names the function that was inlined, so the outermost frame has none.
+/// A frame is a source line in one function. `inlined` names the function if it was inlined, so the outermost
+/// frame has no `inlined`.
 auto source_frame(const dwarf::SourceFrame& frame) {
   const auto inlined = frame.inlined.empty() ? std::nullopt : std::optional(frame.inlined);
   return object(property<"inlined">(inlined), property<"file">(frame.file), property<"line">(frame.line));
@@ -26,7 +32,7 @@ class DebugInfo {
   explicit DebugInfo(const Elf& elf)
       : file_(elf), units_(file_.units()), sources_(units_), variables_(units_) {}
 
-  /// Describes the first damage that has been found. It is empty if there has been none.
+  /// Describes the first error that has been found in the DWARF, or returns an empty string.
   std::string problem() const { return file_.problem(); }
 
   /// Returns the source location of an instruction and of the calls that it was inlined at, innermost first.
@@ -37,7 +43,8 @@ class DebugInfo {
     return to_js(frames);
   }
 
-  /// Returns the innermost line of each of a run of instructions, or zero. `file` is an index into `names`.
+  /// Returns the innermost source line of each of `instructions` consecutive A64 instructions. The line is
+  /// zero if it is unknown. Each element of `file` is an index into `names`, the distinct paths.
   auto lines_at(uint64_t address, size_t instructions) {
     constexpr uint64_t kInstructionBytes = 4;
     std::vector<const std::string*> distinct_files;
@@ -63,10 +70,12 @@ class DebugInfo {
     return to_js(std::vector<std::string>(names.begin(), names.end()));
   }
 
-  /// Returns the MD5 of a source file in hexadecimal. It is empty if the compiler recorded none.
+  /// Returns the MD5 of a source file in hexadecimal. The result is empty if the compiler recorded no
+  /// checksum.
   std::string checksum_of(const std::string& path) { return sources_.checksum_of(path); }
 
-  /// Returns the smallest part of the variable at `address` that holds the byte at `offset` within it.
+  /// Returns the smallest part of the variable at `address` that holds the byte at `offset` within the
+  /// variable.
   auto field_at(uint64_t address, uint64_t offset) {
     const auto field = variables_.field_at(address, offset);
     return to_js(field ? std::optional(variable_field(*field)) : std::nullopt);

@@ -1,6 +1,8 @@
-// Works out what a sampled load or store touched. An SPE record has only the address, so the size comes from
-// the instruction's opcode, and the variable or mapping from perf's records of the thread's data mappings. An
-// image is a mapped binary or an anonymous region.
+// Works out what a sampled load or store touched, for the tables and filters that are about memory. An SPE
+// record has the address but usually not the size, so the size comes from the instruction's opcode. The
+// variable comes from the binary's symbols, and any other memory is named by perf's MMAP records. An image is
+// a mapped binary or an anonymous region. Traits are bits that describe the operation, such as SVE or atomic,
+// and a view is the set of mappings that a thread has during some interval.
 
 #pragma once
 
@@ -12,14 +14,15 @@ namespace sightline {
 
 class AccessResolver {
  public:
+  /// `data_spaces` has the threads' mappings that are not executable. `images` has the binaries' code.
   AccessResolver(AddressSpaces& data_spaces, Images& images) : data_spaces_(data_spaces), images_(images) {}
 
-  /// Returns the size and kind of the access. The size is 1 if nothing tells it.
+  /// Returns the size and kind of the access. The size is 1 byte if it is unknown.
   MemoryAccess describe(const ResolvedSample& sample) {
     MemoryAccess access = decode_instruction(sample);
     const uint32_t traits = record_traits(sample.record);
     // Only a plain SVE access is known to touch its whole vector. Nothing says which lanes of a predicated
-    // one were active, or where a gather's other elements lie.
+    // access were active, or where a gather's other elements lie.
     if ((traits & (trait::kSve | trait::kGather | trait::kPredicated)) == trait::kSve) {
       access.size = sve_vector_bits(static_cast<uint8_t>(sample.record.get(kOperation))) / 8;
     }
@@ -35,12 +38,14 @@ class AccessResolver {
       data_view_ = data_spaces_.view(tid_, sample.mappings_time);
     }
     DataLocation data = locate_data(sample.view, data_view_, images_, sample.record.data_address());
-    // No mapping has the address, but the instruction shows that it lies on the stack.
+    // No mapping has the address, but the instruction uses the stack pointer as its base, so the data lies on
+    // the stack.
     if (data.image == kUnknownImage && access.on_stack) data.object = DataLocation::kStack;
     return data;
   }
 
  private:
+  /// Returns an access of size zero if the instruction's bytes are not available.
   MemoryAccess decode_instruction(const ResolvedSample& sample) {
     const Image* image = images_.find(sample.image);
     const uint64_t offset = sample.file_offset(images_);

@@ -1,7 +1,9 @@
 // Adds SPE samples to the aggregates (tables of sums) that are about code: the sums and latency histograms of
 // each site (one instruction of a binary), the counts by kind of operation, and the targets of branches. An
 // image is a mapped binary, and traits are bits that describe the operation, such as load or branch.
-// Execution latency is the cycles from issue to completion. Sums are doubles because JavaScript reads them.
+// Execution latency is the cycles from issue to completion. `SampleMeasures` are the numbers of a sample that
+// go into sums, and `offset` is the sampled instruction's offset in its binary. RecordAnalyzer calls `add`
+// for each selected sample, and `flush` at the end. Sums are doubles because JavaScript reads them.
 
 #include "core/sources/spe/code_aggregator.h"
 
@@ -10,7 +12,8 @@ namespace {
 
 constexpr size_t kMaxPendingSamples = size_t{1} << 19;
 
-/// Returns the cycles for each of a site's histograms, in the order of SiteBucketRow's counts.
+/// Returns the cycles for each of a site's five latency histograms: total, issue, address translation, the
+/// rest of the total, and execution. SiteBucketRow has its counts in the same order.
 std::array<uint32_t, SiteHistograms::kLatencyKinds> latency_parts(const SampleMeasures& measures) {
   const auto total = static_cast<uint32_t>(measures.latency);
   const auto issue = static_cast<uint32_t>(measures.issue);
@@ -43,10 +46,13 @@ CodeAggregator::CodeAggregator(Images& images, Aggregates& aggregates)
 void CodeAggregator::add(const ResolvedSample& sample) {
   const SampleMeasures measures = SampleMeasures::of(sample);
   const uint64_t offset = sample.file_offset(images_);
-  if (aggregates_.costly_sites.enabled && has_costly_event(sample))
-    add_costly_sample(sample, offset, measures);
+  if (aggregates_.costly_sites.enabled && has_costly_event(sample)) {
+    const auto make_row = [&] { return SiteRow{sample.image, sample.function, offset}; };
+    add_to_site(aggregates_.costly_sites.row_of({sample.image, offset}, make_row), measures);
+  }
   if (aggregates_.sites.enabled || aggregates_.site_buckets.enabled) {
-    // Samples are held back and then added a site at a time, which misses the CPU's cache far less often.
+    // Samples are buffered in `pending_`, and `flush` adds them a site at a time. Adding them in that order
+    // misses the CPU's cache far less often.
     pending_.add({sample.image, sample.function, offset}, measures);
     if (pending_.size() == kMaxPendingSamples) flush();
   }
@@ -60,13 +66,8 @@ void CodeAggregator::add(const ResolvedSample& sample) {
   if (aggregates_.targets.enabled || aggregates_.jumps.enabled) add_branch(sample, offset, measures);
 }
 
-void CodeAggregator::add_costly_sample(const ResolvedSample& sample, uint64_t offset,
-                                       const SampleMeasures& measures) {
-  const auto make_row = [&] { return SiteRow{sample.image, sample.function, offset}; };
-  add_to_site(aggregates_.costly_sites.row_of({sample.image, offset}, make_row), measures);
-}
-
-/// The aggregate `targets` has the indirect branches, and `jumps` all branches that were taken.
+/// Counts a branch by its site and target. The aggregate `targets` has the indirect branches, and `jumps` has
+/// all branches that were taken.
 void CodeAggregator::add_branch(const ResolvedSample& sample, uint64_t offset,
                                 const SampleMeasures& measures) {
   const bool goes_in_targets = aggregates_.targets.enabled && measures.has_any_trait(trait::kIndirect);

@@ -1,5 +1,6 @@
 // Adds SPE samples to the aggregates (tables of sums) that are about code: by site (one instruction of a
-// binary), by kind of operation, and by branch target. It fills only those that the query has enabled.
+// binary), by kind of operation, and by branch target. It fills only the aggregates that the query has
+// enabled. RecordAnalyzer calls `add` for each sample that passes the query's filters.
 
 #pragma once
 
@@ -16,11 +17,10 @@ class CodeAggregator {
   /// Whether `add` has anything to do.
   bool is_enabled() const { return is_enabled_; }
   void add(const ResolvedSample& sample);
-  /// Adds the samples that have been held back. It must be called after the last one.
+  /// Adds the samples that are still buffered in `pending_`. This must be called after the last `add`.
   void flush();
 
  private:
-  void add_costly_sample(const ResolvedSample& sample, uint64_t offset, const SampleMeasures& measures);
   void add_branch(const ResolvedSample& sample, uint64_t offset, const SampleMeasures& measures);
 
   Images& images_;

@@ -1,6 +1,8 @@
 // A cache from the PC of an SPE sample to its binary and function. Finding a function the general way takes a
-// chain of a dozen loads, each of which waits for the last. A hit in this direct-mapped cache takes one. An
-// image is a mapped binary, and a view is the set of mappings that a thread has during some interval.
+// chain of a dozen loads, each of which waits for the last. A hit in this direct-mapped cache takes one load.
+// RecordAnalyzer looks up every sample here. An image is a mapped binary, and a view is the set of mappings
+// that a thread has during some interval. The caller gives each view a number, because one address can mean
+// different code in different views.
 
 #pragma once
 
@@ -22,15 +24,16 @@ struct CodeRange {
   uint64_t address_to_offset = 0;
   ImageId image = 0;
   FunctionId function = 0;
-  /// The cache's user stores here where the range's samples are counted: its function's row in SampleProfile,
-  /// and its chunk in SiteCounter. Zero means not yet known.
+  /// RecordAnalyzer stores here where the range's samples are counted: the number of the function's row in
+  /// SampleProfile (the sums by function), and the number of the chunk's counters in SiteCounter (the counts
+  /// by instruction). Zero means not yet known.
   uint32_t profile_row = 0, counter_chunk = 0;
 
   bool contains(uint64_t address, uint32_t view) const {
     return address - start < size && view_number == view;
   }
 
-  /// Returns the range around `address`, which lies in `mapping`.
+  /// Returns the largest range around `address`, which lies in `mapping`.
   static CodeRange look_up(Images& images, const Mapping& mapping, uint64_t address, uint32_t view_number) {
     // A binary without symbols counts as one function, whose ID is that of the image.
     CodeRange range{.view_number = view_number,
@@ -58,9 +61,11 @@ struct CodeRange {
 
 class CodeCache {
  public:
-  /// Returns the slot for an address. If it does not contain the address, the caller must overwrite it.
+  /// Returns the slot for an address. If the slot's range does not contain the address, the caller must
+  /// overwrite the slot with the result of `CodeRange::look_up`.
   CodeRange& slot(uint64_t address, uint32_t view_number) {
-    // The multiplier is 2^32 divided by the golden ratio.
+    // The spacing gives the same address different keys in different views. The multiplier is 2^32 divided by
+    // the golden ratio, which spreads similar keys over the high bits of the product.
     constexpr uint32_t kViewSpacing = 0x10001, kHashMultiplier = 0x9e3779b1;
     const uint32_t key = static_cast<uint32_t>(address >> CodeRange::kChunkBits) + view_number * kViewSpacing;
     return slots_[key * kHashMultiplier >> (32 - kSizeBits)];

@@ -1,6 +1,8 @@
 // The encodings of the packet headers and the operation subclasses of Arm's Statistical Profiling Extension
 // (SPE), as in the Arm ARM (DDI 0487), "Statistical Profiling Extension Sample Record Specification". perf
-// has the headers as SPE_HEADER0_* in util/arm-spe-decoder/arm-spe-pkt-decoder.h.
+// has the headers as SPE_HEADER0_* in util/arm-spe-decoder/arm-spe-pkt-decoder.h. The parser and the packet
+// list match bytes against these patterns. An Operation Type packet has a class in its header (other, load or
+// store, or branch), and its payload byte is the subclass.
 
 #pragma once
 
@@ -26,7 +28,9 @@ class BytePattern {
   uint32_t mask_ = 0, value_ = 0;
 };
 
-// These are the packet headers. The letter s is the payload's size, i an INDEX and c a CLASS.
+// These are the packet headers. The letters ss give the payload's size, which is 2^ss bytes. The letter i is
+// a bit of the INDEX, which says which address, counter or context the packet holds, and c is a bit of the
+// CLASS.
 constexpr uint8_t kPaddingByte = 0x00;
 constexpr BytePattern kEndPacket{"00000001"};
 constexpr BytePattern kTimestampPacket{"01110001"};
@@ -36,7 +40,8 @@ constexpr BytePattern kContextPacket{"011001ii"};
 constexpr BytePattern kOperationTypePacket{"010010cc"};
 constexpr BytePattern kAddressPacket{"10110iii"};
 constexpr BytePattern kCounterPacket{"10011iii"};
-/// The first of two header bytes. It has the high bits of the INDEX, and the second is like a short header.
+/// The first of two header bytes. It has the high bits of the INDEX, and the second byte is encoded like a
+/// one-byte header.
 constexpr BytePattern kExtendedHeader{"001000ii"};
 /// As the second byte of an extended header, this makes an Alignment packet, which pads to a power of two.
 constexpr uint8_t kAlignmentByte = 0x00;
@@ -66,7 +71,7 @@ constexpr BytePattern kMemoryCopy{"0010000w"};
 constexpr BytePattern kMemorySet{"00100101"};
 /// A system register access that nested virtualization has turned into a memory access.
 constexpr BytePattern kNvSystemRegisterAccess{"0011000w"};
-/// An access to the Guarded Control Stack. Here, c is COMM.
+/// An access to the Guarded Control Stack. Here, c is the manual's COMM bit.
 constexpr BytePattern kGcsAccess{"01000c0w"};
 
 // These are the subclasses of branches. Here, g is a Guarded Control Stack access, i indirect and c

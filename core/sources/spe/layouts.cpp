@@ -1,5 +1,10 @@
-// Learns the layouts of SPE sample records, that is, their sequences of packet headers, so that layouts.h can
-// read later records whole. It also chooses the probes: the few bytes that best tell the layouts apart.
+// Learns the layouts of SPE sample records, so that later records can be read whole and not packet by packet.
+// A layout is a record's sequence of packet headers, and a CPU writes only a handful of different layouts.
+// The decoder calls `learn` for a record whose layout is new, and `SpeLayouts::read` in layouts.h is the fast
+// reader.
+//
+// To find a record's layout quickly, that reader looks at a few probes: the byte offsets that best tell the
+// layouts apart. A set of layouts is a mask in which bit n stands for `layouts_[n]`.
 
 #include "core/sources/spe/layouts.h"
 
@@ -7,13 +12,16 @@
 
 namespace sightline {
 
+/// `bytes` is one undamaged record. The layout notes each header and its offset, and where each field's
+/// payload lies.
 void SpeLayouts::learn(ByteView bytes) {
   if (bytes.size() > kMaxRecordBytes || layouts_.size() == kMaxLayouts) return;
   Layout layout{.size = static_cast<uint32_t>(bytes.size())};
   size_t at = 0;
   while (at < bytes.size()) {
     const SpePacket& packet = kSpePackets[bytes[at]];
-    // This may be an Alignment packet, whose size depends on where it lies.
+    // An extended header may be that of an Alignment packet, whose size depends on where it lies. So such a
+    // record has no fixed layout.
     if (packet.role == SpePacket::kExtended) return;
     layout.headers[at] = bytes[at];
     layout.header_mask[at] = 0xff;

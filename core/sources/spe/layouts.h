@@ -1,6 +1,7 @@
 // The fast way to read SPE sample records. A CPU writes them in only a handful of layouts, that is, sequences
-// of packet headers. Once a record has been parsed packet by packet, its layout is remembered. Later records
-// with that layout are recognised and read whole, without a branch that depends on the kind of operation.
+// of packet headers. Once the decoder has parsed a record packet by packet, it passes the record to `learn`.
+// Later records with that layout are recognised and read whole, without a branch that depends on the kind of
+// operation.
 
 #pragma once
 
@@ -17,7 +18,7 @@ class SpeLayouts {
   /// `read` needs this many readable bytes.
   static constexpr size_t kReadBytes = kMaxRecordBytes + sizeof(uint64_t);
 
-  /// Fills in `record` and returns its size, or returns zero if the bytes have no known layout.
+  /// Fills in `record` and returns its size in bytes, or returns zero if the bytes have no known layout.
   size_t read(const uint8_t* bytes, SpeRecord& record) const {
     uint32_t candidates = known_layouts_;
     for (const Probe& probe : probes_) candidates &= ~probe.ruled_out[bytes[probe.offset]];
@@ -48,10 +49,11 @@ class SpeLayouts {
   struct Layout {
     static constexpr size_t kHalf = kMaxRecordBytes / 2;
 
-    /// `headers` has the record's headers and padding, and `header_mask` has 0xff at each of those. Both are
-    /// zero at a payload.
+    /// `headers` has the record's header and padding bytes at their offsets, and `header_mask` has 0xff at
+    /// each of those offsets. Both arrays are zero at the bytes of a payload.
     std::array<uint8_t, kMaxRecordBytes> headers{}, header_mask{};
-    /// The mask of a field that the layout lacks is zero.
+    /// For each SpeField, a mask selects the payload from the eight bytes at the field's offset in the
+    /// record. The mask of a field that the layout lacks is zero.
     std::array<uint64_t, kSpeFieldCount> payload_masks{};
     std::array<uint8_t, kSpeFieldCount> payload_offsets{};
     uint32_t size = 0;
@@ -60,6 +62,8 @@ class SpeLayouts {
     /// The bits of the field kOperation that come from a header.
     uint32_t operation_class = 0;
 
+    /// Whether the bytes have this layout's headers. Most records fit in the first half, which spares
+    /// comparing the second.
     bool matches(const uint8_t* bytes) const {
       return matches_half(bytes, 0) && (size <= kHalf || matches_half(bytes, kHalf));
     }
@@ -78,7 +82,7 @@ class SpeLayouts {
   /// An offset at which the layouts differ. Looking at a few such bytes usually leaves only one candidate.
   struct Probe {
     size_t offset = 0;
-    /// For each value of the byte, this is the set of layouts that cannot have it.
+    /// For each value of the byte, this is the set of layouts that cannot have that value.
     std::array<uint32_t, 256> ruled_out{};
   };
 

@@ -1,16 +1,20 @@
 // Adds sampled loads and stores (from Arm SPE) to the aggregates, or tables of sums, that are about memory:
-// latency histograms, NUMA nodes, the heat map, variables, pages, and the cache lines from which contention
-// is found. Execution latency is the cycles from an operation's issue to its completion. A watched line is a
-// cache line whose single accesses the query wants. A sample's level is the cache or memory that served it,
-// an image is a mapped binary, and a space is an address space. Sums are doubles because JavaScript reads
-// them.
+// latency histograms, NUMA nodes, the heat map of accesses by address and time, variables, pages, and the
+// cache lines from which contention is found. RecordAnalyzer calls `add` for each selected sample.
+//
+// Execution latency is the cycles from an operation's issue to its completion. A line is a cache line, and a
+// watched line is one for which the query wants each address and instruction counted separately. A sample's
+// level is the cache or memory that served it, and its traits are bits such as load or atomic. An image is a
+// mapped binary, an object is a variable of an image, and a space is an address space. Each `*_bits` of the
+// request is the base-2 logarithm of a size in bytes. Sums are doubles because JavaScript reads them.
 
 #include "core/sources/spe/memory_aggregator.h"
 
 namespace sightline {
 namespace {
 
-/// Returns a mask of 128 bits, low half first, with the bits from `from` up to `until` set.
+/// Returns a mask of 128 bits, low half first, with a bit set for each byte of a cache line from `from` up
+/// to, but not including, `until`.
 std::array<uint64_t, 2> byte_mask(uint32_t from, uint32_t until) {
   const auto bits_below = [](uint32_t end, uint32_t half_start) -> uint64_t {
     if (end <= half_start) return 0;
@@ -26,8 +30,9 @@ uint32_t find_interval(const std::vector<uint64_t>& starts, uint64_t value) {
   return static_cast<uint32_t>(std::max<ptrdiff_t>(1, not_above) - 1);
 }
 
-/// A thread that no record names has no address space. It gets an ID of its own, so that it is not taken for
-/// the kernel or for another such thread.
+/// Returns the ID of the thread's address space. A thread that no record names has no address space. It gets
+/// the complement of its process ID, so that its addresses are not taken for those of the kernel or of
+/// another process.
 SpaceId user_space_id(const ThreadView& view) {
   return view.space != kKernelSpace ? view.space : ~static_cast<SpaceId>(std::max(view.pid, 0));
 }
@@ -47,7 +52,8 @@ MemoryAggregator::MemoryAggregator(const AggregateRequest& request, Images& imag
                     aggregates.data.enabled) {}
 
 void MemoryAggregator::add(const ResolvedSample& sample) {
-  // If the one aggregate that was asked for is about watched lines, all other samples can be dropped at once.
+  // If the one aggregate that was asked for is about watched lines, samples of all other lines can be dropped
+  // at once.
   const bool only_watches_lines = watches_lines_ && request_.names.size() == 1;
   if (only_watches_lines && !is_watched(sample.record)) return;
   const SampleMeasures measures = SampleMeasures::of(sample);
@@ -75,7 +81,8 @@ void MemoryAggregator::add_load(const ResolvedSample& sample, const SampleMeasur
                                .execution = static_cast<double>(measures.execution())});
   }
   if (aggregates_.nodes.enabled) {
-    // The block of physical memory tells the NUMA node. It is -1 without a physical address.
+    // The block of physical memory tells the NUMA node. The block is -1 for a sample without a physical
+    // address.
     const SpeRecord& record = sample.record;
     const double block = record.has(kDataPhysical)
                              ? static_cast<double>(record.physical_address() >> request_.block_bits)
@@ -87,6 +94,8 @@ void MemoryAggregator::add_load(const ResolvedSample& sample, const SampleMeasur
   }
 }
 
+/// Fills the two aggregates of the heat map. `extents` finds the ranges of addresses and times in use, from
+/// which a later query lays out the cells of `heat`.
 void MemoryAggregator::add_address(const ResolvedSample& sample, const SampleMeasures& measures) {
   const uint64_t address = sample.record.data_address();
   if (aggregates_.extents.enabled) {
@@ -117,6 +126,7 @@ MemoryAggregator::DataAccess MemoryAggregator::resolve_access(const ResolvedSamp
           .space = is_kernel ? kKernelSpace : user_space_id(sample.view)};
 }
 
+/// Fills the aggregates that need the access's size or variable.
 void MemoryAggregator::add_access(const ResolvedSample& sample, const SampleMeasures& measures) {
   const DataAccess access = resolve_access(sample, measures);
   const DataLocation& data = access.data;
@@ -161,7 +171,8 @@ CacheLineRow MemoryAggregator::make_line_row(const ResolvedSample& sample, const
                                              const DataAccess& access) const {
   const SpeRecord& record = sample.record;
   CacheLineRow row{access.space, access.pid, sample.tid, access.data.image, access.line};
-  // The link address is the one that the binary's own symbols use. Only data inside a binary has one.
+  // The link address is the address as the binary's own symbols give it. Only data inside a binary has a link
+  // address.
   if (access.data.link_address != DataLocation::kNoAddress)
     row.link_line = access.data.link_address - access.offset_in_line;
   if (record.has(kDataPhysical)) {

@@ -1,5 +1,6 @@
 // Adds SPE samples to the aggregates (tables of sums) that are about memory: by memory level, NUMA node,
-// address, variable, page and cache line. It fills only those that the query has enabled.
+// address, variable, page and cache line. It fills only the aggregates that the query has enabled.
+// RecordAnalyzer calls `add` for each sample that passes the query's filters. A line is a cache line.
 
 #pragma once
 
@@ -24,7 +25,9 @@ class MemoryAggregator {
     /// The address of the cache line, and how far into it the access begins.
     uint64_t line;
     uint32_t offset_in_line;
+    /// The size and kind of the access.
     MemoryAccess instruction;
+    /// The binary or mapping, and the variable, at the address.
     DataLocation data;
     bool writes;
     /// The process that the address belongs to, or -1 for the kernel, and its address space.
@@ -35,12 +38,16 @@ class MemoryAggregator {
   uint64_t line_address(uint64_t address) const {
     return address >> request_.line_bits << request_.line_bits;
   }
-  /// Whether the sample touched one of the cache lines whose single accesses the query wants.
+  /// Whether the sample touched a watched line, one for which the query wants each address and instruction
+  /// counted separately.
   bool is_watched(const SpeRecord& record) const;
   DataAccess resolve_access(const ResolvedSample& sample, const SampleMeasures& measures);
 
+  /// Fills the latency histograms and the traffic between NUMA nodes.
   void add_load(const ResolvedSample& sample, const SampleMeasures& measures);
+  /// Fills the heat map of accesses by address and time.
   void add_address(const ResolvedSample& sample, const SampleMeasures& measures);
+  /// Fills the sums by variable, page and cache line.
   void add_access(const ResolvedSample& sample, const SampleMeasures& measures);
   void add_watched_access(const ResolvedSample& sample, const SampleMeasures& measures,
                           const DataAccess& access);
@@ -51,6 +58,7 @@ class MemoryAggregator {
   Images& images_;
   AccessResolver& accesses_;
   Aggregates& aggregates_;
+  /// Whether an aggregate about watched lines is enabled.
   bool watches_lines_;
   /// Whether an aggregate is enabled that needs only what the record says.
   bool needs_address_;

@@ -1,5 +1,8 @@
 // Describes single packets of Arm's Statistical Profiling Extension (SPE) for the packet list. The words and
 // their order are those of `perf report -D`, so that the two can be compared line by line.
+//
+// `midr` is the CPU's Main ID Register, which tells its model. Traits are bits that describe an operation,
+// such as load or atomic. `bits(x, high, low)` is the field x[high:low].
 
 #include "core/sources/spe/packet_text.h"
 
@@ -62,7 +65,8 @@ std::string describe_events(uint64_t events, uint32_t midr) {
 /// Builds the description of an Operation Type packet, word by word.
 class OperationText {
  public:
-  /// `type` is a record's field kOperation: a class and a subclass.
+  /// `type` is a record's field kOperation: the class of the packet's header in bits 9:8, and the payload, or
+  /// subclass, in bits 7:0.
   explicit OperationText(uint32_t type)
       : class_(type >> spe_class::kShift),
         subclass_(static_cast<uint8_t>(type)),
@@ -104,6 +108,7 @@ class OperationText {
       add_if(has(trait::kFloat), "FP");
       add_if(has(trait::kPredicated), "PRED");
     } else if (has(trait::kSme)) {
+      // The effective tile size (ETS) is encoded as the base-2 logarithm of a multiple of 128 bits.
       const uint32_t ets = bits(subclass_, 6, 4) << 1 | bits(subclass_, 2, 2);
       text_ = "SME-OTHER ETS " + to_string(128U << ets);
       add_if(has(trait::kFloat), "FP");
@@ -195,6 +200,8 @@ std::string describe_spe_field(SpeField field, uint64_t value, uint32_t midr) {
   }
 }
 
+/// Describes a packet whose INDEX we do not know. For a two-byte header, `header` is the second byte, and
+/// `high_index` has the INDEX's high bits from the first byte.
 std::string describe_unknown_spe_index(uint8_t header, uint32_t high_index, uint64_t payload) {
   if (spe::kAddressPacket.matches(header)) {
     const uint32_t index = high_index << 3 | bits(header, 2, 0);

@@ -1,5 +1,7 @@
 // Says what a packet of Arm's Statistical Profiling Extension (SPE) is, from its header: its size, and which
-// field of a sample's record its payload fills. The parser and the packet list look headers up here.
+// field of a sample's record its payload fills. The parser and the packet list look headers up here. A header
+// is short (one byte) or extended (two bytes). Its INDEX says which address, counter or context the packet
+// holds. `bits(x, high, low)` is the field x[high:low].
 
 #pragma once
 
@@ -9,7 +11,8 @@
 namespace sightline {
 
 struct SpePacket {
-  /// The parser counts on the two roles that fill a field coming first.
+  /// What a packet does to the record. The parser relies on kField and kLastField, which fill a field, being
+  /// lower than the other roles.
   enum Role : uint8_t {
     kField,
     /// A Timestamp packet fills a field and also ends the record.
@@ -22,14 +25,15 @@ struct SpePacket {
 
   /// Which of the 64 bits after the header are payload.
   uint64_t payload_mask = 0;
-  /// The bits of the field that come from the header. Only an Operation Type packet has any: its class.
+  /// The bits of the field that come from the header. Only an Operation Type packet has such bits, which are
+  /// its class.
   uint16_t header_bits = 0;
   /// The size in bytes, with the header.
   uint8_t size = 1;
   SpeField field = kUnknownPacket;
   Role role = kField;
 
-  /// Returns the field's value. It reads eight bytes, whatever the payload's size.
+  /// Returns the field's value. This reads eight bytes, whatever the payload's size.
   uint64_t read(const uint8_t* payload) const {
     return (load<uint64_t>(payload) & payload_mask) | header_bits;
   }
@@ -68,7 +72,7 @@ constexpr SpePacket describe_short_header(uint8_t header) {
   return packet;
 }
 
-/// The packet that each first byte stands for.
+/// Describes the packet for each value of its first byte.
 constexpr std::array<SpePacket, 256> kSpePackets = [] {
   std::array<SpePacket, 256> packets;
   for (unsigned header = 0; header < packets.size(); ++header) {
@@ -77,8 +81,8 @@ constexpr std::array<SpePacket, 256> kSpePackets = [] {
   return packets;
 }();
 
-/// `header` points to two bytes. `position` is their offset in the AUX record, from which an Alignment packet
-/// counts.
+/// `header` points to the two bytes of the header. `position` is their offset in the data of the AUX record.
+/// An Alignment packet pads that offset to a multiple of a power of two.
 inline SpePacket describe_extended_header(const uint8_t* header, uint64_t position) {
   constexpr unsigned kHeaderSize = 2;
   const uint32_t high_index = bits(header[0], 1, 0);

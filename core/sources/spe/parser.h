@@ -1,6 +1,6 @@
 // Assembles the packets of Arm's Statistical Profiling Extension (SPE) into records, one for each sampled
-// operation, and tells sound records from damaged ones. This is the general and slower way to read a record;
-// layouts.h is the fast one.
+// operation, and tells sound (undamaged) records from damaged ones. This is the general and slower way to
+// read a record; layouts.h is the fast one.
 
 #pragma once
 
@@ -13,6 +13,8 @@ namespace sightline {
 /// The parser can stop after any packet, and go on with later bytes.
 class SpeParser {
  public:
+  /// The parser has completed a sound record, has completed a damaged one, or has run out of bytes inside a
+  /// record.
   enum class Status : uint8_t { kRecord, kCorrupt, kNeedsMore };
 
   const SpeRecord& record() const { return record_; }
@@ -20,7 +22,8 @@ class SpeParser {
   void reset() { is_inside_record_ = false; }
 
   /// Reads up to the end of one record, and moves `cursor` past the packets that it has used. `end_position`
-  /// is the offset of `end` in the AUX record, which Alignment packets need. It reads a few bytes past `end`.
+  /// is the offset of `end` in the data of the AUX record, from which Alignment packets count. This reads a
+  /// few bytes past `end`, so the caller must make those bytes readable.
   Status parse(const uint8_t*& cursor, const uint8_t* end, uint64_t end_position) {
     if (!is_inside_record_) {
       record_ = {};
@@ -67,7 +70,7 @@ class SpeParser {
 
  private:
   /// SPE has no checksum. Damage shows as fields that come twice, or as unknown packets in a record that
-  /// lacks the basic ones. Only an operation that did not retire may lack its PC.
+  /// lacks its PC or its Operation Type packet. Only an operation that did not retire may lack its PC.
   bool is_sound() const {
     constexpr uint32_t kMayRepeat = 1U << kUnknownIndex | 1U << kUnknownPacket;
     if ((repeated_fields_ & ~kMayRepeat) != 0) return false;
@@ -81,10 +84,12 @@ class SpeParser {
   bool is_inside_record_ = false;
 };
 
-/// Callers give `guess_record_start` this many bytes if they have them, so that all guess alike.
+/// Callers give `guess_record_start` this many bytes if they have them, so that the guess does not depend on
+/// how the input was cut into chunks.
 constexpr size_t kGuessWindowBytes = 4096;
 
-/// SPE has no sync packet. This returns the first offset from which several sound records follow, if any.
+/// SPE has no sync packet, so a reader that starts in the middle of the data must guess where a record
+/// begins. This returns the first offset from which sound records follow, if there is one.
 std::optional<size_t> guess_record_start(ByteView bytes);
 
 }  // namespace sightline

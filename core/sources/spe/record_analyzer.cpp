@@ -1,9 +1,14 @@
-// The loop that every SPE record goes through: it finds the record's thread, time and function, applies the
-// query's filters, and adds the record to the profile and to whatever else the query asks for. An operation
-// that did not retire is called speculative, and is normally counted apart from the others. The profile has
-// the sums for each function. The selection is the query's filters, aggregates are further tables of sums,
-// and a site is one instruction of a binary. A view is the set of mappings that a thread has during some
-// interval. A span is the part of an AUX record that one worker decodes.
+// The loop that every SPE record goes through. SpePieceDecoder passes batches of records to `add`, which
+// finds each record's thread, time and function, applies the query's filters (the selection), and adds the
+// record to the output.
+//
+// The summary is always filled: the sums for each thread, the sums for each function (the profile), and the
+// timeline if the query wants it. The detail is done only for queries that need it: filters on single
+// samples, further tables of sums (aggregates), and the list of samples. An operation that did not retire is
+// called speculative, and is normally counted apart from the others.
+//
+// A site is one instruction of a binary, and an image is a mapped binary. A view is the set of mappings that
+// a thread has during some interval. A span is the part of an AUX record that one worker decodes.
 
 #include "core/sources/spe/record_analyzer.h"
 
@@ -53,7 +58,8 @@ void RecordAnalyzer::begin_span(const Span& span) {
 /// number.
 [[gnu::always_inline]] inline CodeRange& RecordAnalyzer::find_code(const SpeRecord& record) {
   const uint64_t pc = record.instruction_address(kPc);
-  // Only a kernel at EL2 writes CONTEXTIDR_EL2, and then EL1 belongs to a guest. This is 0 or 1.
+  // Only a kernel at EL2 writes CONTEXTIDR_EL2, and then EL1 belongs to a guest. `in_guest` is 0 or 1, and is
+  // added to the view's number to keep a guest's code apart in the cache.
   const uint32_t in_guest =
       bits(record.present, kContextEl2, kContextEl2) & (record.exception_level() == 1 ? 1 : 0);
   CodeRange& code = code_cache_.slot(pc, view_number_);
@@ -83,8 +89,8 @@ void RecordAnalyzer::begin_span(const Span& span) {
 
 void RecordAnalyzer::add(std::span<const SpeRecord> records) {
   for (const SpeRecord& record : records) {
-    // A query counts either the operations that retired or the speculative ones. In the first case, the
-    // speculative ones still go on, to be counted apart.
+    // A query normally counts the operations that retired, and keeps only a separate tally of the speculative
+    // ones. A query that counts the speculative operations ignores the retired ones altogether.
     const bool is_counted = record.is_speculative() == counts_speculative_;
     if (!is_counted && counts_speculative_) continue;
 
@@ -107,6 +113,7 @@ void RecordAnalyzer::finish() {
 
 // The rarer steps are kept out of line, so that the loop in `add` has enough registers.
 
+/// Looks up the mappings and the output rows of a thread, when the thread or its mappings have changed.
 [[gnu::noinline]] void RecordAnalyzer::enter_thread(int32_t tid, Time time) {
   tid_ = tid;
   view_ = spaces_.view(tid, time);
@@ -114,7 +121,7 @@ void RecordAnalyzer::finish() {
   if (!is_thread_selected_) return;
 
   // Views get even numbers from 2 on. Zero marks an empty slot of the code cache, and the odd number after a
-  // view's stands for a virtual machine's guest.
+  // view's number stands for a virtual machine's guest.
   const auto unused_number = static_cast<uint32_t>(2 * view_numbers_.size() + 2);
   view_number_ = view_numbers_.try_emplace({view_.user, view_.kernel}, unused_number).first->second;
   const auto [row, is_new] = thread_rows_.try_emplace({span_.cpu, view_.pid, tid}, output_.threads.size());
@@ -128,6 +135,7 @@ void RecordAnalyzer::finish() {
   code = CodeRange::look_up(images_, mapping, pc, view_number_ + (in_guest ? 1 : 0));
 }
 
+/// Returns whether the record passes the filters, and so belongs in the summary.
 [[gnu::noinline]] bool RecordAnalyzer::analyze_in_detail(const SpeRecord& record, Time time, CodeRange& code,
                                                          MemoryLevel level, bool is_counted) {
   const Selection& selection = request_.selection;
@@ -160,6 +168,8 @@ void RecordAnalyzer::finish() {
   return true;
 }
 
+/// Counts a sample for its instruction. `site_counter_` has an array of counters for each aligned chunk of
+/// code, and the code cache remembers the chunk's number, which is zero until the first look-up.
 void RecordAnalyzer::count_site(CodeRange& code, uint64_t pc) {
   static_assert(SiteCounter::kChunkBytes == CodeRange::kChunkBytes);
   const auto offset_in_chunk = static_cast<uint32_t>(pc % CodeRange::kChunkBytes);
@@ -179,7 +189,6 @@ void RecordAnalyzer::list_sample(const ResolvedSample& sample) {
   const SpeRecord& record = sample.record;
   output_.samples.push_back({.pc = record.instruction_address(kPc),
                              .target = record.instruction_address(kTarget),
-                             .previous_target = record.instruction_address(kPreviousBranchTarget),
                              .data_va = record.data_address(),
                              .data_pa = record.physical_address(),
                              .events = record.get(kEvents),

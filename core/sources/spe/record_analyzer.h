@@ -1,8 +1,9 @@
 // Gives each SPE record its thread, time and function, drops those that the query does not select, and adds
-// the others to an SpeOutput. It keeps the profile, the threads' totals and the timeline itself, and hands
-// samples on to further aggregators only if the query asks for more. The profile has the sums for each
-// function, and aggregates are further tables of sums. A view is the set of mappings that a thread has during
-// some interval, and a site is one instruction of a binary.
+// the others to an SpeOutput. SpePieceDecoder feeds it the records of one piece, the few megabytes that a
+// worker decodes at a time. The analyzer itself keeps the summary: the sums for each function and thread, and
+// the timeline. It hands samples on to aggregators, which fill further tables of sums, only if the query asks
+// for those tables. A view is the set of mappings that a thread has during some interval, and a site is one
+// instruction of a binary.
 
 #pragma once
 
@@ -29,13 +30,17 @@ class RecordAnalyzer {
   void finish();
 
  private:
-  /// Returns the time, on the clock of perf's other records, at which a sample's mappings are looked up.
+  /// Returns the time, on the clock of perf's other records, at which a sample's mappings are looked up. If
+  /// SPE's timestamps are on another clock, this is the time of the AUX record.
   Time mappings_time(Time time) const { return system_.shares_clock() ? time : span_.time; }
 
+  /// Sets the members below that describe the current thread.
   void enter_thread(int32_t tid, Time time);
   CodeRange& find_code(const SpeRecord& record);
   void refill_code(CodeRange& code, uint64_t pc, bool in_guest);
-  /// Does all that a summary without filters can skip. Returns whether the record passes the filters.
+  /// Applies the filters on single samples, fills the aggregates and lists the sample. Returns whether the
+  /// record passes the filters. `is_counted` is false for an operation that did not retire and is only
+  /// tallied apart.
   bool analyze_in_detail(const SpeRecord& record, Time time, CodeRange& code, MemoryLevel level,
                          bool is_counted);
   void add_to_summary(const SpeRecord& record, Time time, CodeRange& code, MemoryLevel level,
@@ -69,16 +74,17 @@ class RecordAnalyzer {
   int32_t tid_ = -1;
   ThreadView view_;
   bool is_thread_selected_ = false;
-  /// Identifies the thread's mappings in the code cache. It is even, and the next number stands for the guest
-  /// of a virtual machine.
+  /// Identifies the thread's mappings in the code cache. The number is even, and the odd number after it
+  /// stands for the guest of a virtual machine.
   uint32_t view_number_ = 0;
   /// The thread's index in `SpeOutput::threads`.
   size_t thread_row_ = 0;
+  /// The timeline's number for this thread on this CPU.
   uint32_t timeline_lane_ = 0;
 
-  /// The key is a CPU, a process and a thread.
+  /// The index in `SpeOutput::threads` for each combination of CPU, process ID and thread ID.
   std::map<std::tuple<int32_t, int32_t, int32_t>, size_t> thread_rows_;
-  /// The key is the user's and the kernel's mappings.
+  /// The view number for each pair of user and kernel mappings.
   std::map<std::pair<const MemoryMap*, const MemoryMap*>, uint32_t> view_numbers_;
 };
 

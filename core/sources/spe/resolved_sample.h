@@ -1,5 +1,7 @@
-// An SPE sample once its thread, time and function are known, as filters and aggregates receive it, and what
-// such a sample adds to the sums that are kept for an instruction, a page or any other group of samples.
+// ResolvedSample is an SPE sample once its thread, time and function are known. The query's filters and the
+// aggregates (tables of sums) receive samples in this form. SampleMeasures is what such a sample adds to a
+// SampleSums, the array of counts and latencies that is kept for an instruction, a page or any other group of
+// samples.
 
 #pragma once
 
@@ -20,10 +22,10 @@ struct ResolvedSample {
   /// When the operation was sampled.
   Time time;
   /// The time at which the thread's mappings are looked up. It equals `time`, unless SPE's timestamps are on
-  /// another clock than perf's records. Then it is the time of the sample's AUX record.
+  /// another clock than perf's records. In that case it is the time of the sample's AUX record.
   Time mappings_time;
   /// The binary that has the sampled instruction, and the PC minus the mapping's start plus its `pgoff`. For
-  /// the kernel that is not the offset in the file, so use `file_offset` to read code.
+  /// the kernel, `mapped_offset` is not the offset in the file, so use `file_offset` to read code.
   ImageId image;
   uint64_t mapped_offset;
   FunctionId function;
@@ -34,8 +36,8 @@ struct ResolvedSample {
   uint64_t file_offset(Images& images) const { return images.file_offset(image, mapped_offset); }
 };
 
-/// The parts of a sample that go into SampleSums. It is small, because `CodeAggregator` buffers many and
-/// groups them by instruction before it adds them up.
+/// The parts of a sample that go into SampleSums. The struct is kept small, because `CodeAggregator` buffers
+/// many of them and groups them by instruction before it adds them up.
 struct SampleMeasures {
   /// The `trait` bits that describe the operation, such as load, atomic or conditional.
   uint32_t traits = 0;
@@ -79,7 +81,7 @@ struct SampleMeasures {
     sums[kMispredicts] += one_if(has_event(spe_event::kMispredicted));
     sums[kTlbWalks] += tlb_walk;
     sums[kWalkLatency] += tlb_walk * translation;
-    // These two are the first of a run of sums, with one for each memory level.
+    // kLevelLoads and kLevelExecution each begin a run of sums, with one sum for each memory level.
     sums[kLevelLoads + level] += load;
     sums[kLevelExecution + level] += load * execution();
   }

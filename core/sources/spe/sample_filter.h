@@ -1,7 +1,7 @@
 // Applies the filters that only SPE samples have: by kind of operation, memory level, events, latency, data
 // address, instruction and variable. In a SampleFilter, zero or an empty list lets every sample through.
 // Traits are bits that describe the operation, such as load or atomic. An image is a mapped binary, and an
-// object is one of its variables.
+// object is one of its variables. RecordAnalyzer calls `passes_filter` for each sample.
 
 #pragma once
 
@@ -15,7 +15,8 @@ inline bool is_in_any_range(const std::vector<ImageRange>& ranges, ImageId image
   return std::ranges::any_of(ranges, [&](const ImageRange& range) { return range.contains(image, value); });
 }
 
-/// The cheaper tests come first.
+/// A sample passes if it has any of the filter's traits, any of its levels and all of its events, and meets
+/// its other conditions. The cheaper tests come first.
 inline bool passes_filter(const SampleFilter& filter, const ResolvedSample& sample, Images& images,
                           AccessResolver& accesses) {
   const SpeRecord& record = sample.record;

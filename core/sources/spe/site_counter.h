@@ -1,6 +1,7 @@
 // Counts SPE samples by site, that is, by instruction of a binary. Searching a hash table for each sample
-// would take longer than decoding it. So each small chunk of code has a plain array of counters, and the
-// caller caches the chunk's number.
+// would take longer than decoding the sample. So each small chunk of code has a plain array of counters, and
+// the caller, RecordAnalyzer, caches the chunk's number. An image is a mapped binary, and an Aggregate is a
+// hash table of rows.
 
 #pragma once
 

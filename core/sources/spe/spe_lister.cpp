@@ -1,8 +1,11 @@
 // Cuts the output of Arm's Statistical Profiling Extension (SPE) into a row for each packet, for people who
-// want to see the raw data. If it starts in the middle of an AUX record, it first guesses where a sample
-// record begins. packet_text.cpp words the rows. SPE has no sync packets, so the bytes before the guessed
-// start are listed as unsynced. `span_` says where in which AUX record the bytes begin, and `midr_` is the
-// CPU's Main ID Register.
+// want to see the raw data. packet_text.cpp provides the text of the rows. Padding and unreadable bytes are
+// folded into rows of up to `kBytesPerFoldedRow` bytes.
+//
+// SPE has no sync packets. So a list that starts in the middle of an AUX record first guesses where a sample
+// record begins, and shows the bytes before that guess as unsynced. `span_` says where in which AUX record
+// the bytes begin, and `midr_` is the CPU's Main ID Register. The base class's `add` keeps a row if the row
+// passes the user's filter, and only then calls the function that makes its text.
 
 #include "core/sources/spe/spe_lister.h"
 
@@ -62,13 +65,14 @@ class SpeLister final : public PacketLister {
       : PacketLister(std::move(filter)), span_(span), midr_(midr), must_guess_(span.skip == Span::kGuess) {}
 
  private:
-  /// PacketLister calls this with each chunk of the AUX record. It returns the lowest file offset that a
-  /// later row can have, as a double because JavaScript reads it.
+  /// PacketLister calls this with each chunk of the AUX record. This method returns the lowest file offset
+  /// that a later row can have, as a double because JavaScript reads it.
   double list(ByteView bytes, bool is_last) override {
     buffer_.append(bytes);
     ByteView rest(buffer_.data(), buffer_.size());
     while (!rest.empty()) {
-      // The rows must not depend on how the input is cut, so a whole row or the whole window has to be there.
+      // The rows must not depend on how the input is cut, so this waits for enough bytes for any row, or for
+      // all `kGuessWindowBytes` that a guess looks at.
       const size_t min_bytes = must_guess_ ? kGuessWindowBytes : 2 * kBytesPerFoldedRow;
       if (!is_last && rest.size() < min_bytes) break;
       if (must_guess_ && rest[0] != spe::kPaddingByte) {
@@ -86,7 +90,7 @@ class SpeLister final : public PacketLister {
 
   double file_offset() const { return span_.offset + static_cast<double>(consumed_); }
 
-  /// Adds a row for the start of `rest`, and returns its size.
+  /// Adds a row for the start of `rest`, and returns the number of bytes that the row covers.
   size_t list_packet(ByteView rest) {
     const ByteView longest_row = rest.first(std::min(rest.size(), kBytesPerFoldedRow));
     if (unsynced_bytes_ != 0) {
@@ -114,7 +118,7 @@ class SpeLister final : public PacketLister {
     return packet.size;
   }
 
-  /// Adds a row for bytes that have no payload to describe, and returns its size.
+  /// Adds a row for bytes that have no payload to describe, and returns their number.
   size_t list_bytes(PacketClass kind, ByteView bytes, const char* meaning) {
     PacketRow row{.offset = file_offset(), .kind = kind, .cpu = span_.cpu};
     row.append(bytes);

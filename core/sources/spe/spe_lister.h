@@ -9,7 +9,7 @@
 namespace sightline {
 
 /// `span` says where in which AUX record the bytes begin. `midr`, the CPU's Main ID Register, tells what the
-/// model's own event bits mean.
+/// model's own event bits mean. `filter` says which packets the user wants to see.
 std::unique_ptr<PacketLister> make_spe_lister(const Span& span, uint32_t midr, PacketFilter filter);
 
 }  // namespace sightline

@@ -1,7 +1,7 @@
-// What a query can ask of Arm SPE samples beyond what it can also ask of CoreSight trace, and the tables that
-// answer it. Both are for one piece, the few megabytes of a capture that one worker decodes. Latencies are in
-// cycles, and execution latency is the total less the wait to issue. Each `columns` function names a struct's
-// fields for TypeScript, and counts are doubles because JavaScript reads them.
+// The options that only a query of Arm SPE samples has, and the tables with which the SPE decoder answers a
+// query. Both apply to one piece, the few megabytes of a capture that one worker decodes. Latencies are in
+// cycles, and execution latency is the total latency minus the wait to issue. Each `columns` function names a
+// struct's fields for TypeScript, and counts are doubles because JavaScript reads them.
 
 #pragma once
 
@@ -24,13 +24,15 @@ struct SpeOptions {
 
 /// One sampled operation, with its thread, time and function. A field that its record lacks is zero.
 struct Sample {
-  uint64_t pc = 0, target = 0, previous_target = 0;
+  /// The address of the sampled instruction, and that of a branch's target.
+  uint64_t pc = 0, target = 0;
   /// The virtual and physical address of the data, without their top bytes' tags.
   uint64_t data_va = 0, data_pa = 0;
   /// The payloads of the Events and Data Source packets.
   uint64_t events = 0, source = 0;
   /// The offset of the instruction in its binary.
   uint64_t offset = 0;
+  /// The time in nanoseconds, or zero if the record has no timestamp.
   Time time = 0;
   /// The offset of the sample's record in the capture's file.
   double record = 0;
@@ -43,6 +45,7 @@ struct Sample {
   /// The payload of the Operation Type packet.
   uint8_t subclass = 0;
   uint8_t exception_level = 0;
+  /// The cache or memory that served a load.
   MemoryLevel level = MemoryLevel::kUnknown;
   /// The top bytes of the two data address packets, which hold the tags.
   uint8_t virtual_top = 0, physical_top = 0;
@@ -51,7 +54,6 @@ struct Sample {
     column("pc", &Sample::pc);
     column("offset", &Sample::offset);
     column("target", &Sample::target);
-    column("previousTarget", &Sample::previous_target);
     column("dataVa", &Sample::data_va);
     column("dataPa", &Sample::data_pa);
     column("events", &Sample::events);
@@ -80,8 +82,10 @@ struct ThreadSamples {
   int32_t cpu = -1, pid = -1, tid = -1;
   /// The times of the first and last sample, from their timestamps or else from the AUX record.
   Time first = kForever, last = 0;
+  /// The number of samples, and the sums of their total and execution latencies.
   double samples = 0, latency = 0, execution = 0;
-  /// The number of operations that did not retire. They are in none of the other sums.
+  /// The number of operations that did not retire. Those operations are in none of the other sums. This stays
+  /// zero if the query counts them in place of the retired ones.
   double speculative = 0;
   /// Whether any of the samples has a timestamp.
   uint8_t has_timestamps = 0;
@@ -101,10 +105,11 @@ struct ThreadSamples {
 };
 
 /// Where the sample records of a span (a part of an AUX record) began and ended. A skip is the number of
-/// bytes at the start of a span that belong to an earlier sample record. A worker may have to guess it, and
-/// the TypeScript caller checks the guess against the `next_skip` of the span before.
+/// bytes at the start of a span that belong to an earlier sample record. A worker may have to guess the skip,
+/// and the TypeScript caller checks the guess against the `next_skip` of the span before.
 struct SpanRecordBounds {
-  /// Any skip from `min_skip` to `max_skip` gives the records that were decoded.
+  /// Any skip from `min_skip` to `max_skip` gives the records that were decoded. The two differ when padding
+  /// comes before the first record.
   double min_skip = 0, max_skip = 0;
   /// The true skip of the span that follows.
   double next_skip = 0;

@@ -1,22 +1,25 @@
-// Cuts Arm SPE data into sample records, for one piece: the few megabytes that one worker takes at a time.
-// Each span of the piece is a part of one AUX record, and can begin and end inside a sample record. The
-// decoder therefore skips or guesses its way to the first record, and reads past the span to complete the
-// last. Records of a layout that has been seen before are read whole, and the others packet by packet. A
-// layout is a record's sequence of packet headers.
+// Cuts Arm SPE data into sample records, and hands them to `analyzer_`, which counts them. One decoder
+// handles one piece, the few megabytes that a worker decodes at a time. A piece consists of spans, each of
+// which is a part of one AUX record's data. For each span, the TypeScript side calls `begin_span`, then
+// `feed` until it returns false or the AUX record ends, and then `end_span`.
 //
-// A span's skip is the number of its first bytes that belong to an earlier record. The phases are kGuessing,
-// if the caller does not know the skip; kSkipping over it; kDecoding; and kDone, once the last record that
-// began in the span has ended. For each span, `output_.edges` gets the range of skips that give the same
-// records, and the true skip of the next span, so that the caller can check each guess. `consumed_` counts
-// the span's bytes before `buffer_`. Counts and offsets in the output are doubles, because JavaScript reads
-// them.
+// A span can begin and end inside a sample record. Its skip is the number of its first bytes that belong to
+// an earlier record. The decoder's phase is kGuessing while it guesses a skip that the caller does not know,
+// kSkipping while it passes those bytes, and then kDecoding. It reads past the span to complete the last
+// record that began in the span, and is then kDone. For each span, `output_.edges` gets the range of skips
+// that give the same records, and the true skip of the next span, so that the caller can check each guess.
+//
+// A layout is a record's sequence of packet headers. Records of a layout that has been seen before are read
+// whole by `layouts_`, and the others packet by packet by `parser_`. `consumed_` counts the span's bytes
+// before `buffer_`. Counts and offsets in the output are doubles, because JavaScript reads them.
 
 #include "core/sources/spe/spe_piece.h"
 
 namespace sightline {
 namespace {
 
-/// Works like `skip_padding`, but is faster if there is none, and leaves `at` alone if it is past `end`.
+/// Works like `skip_padding`, but is faster if there is no padding, and leaves `at` alone if it is past
+/// `end`.
 const uint8_t* skip_any_padding(const uint8_t* at, const uint8_t* end) {
   return at < end && *at == spe::kPaddingByte ? skip_padding(at, end) : at;
 }
@@ -28,7 +31,8 @@ SpePieceDecoder::SpePieceDecoder(const SpeSystem& system, const Clock& clock, Ad
                                  SpeOptions options)
     : output_(request, {.sought = LocationRequest::Sought::kGaps}, options.min_shift),
       analyzer_(system, clock, spaces, data_spaces, images, std::move(request), options, output_) {
-  // The caches of binaries and memory maps outlive a piece. Each is emptied here if it has grown too large.
+  // The caches of binaries and memory maps outlive a piece. Each cache is emptied here if it has grown too
+  // large.
   images.begin_piece();
   spaces.trim();
   data_spaces.trim();
@@ -47,8 +51,9 @@ void SpePieceDecoder::begin_span(const Span& span) {
 }
 
 bool SpePieceDecoder::feed(ByteView bytes) {
-  // Most bytes are decoded where they lie. The parser reads a little past its end, so the last bytes go
-  // through the buffer, in small steps. So does a packet that is split between two calls.
+  // Most bytes are decoded in place, without a copy. The parser reads a little past the end of its input, so
+  // the last bytes go through `buffer_`, which has slack at its end, in small steps. A packet that is split
+  // between two calls also goes through the buffer.
   constexpr size_t kStepBytes = 512;
   while (!bytes.empty() && phase_ != Phase::kDone) {
     if (phase_ == Phase::kDecoding && bytes.size() > kStepBytes && buffer_.size() == 0) {
@@ -60,7 +65,8 @@ bool SpePieceDecoder::feed(ByteView bytes) {
     size_t count = std::min(kStepBytes, bytes.size());
     buffer_.append(bytes.first(count));
     process_buffer(/*is_last=*/false);
-    // If all that is left in the buffer came from `bytes`, it can be decoded there.
+    // If all that is left in the buffer came from this step, those bytes are dropped from the buffer and
+    // decoded in place.
     if (phase_ == Phase::kDecoding && count < bytes.size() && buffer_.size() < count) {
       count -= buffer_.size();
       buffer_.clear();
@@ -77,8 +83,9 @@ void SpePieceDecoder::end_span() {
   if (parser_.is_inside_record())
     bytes.lost += static_cast<double>(consumed_ + buffer_.size() - record_start_);
   bytes.written += span_.size;
-  // Bytes that are skipped at the start of an AUX record belong to no earlier span, and so to no record.
-  // Padding is not counted as it passes: it is whatever the other counts leave over.
+  // Bytes that are skipped at the very start of an AUX record (a segment) belong to no earlier span, and so
+  // to no sample record. Padding is not counted while decoding. It is what remains of the written bytes after
+  // the other counts.
   if (span_.offset_in_segment == 0) unsynced_bytes_ += edges.max_skip;
   bytes.padding = bytes.written - bytes.decoded - bytes.lost - unsynced_bytes_;
 
@@ -131,12 +138,13 @@ void SpePieceDecoder::consume(size_t count) {
   consumed_ += count;
 }
 
+/// Decodes the bytes that follow the first `consumed_` bytes of the span, and returns how many it has used.
 size_t SpePieceDecoder::decode(ByteView bytes) {
   const uint8_t* at = bytes.data();
   const uint8_t* const end = at + bytes.size();
   const uint64_t left_in_span = span_size() - std::min(span_size(), consumed_);
   const uint8_t* const span_end = at + std::min<uint64_t>(bytes.size(), left_in_span);
-  // A record that begins before this has enough bytes after it to be matched against the layouts.
+  // A record that begins before `layouts_end` has enough bytes after it to be matched against the layouts.
   const uint8_t* const layouts_end = std::min(span_end, end - std::min(bytes.size(), SpeLayouts::kReadBytes));
   const uint64_t end_position = static_cast<uint64_t>(span_.offset_in_segment) + consumed_ + bytes.size();
   const auto span_offset = [&] { return consumed_ + static_cast<uint64_t>(at - bytes.data()); };
@@ -158,8 +166,8 @@ size_t SpePieceDecoder::decode(ByteView bytes) {
       count_corrupt_record(span_offset() - record_start_);
       continue;
     }
-    // A record without a PC is valid only if its events say that it did not retire. A layout does not check
-    // that, so none is learned from such a record.
+    // A record without a PC is valid only if its events say that it did not retire. Reading by layout does
+    // not check the events, so no layout is learned from such a record.
     if (record_of_new_layout != nullptr && parser_.record().has(kPc))
       layouts_.learn({record_of_new_layout, at});
     add_parsed_record(span_offset() - record_start_);
@@ -168,6 +176,8 @@ size_t SpePieceDecoder::decode(ByteView bytes) {
   return static_cast<size_t>(at - bytes.data());
 }
 
+/// The hot loop. It decodes the records that begin before `until` for as long as their layouts are known, and
+/// returns where it has stopped. `span_offset` is the offset of `at` in the span.
 [[gnu::noinline]] const uint8_t* SpePieceDecoder::decode_known_layouts(const uint8_t* at,
                                                                        const uint8_t* until,
                                                                        uint64_t span_offset) {
@@ -198,6 +208,7 @@ void SpePieceDecoder::add_parsed_record(uint64_t size) {
   output_.bytes.decoded += static_cast<double>(size);
 }
 
+/// Counts the record as a gap, a place that could not be decoded, and notes its file offset for the user.
 void SpePieceDecoder::count_corrupt_record(uint64_t size) {
   output_.gaps.add(GapKind::kCorrupt);
   output_.bytes.lost += static_cast<double>(size);

@@ -1,7 +1,7 @@
-// The SPE source: it decodes a piece, the few megabytes of Arm SPE data that one worker takes at a time, into
-// sample records, and hands them to a RecordAnalyzer. A piece consists of spans, each of which is a part of
-// one AUX record. A span owns the sample records whose first packet lies in it. A layout is a record's
-// sequence of packet headers; records of a known layout are read whole.
+// Decodes a piece, the few megabytes of Arm SPE data that one worker handles at a time, into sample records,
+// and hands them to a RecordAnalyzer, which counts them. A piece consists of spans, each of which is a part
+// of one AUX record. A sample record belongs to the span in which its first packet lies. A layout is a
+// record's sequence of packet headers; records of a known layout are read whole.
 
 #pragma once
 
@@ -19,6 +19,7 @@ class SpePieceDecoder final : public PieceDecoder {
                   AddressSpaces& data_spaces, Images& images, PieceRequest request, SpeOptions options);
 
   void begin_span(const Span& span) override;
+  /// Decodes the next bytes, and returns whether more are needed, which may lie beyond the end of the span.
   bool feed(ByteView bytes) override;
   void end_span() override;
   SpeOutput& finish() override;
@@ -38,13 +39,14 @@ class SpePieceDecoder final : public PieceDecoder {
   /// Uses as much of the buffer as it can. `is_last` says that no more bytes are going to come.
   void process_buffer(bool is_last);
   void guess_first_record(bool is_last);
+  /// Drops bytes from the front of the buffer.
   void consume(size_t count);
-  /// Decodes bytes that follow the `consumed_` ones, and returns how many it has used.
+  /// Decodes the bytes that follow the first `consumed_` bytes of the span, and returns how many it has used.
   size_t decode(ByteView bytes);
   /// This is the hot loop. It decodes the records that begin before `until` for as long as their layouts are
-  /// known, and returns where it has stopped. `span_offset` is that of `at`.
+  /// known, and returns where it has stopped. `span_offset` is the offset of `at` in the span.
   const uint8_t* decode_known_layouts(const uint8_t* at, const uint8_t* until, uint64_t span_offset);
-  /// These two take the record that the parser has just completed.
+  /// These two methods account for the record that the parser has just completed. `size` is in bytes.
   void add_parsed_record(uint64_t size);
   void count_corrupt_record(uint64_t size);
 
@@ -52,8 +54,9 @@ class SpePieceDecoder final : public PieceDecoder {
   RecordAnalyzer analyzer_;
   SpeParser parser_;
   SpeLayouts layouts_;
+  /// The decoded records that are handed to the analyzer together.
   std::array<SpeRecord, 64> batch_;
-  /// The bytes at the starts of AUX records that come before the first whole sample record.
+  /// The number of bytes at the starts of AUX records that come before the first whole sample record.
   double unsynced_bytes_ = 0;
 
   Span span_;

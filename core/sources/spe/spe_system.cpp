@@ -1,5 +1,7 @@
 // Looks up what SPE samples do not say themselves: the model of the CPU that wrote them, and which thread ran
-// on that CPU at a given time, according to perf's context switch records.
+// on that CPU at a given time, according to perf's context switch records. The SPE decoder needs the model,
+// which `midr` (the Main ID Register) gives, to interpret a sample's Data Source packet. It needs the
+// switches for samples that do not name their thread.
 
 #include "core/sources/spe/spe_system.h"
 
@@ -20,6 +22,8 @@ const DataSources& SpeSystem::data_sources(int32_t cpu) const {
   return found != data_sources_by_cpu_.end() ? found->second : data_sources_by_cpu_.at(CpuModel::kAnyCpu);
 }
 
+/// Returns the thread, or -1 before the CPU's first switch, and the interval between the switches around
+/// `time`.
 SpeSystem::ScheduledThread SpeSystem::scheduled_thread(int32_t cpu, Time time) const {
   const auto switches = std::ranges::equal_range(switches_, cpu, {}, &ContextSwitch::cpu);
   const auto next = std::ranges::upper_bound(switches, time, {}, &ContextSwitch::time);

@@ -40,7 +40,7 @@ struct ContextSwitch {
 
 class SpeSystem {
  public:
-  /// The thread that ran on a CPU between two context switches. It is -1 before the first switch.
+  /// The thread that ran on a CPU between two context switches. `tid` is -1 before the CPU's first switch.
   struct ScheduledThread {
     int32_t tid = -1;
     Interval during{0, 0};
@@ -50,8 +50,9 @@ class SpeSystem {
             bool shares_clock = true);
 
   /// Whether SPE's timestamps are on the clock of perf's other records. They are not if `perf record -k` has
-  /// chosen another clock for those.
+  /// chosen another clock for those records.
   bool shares_clock() const { return shares_clock_; }
+  /// Returns what the CPU's model means by the values of the Data Source packet.
   const DataSources& data_sources(int32_t cpu) const;
   ScheduledThread scheduled_thread(int32_t cpu, Time time) const;
 

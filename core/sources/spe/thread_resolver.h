@@ -1,5 +1,6 @@
 // Works out which thread an SPE sample belongs to. It tries the record's Context packet, then perf's context
-// switch records, and last the thread that the AUX record names.
+// switch records, and last the thread that the AUX record names. RecordAnalyzer calls `resolve` for every
+// sample. `system` has the context switches, and `spaces` knows which threads perf's records name.
 
 #pragma once
 
@@ -19,7 +20,7 @@ class ThreadResolver {
     scheduled_ = {};
   }
 
-  /// Returns the thread ID, or -1 if nothing tells it. `time` is when the record was sampled.
+  /// Returns the thread ID, or -1 if it is unknown. `time` is when the record was sampled.
   int32_t resolve(const SpeRecord& record, Time time) {
     if (!record.has(kContextEl2) && !record.has(kContextEl1)) return scheduled_thread(record, time);
     const auto context =
@@ -29,8 +30,8 @@ class ThreadResolver {
       is_last_context_known_ = spaces_.knows(context);
     }
     if (is_last_context_known_) return context;
-    // A Context packet holds a thread's ID in the root PID namespace. If perf ran in another namespace, its
-    // records know the thread by another ID, so the context switch records must say who ran.
+    // A Context packet holds a thread's ID in the root PID namespace. If perf ran in another namespace,
+    // perf's records know the thread by another ID, so the context switch records must say which thread ran.
     const int32_t scheduled = scheduled_thread(record, time);
     return scheduled >= 0 ? scheduled : context;
   }
@@ -46,6 +47,7 @@ class ThreadResolver {
   const AddressSpaces& spaces_;
   int32_t cpu_ = -1;
   int32_t aux_record_tid_ = -1;
+  /// The result of the last look-up among the context switches, with the interval in which it holds.
   SpeSystem::ScheduledThread scheduled_;
   /// The ID in the last Context packet, and whether any of perf's records names that thread.
   int32_t last_context_ = -1;

@@ -1,6 +1,7 @@
 // Turns the Operation Type packet of an SPE sample into traits: one bit for each property of the operation,
 // such as being a load, atomic or conditional. Filters and tables use the traits, so that they need not know
-// the packet's many encodings, which are in encodings.h.
+// the packet's many encodings, which are in encodings.h. The packet has a class of two bits (other, load or
+// store, or branch), and a subclass, its payload byte, whose meaning depends on the class.
 
 #pragma once
 
@@ -9,7 +10,8 @@
 
 namespace sightline {
 
-/// TypeScript receives these bits, so their order matters. The first four are in the order of Operation.
+/// TypeScript receives these bits, so their order matters. The first four bits are in the order of the enum
+/// Operation.
 namespace trait {
 constexpr uint32_t kOther = 1U << 0;
 constexpr uint32_t kLoad = 1U << 1;
@@ -73,7 +75,7 @@ constexpr uint32_t of_branch(uint8_t subclass) {
 
 }  // namespace trait
 
-/// `type` is a record's field kOperation: a class and a subclass.
+/// `type` is a record's field kOperation: the class in bits 9:8, and the subclass in bits 7:0.
 constexpr uint32_t operation_type_traits(uint32_t type) {
   const auto subclass = static_cast<uint8_t>(type);
   switch (type >> spe_class::kShift) {
