@@ -1,6 +1,8 @@
-// The interface that every source of trace or samples (CoreSight, SPE) implements. A worker creates one
-// decoder for each piece, the few megabytes of a capture that it decodes at a time, and feeds it the piece's
-// spans in order. A span is the part of one AUX record that lies within the piece.
+// The interface that the decoder of each kind of AUX data (CoreSight trace, SPE samples) implements, so that
+// the WebAssembly bindings can drive all kinds alike. The AUX data of a perf.data is cut into pieces of a few
+// megabytes, which worker threads decode in parallel. A worker creates one decoder for each piece, and feeds
+// it the piece's spans in order. A span is the part of one AUX record's data that lies within the piece. A
+// query is one question about the perf.data, such as "which functions ran in this thread?".
 
 #pragma once
 
@@ -13,26 +15,27 @@
 
 namespace sightline {
 
-/// What a query asks of a piece of any source. Each source also takes a struct of options of its own.
+/// What a query asks of a piece, whatever its kind of data. Each decoder also takes options of its own.
 struct PieceRequest {
   /// The query's filters, such as by CPU, thread and time.
   Selection selection;
   /// Whether `PieceOutput::timeline` is wanted.
   bool timeline = false;
-  /// Which aggregates, or tables of sums, are wanted.
+  /// Which aggregates are wanted. An aggregate is a table of sums, such as the runs of each branch.
   AggregateRequest aggregates;
 };
 
-/// What every source finds in a piece. Each source derives from this to add tables of its own.
+/// What every decoder finds in a piece. Each decoder derives from this struct to add tables of its own.
 struct PieceOutput {
-  /// The timeline's bins are at least 2 to the power of `min_timeline_shift` nanoseconds wide.
+  /// `sought` says what to find for `locations`. The timeline's bins are at least 2 to the power of
+  /// `min_timeline_shift` nanoseconds wide.
   PieceOutput(const PieceRequest& request, const LocationRequest& sought, unsigned min_timeline_shift = 0)
       : aggregates(request.aggregates.names), timeline(min_timeline_shift), locations(sought) {}
 
   Aggregates aggregates;
   /// The instructions or samples over time, for each thread on each CPU.
   Timeline timeline;
-  /// The counts of what could not be decoded, by cause.
+  /// The counts of gaps, the places that could not be decoded, by cause.
   Gaps gaps;
   /// How many bytes were written, decoded, lost to damage, or padding.
   ByteCounts bytes;
@@ -40,8 +43,8 @@ struct PieceOutput {
   TraceLocations locations;
 };
 
-/// Decodes one piece. The calls are `begin_span`, any number of `feed`, and `end_span` for each span, and
-/// then `finish`. A virtual call passes a whole chunk of bytes, so it costs nothing per packet.
+/// Decodes one piece. For each span, the caller calls `begin_span`, `feed` any number of times, and
+/// `end_span`. After the last span it calls `finish`.
 class PieceDecoder {
  public:
   PieceDecoder() = default;
@@ -51,11 +54,11 @@ class PieceDecoder {
   virtual ~PieceDecoder() = default;
 
   virtual void begin_span(const Span& span) = 0;
-  /// Takes the next bytes of the span's AUX record, and returns whether the decoder wants more. It may want
-  /// bytes beyond the end of the span, to complete what began within it.
+  /// Decodes the next bytes of the span's AUX record, and returns whether more bytes are wanted. A decoder
+  /// may want bytes beyond the end of the span, to complete what began within the span.
   virtual bool feed(ByteView bytes) = 0;
   virtual void end_span() = 0;
-  /// Completes the output, which lives as long as the decoder. It must be called only once.
+  /// Completes and returns the output, which lives as long as the decoder. Call this only once.
   virtual PieceOutput& finish() = 0;
 };
 

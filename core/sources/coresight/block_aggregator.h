@@ -1,8 +1,9 @@
 // Adds up two things about one CPU's CoreSight trace: where indirect branches go, and how many cycles each
-// block costs. A block is a run of instructions that ends in a branch, and its own counters tell only how
-// often it ran. Flow, which receives the decoded path, reports the blocks and the cycle counts in the order
-// of the trace. The results go into aggregates, the tables of sums that a query asks for. An image is a
-// mapped binary or an anonymous region.
+// block costs. A block is a sequence of instructions that ends in a branch, and a run is one execution of a
+// block. Flow, which receives the decoded path, reports the runs and the Cycle Count packets in the order of
+// the trace. The results go into two aggregates (tables whose rows with equal keys add up), `targets` and
+// `blocks`. An image is a mapped binary or anonymous memory, and a block's region is the mapped part of the
+// image.
 
 #pragma once
 
@@ -17,14 +18,15 @@ class BlockAggregator {
  public:
   explicit BlockAggregator(Aggregates& aggregates) : aggregates_(aggregates) {}
 
-  /// Returns a row that identifies the block, with all its counts zero.
+  /// Returns a row that identifies the block by its image and file offset, with all counts zero.
   static BlockRow empty_row(const Block& block) {
-    return {block.region->id, block.size, block.instructions, block.exit,
+    return {block.region->image_id, block.size, block.instructions, block.exit,
             block.region->file_offset + block.offset};
   }
 
-  /// The block has run and taken its branch. Returns are left out: they go where the calls came from.
-  void take_branch(const Block& block) {
+  /// Notes that the block's branch was taken. The target of an indirect jump or call is then awaited. Returns
+  /// are left out, because they go where the calls came from.
+  void on_branch_taken(const Block& block) {
     if (!aggregates_.targets.enabled) return;
     if (block.exit == BlockExit::kIndirectJump || block.exit == BlockExit::kIndirectCall)
       pending_branch_ = &block;
@@ -33,7 +35,7 @@ class BlockAggregator {
   bool awaits_target() const { return pending_branch_ != nullptr; }
   void forget_branch() { pending_branch_ = nullptr; }
 
-  /// The pending indirect branch has led to `offset` in the file of `image`.
+  /// Counts that the awaited branch has led to `offset` in the file of `image`.
   void add_target(ImageId image, uint64_t offset) {
     const BlockRow source = empty_row(*pending_branch_);
     pending_branch_ = nullptr;
@@ -42,13 +44,15 @@ class BlockAggregator {
     aggregates_.targets.add({source.image, image, last_instruction, offset, /*count=*/1});
   }
 
-  /// The block is about to run, so the next cycle count covers it.
+  /// Notes that the block is about to run, so that the next cycle count covers it. `is_selected` says whether
+  /// the run passes the user's filters.
   void add_run(const Block& block, bool is_selected) {
     if (untimed_runs_.size() == kMaxUntimedRuns) discard_next_count();
     untimed_runs_.push_back({&block, is_selected});
   }
 
-  /// Divides a cycle count among the blocks that have run since the previous one.
+  /// Divides a cycle count among the runs since the previous count. `threshold` is the lowest count that the
+  /// hardware reports, or 0 if there is no such limit.
   void add_cycles(uint32_t count, uint32_t threshold) {
     if (has_seen_all_runs_ && !untimed_runs_.empty() && threshold <= kMaxThreshold) {
       divide_cycles(count, threshold);
@@ -57,7 +61,7 @@ class BlockAggregator {
     has_seen_all_runs_ = true;
   }
 
-  /// The next cycle count also covers something that the trace does not show, so it must not be used.
+  /// Makes `add_cycles` ignore the next count, because that count also covers code that is not known.
   void discard_next_count() {
     untimed_runs_.clear();
     has_seen_all_runs_ = false;
@@ -66,7 +70,6 @@ class BlockAggregator {
  private:
   struct Run {
     const Block* block;
-    /// Whether the run is within the query's selection.
     bool is_selected;
   };
 
@@ -74,9 +77,9 @@ class BlockAggregator {
   /// With a higher threshold, a count covers too many blocks to say what any of them cost.
   static constexpr uint32_t kMaxThreshold = 16;
 
-  /// The trace unit reports a count after the first block by whose end `threshold` cycles have passed. The
-  /// blocks before that one therefore took less than the threshold together. Within that bound, the blocks
-  /// share the count in proportion to their instructions.
+  /// The hardware reports a count after the first block by whose end `threshold` cycles have passed. So all
+  /// runs but the last took less than the threshold together. Within that limit, the runs share the count in
+  /// proportion to their instructions.
   void divide_cycles(uint32_t count, uint32_t threshold) {
     double instructions = 0;
     for (const Run& run : untimed_runs_) instructions += run.block->instructions;

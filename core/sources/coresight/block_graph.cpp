@@ -1,8 +1,11 @@
-// Builds the graph of a traced program's blocks, which are runs of instructions that end in a branch, by
-// reading the code of its binaries. It also turns the blocks' counters into a profile, the number of
-// instructions that ran in each function. An image is a binary or an anonymous region, and a region is the
-// part of one that a mapping shows. A frame is a function as call stacks show it, so `foo.cold` has the frame
-// of `foo`. A piece is the few megabytes of CoreSight trace that one worker decodes at a time.
+// Builds the graph through which the CoreSight decoders follow a traced program, by reading the code of its
+// binaries. A node is a block: a sequence of instructions that ends in a branch. It has two edges, not taken
+// (0) and taken (1), and `hits` counts how often each was followed. This file also turns those counters into
+// a profile, the number of instructions that ran in each function.
+//
+// An image is a binary or anonymous memory, and a region is the part of an image that a mapping shows. A
+// frame is a function as call stacks show it, so `foo.cold` has the frame of `foo`. A piece is the few
+// megabytes of trace that one worker thread decodes at a time.
 
 #include "core/sources/coresight/block_graph.h"
 
@@ -11,7 +14,7 @@
 namespace sightline {
 namespace {
 
-/// Returns what a taken branch means for the call stack.
+/// Returns the kind of control transfer that a taken branch is for the call stack.
 Transfer transfer_when_taken(BlockExit exit, bool leaves_function) {
   switch (exit) {
     case BlockExit::kJump:
@@ -30,16 +33,18 @@ Transfer transfer_when_taken(BlockExit exit, bool leaves_function) {
 
 }  // namespace
 
+/// Creates the mapping's region, or fills it in again if its image was not described before. The TypeScript
+/// caller describes an image only after a decoder has asked for it, and until then the region is empty.
 Region& BlockGraph::open_region(const Mapping& mapping) {
   // Mappings of the same bytes have the same `extent` number in every process, and so share one region.
   if (mapping.extent >= regions_.size()) regions_.resize(mapping.extent + 1);
   auto& slot = regions_[mapping.extent];
   if (!slot) slot = std::make_unique<Region>();
   Region& region = *slot;
-  region.id = mapping.image;
+  region.image_id = mapping.image;
   region.image = images_.find(mapping.image);
   if (region.image != nullptr) {
-    // The bias turns the offsets of perf's mappings into file offsets. The kernel's image needs one.
+    // The bias turns the offsets of perf's mappings into file offsets. The kernel's image needs a bias.
     region.file_offset = mapping.offset + region.image->bias;
     const uint64_t bytes_in_file =
         region.image->code_size - std::min(region.file_offset, region.image->code_size);
@@ -47,17 +52,22 @@ Region& BlockGraph::open_region(const Mapping& mapping) {
         std::min<uint64_t>({mapping.size, bytes_in_file, std::numeric_limits<int32_t>::max()}));
     region.pages.resize((region.size >> Region::kPageBits) + 1);
   }
+  // `missing` is an empty block that stands for all code of the mapping whose bytes are not available.
   region.missing.region = &region;
   region.missing.target = target_at(region, region.size);
   return region;
 }
 
+/// Returns the function at `offset` in the region. `lacks_boundaries` in the result says that nothing tells
+/// where the functions around that offset begin.
 Target BlockGraph::target_at(const Region& region, uint64_t offset) {
   // Code that is missing or has no symbols counts as one function, whose ID is that of the image.
-  if (offset >= region.size) return {.frame = region.id | kMissingCodeBit, .lacks_boundaries = true};
+  if (offset >= region.size) return {.frame = region.image_id | kMissingCodeBit, .lacks_boundaries = true};
   const FunctionBounds& functions = region.image->functions;
-  if (functions.empty()) return {.frame = region.id, .lacks_boundaries = true};
+  if (functions.empty()) return {.frame = region.image_id, .lacks_boundaries = true};
   const uint32_t index = functions.index_at(region.file_offset + offset);
+  // A bound is the start of a range of the file that belongs to one function. Its `frame` is the index of the
+  // bound at which that frame's function begins.
   const FunctionBound& bound = functions[index];
   const bool lacks_boundaries = bound.lacks_boundaries != 0;
   const bool is_entry =
@@ -67,10 +77,11 @@ Target BlockGraph::target_at(const Region& region, uint64_t offset) {
           .lacks_boundaries = lacks_boundaries};
 }
 
+/// Copies the region's code at `offset` to `out`, and returns how many bytes were available.
 size_t BlockGraph::read(const Region& region, uint64_t offset, std::span<uint8_t> out) {
   size_t done = 0;
   while (done < out.size() && offset + done < region.size) {
-    const ByteView code = images_.code(region.id, region.file_offset + offset + done);
+    const ByteView code = images_.code(region.image_id, region.file_offset + offset + done);
     const size_t count =
         std::min({code.size(), out.size() - done, static_cast<size_t>(region.size - offset - done)});
     if (count == 0) break;
@@ -80,13 +91,14 @@ size_t BlockGraph::read(const Region& region, uint64_t offset, std::span<uint8_t
   return done;
 }
 
+/// Reads AArch64 instructions from `offset` up to the next branch, and adds them as a block.
 Block& BlockGraph::decode_block(Region& region, uint32_t offset) {
   std::array<uint8_t, 64> window{};
   uint32_t end = offset;
   Branch branch;
   while (branch.exit == BlockExit::kNone && region.size - end >= kA64InstructionBytes) {
     const size_t count = read(region, end, window) / kA64InstructionBytes;
-    // This page of the binary has not been loaded yet. The TypeScript caller will load it, and then decode
+    // This part of the binary has not been loaded yet. The TypeScript caller will load it, and then decode
     // the piece again.
     if (count == 0) return region.missing;
     for (size_t index = 0; index < count && branch.exit == BlockExit::kNone; ++index) {
@@ -137,6 +149,8 @@ Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uin
   return block;
 }
 
+/// Links an edge: stores a pointer to the successor, so that the decoder need not look the successor up
+/// again.
 void BlockGraph::link(Block& block, bool taken) {
   Block& next = block_at(*block.region, block.successor_offset(taken));
   // The decoder spends one atom (one branch outcome in the trace) on each linked block, so a block that does
@@ -166,7 +180,7 @@ std::vector<FunctionCount> BlockGraph::profile() {
     if (hits == 0) continue;
     const Image& image = *block.region->image;
     if (image.functions.empty()) {
-      totals[block.region->id] += hits * block.instructions;
+      totals[block.region->image_id] += hits * block.instructions;
       continue;
     }
     for_each_function(block, [&](const FunctionPart& part) {

@@ -1,7 +1,8 @@
-// The traced program as a graph of blocks, which are runs of instructions that end in a branch. The graph
-// grows as CoreSight trace reaches new code, so each block is decoded once, and it counts how often each edge
-// is followed. A worker keeps it from one piece (a few megabytes of trace) to the next. An atom is the
-// trace's record of whether one branch was taken. A stride is a cached path through several blocks.
+// The traced program as a graph of blocks, which are sequences of instructions that end in a branch.
+// CoreSight trace has only an atom for each branch, which says whether the branch was taken, so the decoders
+// need this graph to follow the program's path. The graph grows as the trace reaches new code, so each block
+// is read from its binary once. Each block counts how often its two edges are followed. A worker thread keeps
+// the graph from one piece (the few megabytes of trace that it decodes at a time) to the next.
 
 #pragma once
 
@@ -17,18 +18,20 @@ namespace sightline {
 
 constexpr uint32_t kA64InstructionBytes = 4;
 
-/// A mapped part of an image (a binary or an anonymous region). Every process that maps the same bytes shares
-/// the region's blocks and their counters.
+/// The part of an image (a binary or anonymous memory) that a mapping shows. All processes that map the same
+/// bytes share the region, with its blocks and their counters.
 struct Region {
+  /// A page here is 1 KiB of the region's code, and has nothing to do with the pages of virtual memory.
   static constexpr unsigned kPageBits = 10;
   /// The block that starts at each instruction of one page, or null.
   using Page = std::array<Block*, (1U << kPageBits) / kA64InstructionBytes>;
 
   static uint32_t index_in_page(uint64_t offset) { return bits(offset, kPageBits - 1, 2); }
 
-  ImageId id = kUnknownImage;
-  /// Null until the TypeScript caller has supplied the image's description.
+  ImageId image_id = kUnknownImage;
+  /// Null until the TypeScript caller has supplied the image's size and functions.
   const Image* image = nullptr;
+  /// Where in the image's file the region begins.
   uint64_t file_offset = 0;
   /// How many bytes of the mapping the file has.
   uint32_t size = 0;
@@ -42,14 +45,16 @@ struct Region {
 
 class BlockGraph {
  public:
-  /// What a block's last instruction does. The fields are those of Block.
+  /// What a block's last instruction does.
   struct Ending {
     BlockExit exit = BlockExit::kNone;
+    /// The distance in bytes from the block's end to the target of its direct branch.
     int32_t jump = 0;
   };
 
   /// The part of a block that lies in one function.
   struct FunctionPart {
+    /// The entry of the image's table of functions in whose range the part lies.
     const FunctionBound& bound;
     /// How far into the block the part begins.
     uint64_t bytes_before;
@@ -61,8 +66,9 @@ class BlockGraph {
   BlockGraph(Images& images, bool waits_are_branches)
       : images_(images), waits_are_branches_(waits_are_branches) {}
 
+  /// Returns the region that the mapping shows.
   Region& region(const Mapping& mapping) {
-    // The look-up records that the current piece depends on the image.
+    // This call records that the result of the current piece depends on the image.
     images_.find(mapping.image);
     Region* region = mapping.extent < regions_.size() ? regions_[mapping.extent].get() : nullptr;
     return region != nullptr && region->image != nullptr ? *region : open_region(mapping);
@@ -76,8 +82,8 @@ class BlockGraph {
     return block != nullptr ? *block : decode_block(region, static_cast<uint32_t>(offset));
   }
 
-  /// Returns the block for a range whose end is already known, from OpenCSD or from an exception. If the
-  /// block is new and ends in an atom, `describe_ending` is called to return its Ending.
+  /// Returns the block for a range whose end is already known, from the OpenCSD library or from an exception.
+  /// If the block is new and ends in an atom, `describe_ending` is called to return its Ending.
   template <class DescribeEnding>
   Block& block_for_range(Region& region, uint32_t offset, uint32_t size, uint32_t instructions,
                          bool ends_in_atom, DescribeEnding describe_ending) {
@@ -89,16 +95,16 @@ class BlockGraph {
     return *block;
   }
 
-  /// Fills in `block.next[taken]`, if that edge leads to a whole block within the same region.
+  /// Points `block.next[taken]` to the successor, if that ends in an atom and lies in the same region.
   void link(Block& block, bool taken);
 
   /// Copies the bytes that the region has at `offset`, and returns how many there were.
   size_t read(const Region& region, uint64_t offset, std::span<uint8_t> out);
 
-  /// Returns the function at `offset`, as call stacks see it.
+  /// Returns the function at `offset`, as call stacks show it.
   static Target target_at(const Region& region, uint64_t offset);
 
-  /// Calls `visit` with each FunctionPart of the block, whose image must have functions.
+  /// Calls `visit` with each FunctionPart of the block, in order. The block's image must have functions.
   template <class Visit>
   static void for_each_function(const Block& block, Visit visit) {
     const FunctionBounds& functions = block.region->image->functions;
@@ -116,7 +122,7 @@ class BlockGraph {
     }
   }
 
-  /// Zeroes the counters, and forgets the blocks if they have outgrown their budget.
+  /// Zeroes the counters, and forgets the blocks if there are too many.
   void begin_piece();
   /// Returns the instructions that each function has run since `begin_piece`, sorted by function.
   std::vector<FunctionCount> profile();
@@ -126,6 +132,7 @@ class BlockGraph {
     return blocks_;
   }
 
+  /// A stride is a cached path through several blocks. It has a counter that is later added to its blocks'.
   StrideCache& strides() { return strides_; }
 
  private:

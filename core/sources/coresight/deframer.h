@@ -1,6 +1,7 @@
-// Undoes the CoreSight formatter, with which a sink (such as an ETR) interleaves the trace of several CPUs in
-// 16-byte frames. The CoreSight Architecture Specification (Arm IHI 0029) defines the frames in its chapter
-// "Trace Formatter".
+// Separates the CoreSight trace of several CPUs, for the decoder and for the packet list. A sink (the device
+// that stores trace, such as an ETR) has a formatter, which interleaves the CPUs' bytes in 16-byte frames and
+// tags them with each CPU's trace ID. The CoreSight Architecture Specification (Arm IHI 0029) defines the
+// frames in its chapter "Trace Formatter".
 
 #pragma once
 
@@ -10,9 +11,9 @@
 
 namespace sightline {
 
-/// A frame has 15 bytes of payload and then an auxiliary byte. An odd byte of the payload is always data. An
-/// even byte with bit 0 set has a new trace ID in its other bits. Any other even byte is data, whose bit 0 is
-/// in the auxiliary byte. That byte has one bit for each even byte.
+/// A frame has 15 bytes of payload and then an auxiliary byte, which has one bit for each even-numbered byte
+/// of the payload. An odd-numbered byte is always data. An even-numbered byte with bit 0 set has a new trace
+/// ID in its other bits. With bit 0 clear it is data, and the real bit 0 of that data is its auxiliary bit.
 class Deframer {
  public:
   static constexpr size_t kFrameSize = 16;
@@ -32,20 +33,22 @@ class Deframer {
   }
 
   void reset() { id_ = kNullId; }
-  /// Whether the next byte of data belongs to a trace unit.
+  /// Whether the next byte of data is some CPU's trace.
   bool has_trace_id() const { return is_trace_id(id_); }
 
-  /// Calls `receiver.on_data(id, payload, at, count)` for each run of data, which may be empty, and
-  /// `receiver.on_id_change()` after each new ID. The receiver may read 16 bytes from `payload + at`.
+  /// Calls `receiver.on_data(id, payload, at, count)` for each run of one ID's data, and
+  /// `receiver.on_id_change()` after each new ID. The run is the `count` bytes, possibly none, from `payload
+  /// + at`. The receiver may read 16 bytes from there, however short the run is.
   template <class Receiver>
   void unpack(const uint8_t* frame, Receiver& receiver) {
     constexpr uint64_t kBit0OfEvenBytes = 0x0001'0001'0001'0001;
-    // Multiplying four bits by this puts one of them in bit 0 of each even byte.
+    // Multiplying a 4-bit number by this constant moves its bits to bits 0, 16, 32 and 48 of the product.
     constexpr uint64_t kScatter = 0x0000'2000'4000'8001;
     const uint8_t auxiliary = frame[kPayloadSize];
     const auto low = load<uint64_t>(frame);
     const auto high = load<uint64_t>(frame + 8);
-    // This is the payload as if all of it were data, and then zeros for the receiver to read past its end.
+    // The first two words are the payload as if all of it were data. The other two are zeros, so that the
+    // receiver can read past the payload's end.
     const std::array<uint64_t, 4> words{
         (low & ~kBit0OfEvenBytes) | (bits(auxiliary, 3, 0) * kScatter & kBit0OfEvenBytes),
         (high & ~kBit0OfEvenBytes) | (bits(auxiliary, 7, 4) * kScatter & kBit0OfEvenBytes)};
@@ -59,7 +62,7 @@ class Deframer {
         if (!bit(frame[at], 0)) continue;
         receiver.on_data(id_, payload, start, at - start);
         start = at + 1;
-        // The auxiliary bit of an ID says that the next byte still belongs to the old ID.
+        // If the auxiliary bit of a new ID is set, the next byte still belongs to the old ID.
         if (start < kPayloadSize && bit(auxiliary, static_cast<unsigned>(at / 2))) {
           receiver.on_data(id_, payload, start, 1);
           ++start;
@@ -75,6 +78,7 @@ class Deframer {
   static constexpr size_t kPayloadSize = 15;
   static constexpr uint8_t kFirstReservedId = 0x70;
 
+  /// The trace ID to which the next byte of data belongs. It carries over from one frame to the next.
   uint8_t id_ = kNullId;
 };
 

@@ -1,19 +1,23 @@
-// Finds an entry point of ETMv4 or ETE trace: the first place after an A-Sync packet at which a fresh decoder
-// knows both the address and the context. One worker's share of the trace ends there, and the next one's
-// begins.
+// Finds where one CPU's ETMv4 or ETE trace can be cut, so that worker threads can decode the parts in
+// parallel. Etm4Stream cuts at an entry point: the first place after an A-Sync (alignment synchronization)
+// packet at which a fresh decoder has seen a Trace Info packet, and knows both the current address and the
+// context (exception level and thread). One worker's share of the trace ends there, and the next worker's
+// share begins.
 
 #include "core/sources/coresight/entry_point.h"
 
 namespace sightline {
 namespace {
 
-/// Whether the packet says that instructions ran, so that execution has left the last address.
+/// Whether the packet says that instructions ran, so that the last traced address is no longer the current
+/// one.
 bool advances_path(PacketKind kind) {
   return kind == PacketKind::kAtoms || kind == PacketKind::kException || kind == PacketKind::kSourceAddress ||
          kind == PacketKind::kQ;
 }
 
-/// Whether later packets are compressed against this one, or cannot be decoded without it.
+/// Whether later packets are compressed against this packet, or cannot be decoded without it. An A-Sync is of
+/// the kind kExtension.
 bool sets_state(PacketKind kind) {
   return kind == PacketKind::kExtension || kind == PacketKind::kTraceInfo || kind == PacketKind::kTimestamp ||
          has_context(kind) || has_target_address(kind);
@@ -21,6 +25,8 @@ bool sets_state(PacketKind kind) {
 
 }  // namespace
 
+/// `packets` begins with an A-Sync. Returns the offset of the entry point, or nothing if the packets end or
+/// are damaged before one.
 std::optional<size_t> find_entry_point(const PacketSyntax& syntax, ByteView packets) {
   const uint8_t* const end = packets.data() + packets.size();
   bool saw_trace_info = false;
@@ -39,7 +45,7 @@ std::optional<size_t> find_entry_point(const PacketSyntax& syntax, ByteView pack
     if (!saw_trace_info) continue;
     if (has_context(kind)) knows_context |= syntax.context(packet).has_value();
     if (has_target_address(kind)) {
-      // An exception's address is where it will return to, and not where execution goes on.
+      // The address after an Exception packet is the return address, and not where execution goes on.
       knows_address = !awaits_exception_address;
       awaits_exception_address = false;
     }
@@ -50,9 +56,10 @@ std::optional<size_t> find_entry_point(const PacketSyntax& syntax, ByteView pack
   return std::nullopt;
 }
 
-/// `packets` runs from an A-Sync to its entry point, and the previous worker decodes the path that it
-/// describes. This keeps only the packets that set up a decoder's state, moves them to the end of `packets`
-/// so that they adjoin the rest of the trace, and returns the offset at which they then begin.
+/// `packets` runs from an A-Sync to its entry point, and the previous worker decodes the instructions that
+/// these packets describe. This function keeps only the packets that set up a decoder's state. It moves them
+/// to the end of `packets`, so that they adjoin the rest of the trace, and returns the offset at which they
+/// then begin.
 size_t keep_state_packets(const PacketSyntax& syntax, std::span<uint8_t> packets) {
   uint8_t* const bytes = packets.data();
   size_t kept = 0;

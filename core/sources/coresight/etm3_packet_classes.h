@@ -1,5 +1,8 @@
 // Sorts the packets of ETMv3 and PTM, the CoreSight protocols of 32-bit Arm cores, from the OpenCSD library's
-// types into the PacketClass values that all protocols share. The packet list and the decoder both use it.
+// types into the PacketClass values that all protocols share. Users filter the list of raw packets by these
+// classes, and the decoder uses them to count the bytes of valid packets. kUnsynced is for the bytes before a
+// synchronization packet, and kAtoms for the packets that say whether instructions or branches were executed.
+// INCOMPLETE_EOT is a packet that the end of the trace has cut short.
 
 #pragma once
 

@@ -1,8 +1,12 @@
-// Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores. OpenCSD's packet
-// processor splits the bytes into packets, its packet decoder turns those into generic trace elements, and
-// this file reports the elements to a Flow, which feeds the analyses. The caller appends bytes to `buffer_`,
-// and `dropped_` counts those that have been decoded and removed from it. A gap is a part of the trace that
-// could not be decoded.
+// Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores, with the OpenCSD
+// library. OpenCSD's packet processor splits the bytes into packets, and its packet decoder turns the packets
+// into elements, such as a range of instructions that ran. This file reports the elements to a Flow, which
+// turns a CPU's path into threads, call stacks and counts. `code_` lets OpenCSD read the program's code.
+//
+// The caller, EtmPieceDecoder, appends bytes to `buffer_`, a member of the base class. `dropped_bytes_`
+// counts the bytes that have been decoded and removed from the buffer. An `index` counts bytes from the start
+// of the stream, and `offsets_` turns it into a file offset. A gap is a part of the trace that could not be
+// decoded. The Flow's `next` parameters serve only ETMv4's timestamps, so they are null here.
 
 #include "core/sources/coresight/etm3_stream.h"
 
@@ -22,13 +26,15 @@
 namespace sightline {
 namespace {
 
-/// Converts an exception number of these protocols to the type that ETMv4 would trace. IRQ and FIQ agree.
+/// Converts an exception number of these protocols to the type that ETMv4 would trace. ETMv4 has one type for
+/// SMC, HVC and SVC. The numbers of IRQ and FIQ are the same in both, and the Flow takes any other for a
+/// fault.
 uint32_t to_etm4_exception_type(uint32_t number) {
   constexpr uint32_t kSmc = 2, kHyp = 3, kSvc = 10;
   return number == kSmc || number == kHyp || number == kSvc ? etm::kCallException : number;
 }
 
-/// The parameters are OpenCSD's types for one of the two protocols.
+/// The template parameters are OpenCSD's types for one of the two protocols.
 template <class Registers, class Config, class Processor, class Decoder, class Packet>
 class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElemIn, IPktRawDataMon<Packet> {
  public:
@@ -44,8 +50,8 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     decoder_.getInstrDecodeAttachPt()->attach(&code_);
   }
 
-  // A span is the part of an AUX record that one worker decodes. In these protocols it is always the whole
-  // record, so nothing beyond its end is needed.
+  // A span is the part of an AUX record that one worker thread decodes. In these protocols it is always the
+  // whole record, so no bytes beyond its end are needed.
   void mark_span_end() override { wants_more_ = false; }
   bool wants_more() const override { return wants_more_; }
 
@@ -53,41 +59,42 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     uint32_t done = 0;
     uint32_t used = 0;
     while (done < buffer_.size()) {
-      const auto index = static_cast<ocsd_trc_index_t>(dropped_ + done);
+      const auto index = static_cast<ocsd_trc_index_t>(dropped_bytes_ + done);
       const auto left = static_cast<uint32_t>(buffer_.size()) - done;
       const auto response = processor_.TraceDataIn(OCSD_OP_DATA, index, left, buffer_.data() + done, &used);
       if (response > OCSD_RESP_ERR_CONT) {
         lose_sync(GapKind::kCorrupt);
         reset();
       }
-      // At least one byte is skipped, so that the loop ends even if OpenCSD takes none.
+      // At least one byte is skipped, so that the loop ends even if OpenCSD consumes none.
       done += std::max(used, 1U);
     }
     flow_.bytes().written += static_cast<double>(buffer_.size());
-    dropped_ += buffer_.size();
-    // OpenCSD may be inside a packet, whose offset is still needed.
+    dropped_bytes_ += buffer_.size();
+    // OpenCSD may have read only a part of a packet, so the file offsets of the last bytes are still needed.
     constexpr uint64_t kMaxPacketBytes = 64;
-    offsets_.forget_before(dropped_ - std::min(dropped_, kMaxPacketBytes));
+    offsets_.forget_before(dropped_bytes_ - std::min(dropped_bytes_, kMaxPacketBytes));
     buffer_.clear();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
+  /// Decodes the rest, and gets ready for unrelated input. `reason` is why the thread's trace stops here.
   void finish(Pause reason) override {
     decode_available();
     processor_.TraceDataIn(OCSD_OP_EOT, /*index=*/0, 0, nullptr, nullptr);
     flow_.stop(/*next=*/nullptr, reason);
     reset();
     wants_more_ = true;
-    // The bytes after the first sync that were in no valid packet count as lost. The counts are doubles
-    // because JavaScript reads them.
+    // The bytes after the first synchronization packet that were in no valid packet count as lost. The counts
+    // are doubles because JavaScript reads them.
     if (first_sync_index_) {
       const uint64_t not_lost = *first_sync_index_ + valid_bytes_;
-      flow_.bytes().lost += static_cast<double>(dropped_ - std::min(dropped_, not_lost));
+      flow_.bytes().lost += static_cast<double>(dropped_bytes_ - std::min(dropped_bytes_, not_lost));
     }
     flow_.bytes().decoded += static_cast<double>(valid_bytes_);
     first_sync_index_.reset();
-    offsets_.clear();
-    dropped_ = 0;
+    offsets_ = {};
+    dropped_bytes_ = 0;
     valid_bytes_ = 0;
   }
 
@@ -152,7 +159,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     if (element.has_cc != 0) flow_.on_cycles(element.cycle_count, /*threshold=*/0);
   }
 
-  /// These protocols do not trace the privilege level, so the address has to tell.
+  /// These protocols do not tell user code (EL0) from the kernel (EL1), so the address has to tell.
   uint8_t exception_level_at(uint64_t address) const {
     if (in_hypervisor_) return 2;
     return flow_.is_kernel(address) ? 1 : 0;
@@ -172,6 +179,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     flow_.on_context(context_, /*next=*/nullptr);
   }
 
+  /// Reports a gap, unless decoding has not begun or has not resumed since the last gap.
   void lose_sync(GapKind reason) {
     if (!is_in_sync_) return;
     is_in_sync_ = false;
@@ -190,14 +198,15 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
 
   ContextPayload context_{.aarch64 = false};
   bool in_hypervisor_ = false;
-  /// Whether the flow has been given a context since the last fault.
+  /// Whether the Flow has been given a context since the start or the last gap.
   bool is_in_sync_ = false;
   bool wants_more_ = true;
   uint64_t last_range_end_ = 0;
-  /// Where in the stream the first valid packet lies, and the total size of all valid packets.
+  /// The index of the first valid packet, which is a synchronization packet.
   std::optional<uint64_t> first_sync_index_;
+  /// The total size of the valid packets.
   uint64_t valid_bytes_ = 0;
-  /// OpenCSD would swallow an exception from a callback, so it waits here until OpenCSD has returned.
+  /// OpenCSD would swallow a C++ exception from a callback, so it is kept here until OpenCSD has returned.
   std::exception_ptr failure_;
 };
 

@@ -1,5 +1,5 @@
-// Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores, through OpenCSD. A
-// Flow receives one CPU's decoded path, and turns it into threads, times, call stacks and counts.
+// Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores, with the OpenCSD
+// library. EtmPieceDecoder makes one stream for each such CPU, and appends the CPU's bytes to it.
 
 #pragma once
 
@@ -8,7 +8,9 @@
 
 namespace sightline {
 
-/// Trace in these protocols is never cut between workers, so the stream must be given whole AUX records.
+/// The stream reports the program's path to `flow`, which turns it into threads, call stacks and counts. The
+/// path consists of basic blocks, which `graph` holds. The stream must be given whole AUX records, because it
+/// cannot share one with another decoder.
 std::unique_ptr<TraceStream> make_etm3_stream(const TraceUnit& unit, BlockGraph& graph, Flow& flow);
 
 }  // namespace sightline

@@ -1,9 +1,12 @@
-// Cuts one CPU's ETMv4 or ETE trace into periods, which run from one sync (A-Sync packet) to the next, and
-// hands them to a decoder. Workers decode consecutive spans (parts) of an AUX record in parallel, so the
-// stream also decides where its worker's share begins and ends: at the first entry point whose sync lies in
-// the span, and at the first whose sync lies beyond it. An entry point is the first place after a sync at
-// which a fresh decoder knows the address and context. A Flow receives one CPU's decoded path, and turns it
-// into threads, times, call stacks and counts.
+// Buffers one CPU's ETMv4 or ETE trace, which EtmPieceDecoder appends, and hands it to a decoder a period at
+// a time. A period is the packets from one sync (A-Sync packet) to the next, so decoding can resume with the
+// period after a damaged one. The decoder reports the program's path to a Flow, which turns the path into
+// threads, times, call stacks and counts.
+//
+// Worker threads decode consecutive spans (parts) of an AUX record in parallel, but decoding can start only
+// at an entry point: the first place after a sync at which a fresh decoder knows the address and context. So
+// this worker's share runs from the first entry point whose sync lies in its span to the first entry point
+// whose sync lies beyond the span.
 
 #pragma once
 
@@ -15,7 +18,7 @@
 
 namespace sightline {
 
-/// All positions are offsets in the buffer. `is_last` says that no more input is going to come.
+/// Each `size_t` is an offset in the base class's buffer. `is_last` says that no more input will come.
 class Etm4Stream final : public TraceStream {
  public:
   Etm4Stream(const PacketSyntax& syntax, Flow& flow, std::unique_ptr<PeriodDecoder> decoder)
@@ -35,25 +38,25 @@ class Etm4Stream final : public TraceStream {
     kDone,
   };
 
-  bool is_at_sync() const { return !syncs_.empty() && syncs_.front() == position_; }
-  bool is_beyond_span() const { return span_end_ && position_ >= *span_end_; }
+  bool is_at_sync() const { return !syncs_.empty() && syncs_.front() == cursor_; }
+  bool is_beyond_span() const { return span_end_ && cursor_ >= *span_end_; }
 
   void decode_periods(bool is_last);
   void find_syncs();
   /// Skips bytes that cannot be decoded. Returns whether it has reached a sync from which to go on.
   bool skip_to_sync();
-  /// Returns where the period at `position_` ends, or nothing if more input is needed first.
+  /// Returns where the period at `cursor_` ends, or nothing if more input is needed first.
   std::optional<size_t> find_period_end(bool is_last) const;
   /// Returns a boundary between packets near the end of the buffer, for a period that is too long to buffer.
   size_t find_packet_boundary() const;
-  /// Returns where the entry point of the period that ends at `end` lies, if it has one.
+  /// Returns the entry point of the period from `cursor_` to `end`, if it has one.
   std::optional<size_t> find_entry(size_t end) const;
   void decode_period(size_t end, bool is_last);
-  /// Returns where the packets that could be used end.
+  /// Returns the end of the packets that could be used.
   size_t decode_packets(size_t begin, size_t end, bool is_last);
-  /// Works like `PeriodDecoder::decode`, but tells the flow each packet's file offset.
+  /// Works like `PeriodDecoder::decode`, but tells the Flow each packet's file offset.
   const uint8_t* decode_one_by_one(const uint8_t* packet, const uint8_t* end);
-  /// Reports the packet at which the decoder has stopped.
+  /// Reports the packet at which the decoder has stopped: an Overflow, a Discard, or a damaged packet.
   void report_unusable(const uint8_t* packet, const uint8_t* end, bool is_last);
   void drop_decoded_bytes();
 
@@ -62,11 +65,11 @@ class Etm4Stream final : public TraceStream {
   std::unique_ptr<PeriodDecoder> decoder_;
 
   State state_ = State::kSeekingEntry;
-  /// Whether decoding has gone without a fault up to `position_`.
+  /// Whether decoding can go on at `cursor_`. At the start and after damage, it must skip to a sync first.
   bool is_in_sync_ = false;
   /// The first byte that has been neither decoded nor skipped.
-  size_t position_ = 0;
-  /// Every sync that begins before this has been found.
+  size_t cursor_ = 0;
+  /// Every sync that begins before this offset has been found.
   size_t searched_until_ = 0;
   /// Where the syncs that have not been decoded begin, in ascending order.
   std::deque<size_t> syncs_;

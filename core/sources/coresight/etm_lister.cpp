@@ -1,7 +1,12 @@
-// Lists CoreSight trace for people who want to see the raw packets. It makes a row for each formatter frame,
-// which interleaves the bytes of several CPUs by trace ID, and a row for each packet of each CPU. Raw trace
-// has no frames and only one CPU. A barrier is the frame that Linux writes where the sink's buffer has
-// wrapped and trace was lost. Offsets in rows are doubles, because JavaScript reads them.
+// Lists CoreSight trace for people who want to see the raw packets, in the `packets` command and tab. Most
+// trace comes in 16-byte frames, in which a sink (the device that stores trace) interleaves the bytes of
+// several CPUs by trace ID. The list has a row for each frame, and a row for each packet of each CPU. Raw
+// trace has no frames and only one CPU. A trace unit is the hardware that traces one CPU.
+//
+// Unsynced bytes come before a CPU's first synchronization packet, and so cannot be read. A barrier is the
+// frame that Linux writes where the sink's buffer has wrapped and trace was lost. The base class,
+// PacketLister, filters the rows that `add` is given and sorts them by file offset. Offsets in rows are
+// doubles, because JavaScript reads them.
 
 #include "core/sources/coresight/etm_lister.h"
 
@@ -15,19 +20,20 @@
 namespace sightline {
 namespace {
 
-/// This stands for the trace ID of raw trace, and of the data that comes before a frame has given one.
+/// The trace ID of raw trace, and of the data that comes before any frame has given an ID.
 constexpr int32_t kNoId = -1;
 
 /// One CPU's bytes, on their way to becoming rows.
 struct CpuStream {
   int32_t cpu = -1, trace_id = kNoId;
-  /// It is null if the capture does not describe the trace unit.
+  /// Finds the packets in the bytes. It is null if the capture does not describe the trace unit.
   std::unique_ptr<PacketSplitter> splitter;
-  /// The bytes that follow the `dropped` ones. The splitter has had the first `fed`, and the first `listed`
-  /// are in rows.
+  /// The CPU's bytes, without the first `dropped` bytes, which have been listed and removed.
   Bytes bytes;
   uint64_t dropped = 0;
+  /// How many of `bytes` the splitter has been given, and how many are in rows.
   size_t fed = 0, listed = 0;
+  /// The file offset of each of the CPU's bytes.
   StreamOffsets offsets;
   /// A row of padding or of unsynced bytes, which further bytes of the same kind may join.
   std::optional<PacketRow> open_row;
@@ -78,7 +84,8 @@ class EtmLister final : public PacketLister {
         units_(std::move(units)),
         file_offset_(static_cast<uint64_t>(span.offset)) {}
 
-  // The deframer calls these two.
+  // The deframer calls `on_data` for each run of one trace ID's bytes, which are the `count` bytes from
+  // offset `at` of the frame. It calls `on_id_change` for each new ID.
   void on_data(uint8_t id, const uint8_t* payload, size_t at, size_t count) {
     if (count == 0) return;
     const int32_t owner = has_id_ ? id : kNoId;
@@ -90,8 +97,9 @@ class EtmLister final : public PacketLister {
   void on_id_change() { has_id_ = true; }
 
  private:
-  /// PacketLister calls this with each chunk of the AUX record. It returns the lowest file offset that a
-  /// later row can have, which is behind the input while some CPU's packet is incomplete.
+  /// PacketLister calls this with each chunk of the AUX record, and delays the rows from the returned file
+  /// offset on. That is the lowest offset that a later row can have: the start of a packet that is still
+  /// incomplete, or else the end of the input so far.
   double list(ByteView bytes, bool is_last) override {
     if (span_.sink != Span::kUnframed) {
       list_frames(bytes, is_last);
@@ -109,12 +117,12 @@ class EtmLister final : public PacketLister {
       if (!stream.bytes.empty()) min_later_offset = std::min(min_later_offset, stream.next_offset());
       if (stream.open_row) min_later_offset = std::min(min_later_offset, stream.open_row->offset);
     }
-    // A CPU's trace can stop inside a packet, which must not hold back the rows of the others for ever.
+    // A CPU's trace can stop inside a packet, which must not delay the rows of the other CPUs for ever.
     constexpr double kMaxDelayBytes = 64 << 10;
     return std::max(min_later_offset, static_cast<double>(file_offset_) - kMaxDelayBytes);
   }
 
-  /// Lists the next bytes of the file, which are no packets.
+  /// Lists the next bytes of the file, which are not packets, in rows of a fixed size.
   void list_bytes(PacketClass kind, ByteView bytes, const char* meaning) {
     for (size_t at = 0; at < bytes.size(); at += kBytesPerFoldedRow) {
       PacketRow row{.offset = static_cast<double>(file_offset_ + at), .kind = kind};
@@ -156,7 +164,8 @@ class EtmLister final : public PacketLister {
     row.append(frame);
     for (const FramePart& part : frame_parts_) {
       if (part.id == kNoId) note_unsynced(row.offset);
-      // Data of an unknown CPU outranks that of a known one, which outranks padding.
+      // The order of PacketClass makes data of an unknown CPU outrank data of a known CPU, which outranks
+      // padding.
       row.kind = std::max(row.kind, classify_frame_part(part));
     }
     add(row, [&] { return describe_frame(frame_parts_); });
@@ -187,6 +196,8 @@ class EtmLister final : public PacketLister {
     return stream.splitter ? &stream : nullptr;
   }
 
+  /// Lists the stream's new packets, through the splitter's calls of `list_packet`. `is_last` says that later
+  /// bytes, if there are any, do not continue these.
   void list_packets(CpuStream& stream, bool is_last) {
     stream.splitter->feed(ByteView(stream.bytes).subspan(stream.fed));
     if (is_last) {

@@ -1,5 +1,5 @@
-// Lists the packets of CoreSight trace with their file offsets, for people who want to see the raw trace. It
-// needs no binaries, because it does not follow the program's path.
+// Lists the packets of CoreSight trace with their file offsets, for people who want to see the raw trace in
+// the `packets` command and tab. It needs no binaries, because it does not follow the program's path.
 
 #pragma once
 
@@ -9,8 +9,9 @@
 
 namespace sightline {
 
-/// Lists the formatter's frames, if there are any, and the packets of each CPU. `span` says where in which
-/// AUX record the bytes begin.
+/// The lister makes a row for each packet of each CPU. If the trace of several CPUs is interleaved in 16-byte
+/// frames, it also makes a row for each frame. `span` says where in which AUX record the bytes begin, and
+/// `units` describes the trace hardware of each CPU.
 std::unique_ptr<PacketLister> make_etm_lister(const Span& span, std::vector<TraceUnit> units,
                                               PacketFilter filter);
 

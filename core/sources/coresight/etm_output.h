@@ -1,7 +1,8 @@
-// What a query can ask of CoreSight trace beyond what it can also ask of SPE samples, and the tables that
-// answer it. Both are for one piece, the few megabytes of trace that one worker decodes. An instruction is
-// selected if it passes the query's filters. Each `columns` function names a struct's fields for TypeScript,
-// and counts are doubles because JavaScript reads them.
+// The options and the results of the CoreSight decoder, beyond those that it shares with the SPE decoder.
+// Both are for one piece, the few megabytes of trace that one worker thread decodes at a time. A query is one
+// question about the perf.data, and an instruction is selected if it passes the query's filters. Times are
+// nanoseconds on perf's clock. Each `columns` function names a struct's fields for TypeScript, and counts are
+// doubles because JavaScript reads them.
 
 #pragma once
 
@@ -12,15 +13,17 @@
 namespace sightline {
 
 struct EtmOptions {
-  /// Whether to record the calls of each thread slice in `EtmOutput::stack_records`.
+  /// Whether to summarize the calls of each ThreadSlice in `EtmOutput::stack_records`.
   bool stacks = false;
   /// Whether to list the executed address ranges in `EtmOutput::ranges`.
   bool ranges = false;
-  /// Whether a range also ends where its function does, and carries its function and file offset.
+  /// Whether to attribute the ranges to functions. A range then also ends where its function does, and has
+  /// all fields of AddressRange.
   bool names_ranges = false;
-  /// Whether OpenCSD decodes even the trace that the walker, our fast AArch64 decoder, could.
+  /// Whether to decode all trace with the OpenCSD library, and none with our own faster AArch64 decoder.
   bool force_opencsd = false;
-  /// The thread slices to follow again on their whole call stacks, which a first pass has worked out.
+  /// Asks for a replay: a second pass over chosen slices, which times single calls. It needs the call stacks
+  /// with which the slices begin, and those are known only after a first pass over all pieces.
   std::optional<ReplayRequest> replay;
   /// The packets or gaps (parts that could not be decoded) whose file offsets are wanted.
   LocationRequest locations;
@@ -28,20 +31,22 @@ struct EtmOptions {
 
 /// One thread's uninterrupted run on one CPU, within a piece.
 struct ThreadSlice {
-  /// The index of its span, the part of an AUX record that lies within the piece.
+  /// The index, within the piece, of the slice's span. A span is the part of an AUX record in the piece.
   uint32_t span = 0;
   int32_t cpu = -1, pid = -1, tid = -1;
   /// The address space in which the thread ran. A process gets a new one at each `exec`.
   SpaceId space = 0;
-  /// When the slice began. Zero means that the trace has no timestamps.
+  /// When the slice began, for putting slices in order. Zero means that no timestamp tells.
   Time began = 0;
-  /// The times of its first and last instructions, from timestamps or else from the AUX record.
+  /// The times of the first and last instructions, from timestamps or else from the AUX record. They keep
+  /// these initial values if no instruction ran.
   Time first = kForever, last = 0;
   /// The number of instructions that ran, whether or not the query selects them.
   double executed = 0;
-  /// These count only what the query selects.
+  /// These three count only what the query selects.
   double instructions = 0, cycles = 0, exceptions = 0;
-  /// Where the slice's parts of `EtmOutput::ranges` and `EtmOutput::stack_records` end.
+  /// The indices at which the slice's parts of `EtmOutput::ranges` and `EtmOutput::stack_records` end. Each
+  /// part begins where the part of the previous slice ends.
   uint32_t ranges_end = 0, stack_end = 0;
 
   static void columns(auto&& column) {
@@ -66,7 +71,7 @@ struct ThreadSlice {
 struct AddressRange {
   uint64_t start = 0, end = 0;
   // The remaining fields are filled only for `EtmOptions::names_ranges`.
-  /// The offset of `start` in its binary.
+  /// The file offset of `start` in its binary.
   uint64_t offset = 0;
   FunctionId function = 0;
   uint32_t instructions = 0;
@@ -96,7 +101,8 @@ struct FunctionCount {
 struct EtmOutput : PieceOutput {
   using PieceOutput::PieceOutput;
 
-  /// A function has two rows if it ran both on cores that trace WFI as a branch and on cores that do not.
+  /// A function has two rows if it ran both on cores that trace the WFI instruction as a branch and on cores
+  /// that do not, because the two kinds of core are counted apart.
   std::vector<FunctionCount> profile;
   std::vector<ThreadSlice> slices;
   std::vector<AddressRange> ranges;
@@ -104,7 +110,7 @@ struct EtmOutput : PieceOutput {
   Bytes stack_records;
   /// The timed calls that `EtmOptions::replay` has asked for.
   ReplayOutput replay;
-  /// Whether any context packet has carried a thread ID.
+  /// Whether any context packet has carried a thread ID other than 0.
   bool names_threads = false;
 };
 

@@ -1,19 +1,21 @@
-// Decodes a piece, the few megabytes of CoreSight trace that one worker takes at a time, span by span. A span
-// is a part of one AUX record. Its bytes are either raw, from one CPU, or in formatter frames that interleave
-// several CPUs by trace ID. This file routes them to each CPU's stream, which decodes them and reports the
-// program's path to the CPU's Flow. The Flow turns the path into threads, times, call stacks and counts.
+// The top level of the CoreSight decoder. It decodes a piece, the few megabytes of trace that one worker
+// thread is given at a time, span by span. A span is the part of one AUX record that lies in the piece. Its
+// bytes are either raw, from one CPU, or in 16-byte frames, in which a sink (the device that stores trace)
+// interleaves several CPUs by trace ID. This file routes the bytes to each CPU's stream, which decodes them
+// and reports the program's path to the CPU's Flow. The Flow turns the path into threads, times, call stacks
+// and counts.
 //
 // Decoding can start only at an entry point, shortly after an A-Sync packet, and a span seldom ends at one.
 // So the caller goes on feeding the AUX record beyond the span, until `feed` returns false. The phases are:
 // - kWithinSpan: the bytes are the span's own.
-// - kAwaitingId: the span has ended, and no frame has named a trace ID (any ID) since. The next piece's
-//   worker cannot tell which CPU wrote these bytes, so they still count as this span's. Raw trace skips this
-//   phase.
+// - kAwaitingId: the span has ended, and no frame has named any trace ID since. The next piece's worker
+//   cannot tell which CPU wrote these bytes, so they still count as this span's. Raw trace skips this phase.
 // - kBeyondSpan: each stream reads on to the entry point at which the next piece's worker starts.
 // - kDone: no more bytes are needed.
 //
-// A gap is a part of the trace that could not be decoded. Counts and offsets in the output are doubles,
-// because JavaScript reads them.
+// A barrier is the frame that Linux writes where the sink's buffer has wrapped and trace was lost. A gap is a
+// part of the trace that could not be decoded. Counts and offsets in the output are doubles, because
+// JavaScript reads them.
 
 #include "core/sources/coresight/etm_piece.h"
 
@@ -27,9 +29,10 @@
 namespace sightline {
 namespace {
 
-/// Picks the decoder for a trace unit. `syntax` has the unit's registers and its table of packet formats, and
-/// `graph` has the program's blocks (runs of instructions that end in a branch). The walker is our own
-/// decoder, and much faster than OpenCSD.
+/// Picks the decoder for a trace unit, the hardware that traces one CPU. `syntax` has the unit's registers
+/// and its table of packet formats, and `graph` has the program's basic blocks. The walker is our own
+/// decoder. It is much faster than the OpenCSD library, but handles only AArch64 code that is not traced
+/// speculatively.
 std::unique_ptr<TraceStream> make_stream(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow,
                                          bool force_opencsd) {
   if (syntax.unit().is_etm3()) return make_etm3_stream(syntax.unit(), graph, flow);
@@ -67,7 +70,7 @@ EtmPieceDecoder::EtmPieceDecoder(EtmSystem& system, PieceRequest request, EtmOpt
       options_(std::move(options)),
       output_(request_, options_.locations) {
   // The caches of binaries, memory maps and blocks outlive a piece. Each is emptied here if it has grown too
-  // large, which is safe only now, while no decoder points into it.
+  // large, which is safe only now, while no decoder points into it. The blocks' counters restart from zero.
   system.images_.begin_piece();
   system.spaces_.trim();
   for (BlockGraph& graph : system.graphs_) graph.begin_piece();
@@ -82,10 +85,10 @@ void EtmPieceDecoder::begin_span(const Span& span) {
   lacks_id_ = span.offset_in_segment == 0 && span.sink != Span::kUnframed;
   phase_ = Phase::kWithinSpan;
   if (options_.replay) {
-    // A replay is a second pass, which follows chosen stretches of threads (replay segments) on their whole
-    // call stacks. Those that begin in this span are counted, so that decoding can stop once all have ended.
-    // The map is sorted by span, CPU and the number of the thread's run on that CPU, so the two keys below
-    // are the lowest that this span and the next can have.
+    // A replay is a second pass, which times the calls in chosen stretches of threads (replay segments). The
+    // segments that begin in this span are counted, so that decoding can stop once all have ended. The map is
+    // sorted by span, CPU and the number of the thread's run on that CPU, so the two keys below are the
+    // lowest that this span and the next can have.
     constexpr int32_t kLowestCpu = std::numeric_limits<int32_t>::min();
     const auto& replay_segments = options_.replay->segments;
     const auto first = replay_segments.lower_bound({.span = span_index_, .cpu = kLowestCpu, .number = 0});
@@ -151,6 +154,7 @@ EtmOutput& EtmPieceDecoder::finish() {
   return output_;
 }
 
+/// Adds to the output how often each block ran in this piece, and how often its branch was taken.
 void EtmPieceDecoder::add_block_rows(BlockGraph& graph) {
   for (const Block& block : graph.blocks()) {
     const auto [not_taken, taken] = block.hits;
@@ -162,9 +166,10 @@ void EtmPieceDecoder::add_block_rows(BlockGraph& graph) {
   }
 }
 
-/// Two kinds of query can stop early. A replay stops when every replay segment that begins in the spans so
-/// far has ended. A search for one packet's file offset (`output_.locations`) needs only the span that has
-/// the packet, and only until it is found.
+/// Returns whether the current span must be decoded any further. Two kinds of request can stop early. A
+/// replay stops when every replay segment that begins in the spans so far has ended. A search for one
+/// packet's file offset (`output_.locations`) needs only the span that has the packet, and only until the
+/// packet is found.
 bool EtmPieceDecoder::has_work_ahead() const {
   const bool is_replay_done = options_.replay && output_.replay.finished_segments >= replay_segments_due_;
   return !is_replay_done && output_.locations.needs_span(span_index_);
@@ -172,7 +177,8 @@ bool EtmPieceDecoder::has_work_ahead() const {
 
 /// Decodes what the streams have, and returns whether more of the AUX record is needed.
 bool EtmPieceDecoder::decode_streams() {
-  // If none of these holds, no byte up to the next trace ID can be this span's, so there is nothing to await.
+  // The bytes up to the next trace ID matter only if some CPU has trace in this span, if they belong to a
+  // CPU, or if they must be counted as trace without an ID.
   const bool may_get_data = !active_decoders_.empty() || deframer_.has_trace_id() || lacks_id_;
   bool wants_more = phase_ == Phase::kWithinSpan || (phase_ == Phase::kAwaitingId && may_get_data);
   for (CpuDecoder* decoder : active_decoders_) {
@@ -206,14 +212,14 @@ void EtmPieceDecoder::append_frames(ByteView bytes) {
   }
 }
 
-/// A barrier is the frame that Linux writes where the sink's buffer has wrapped and trace was lost. The
-/// deframer unpacks any other frame, and calls back `on_data` for each run of one trace ID's bytes and
-/// `on_id_change` for each new ID. Both are in etm_piece.h.
+/// For any frame but a barrier, the deframer calls back `on_data` for each run of one trace ID's bytes. That
+/// appends them to the CPU's stream. It also calls `on_id_change` for each new ID, which clears `lacks_id_`
+/// and ends the phase kAwaitingId.
 void EtmPieceDecoder::append_frame(const uint8_t* frame) {
   if (!Deframer::is_barrier(frame)) {
     deframer_.unpack(frame, *this);
   } else if (phase_ != Phase::kWithinSpan) {
-    // Everything starts afresh at a barrier, so what follows belongs wholly to the piece in which it lies.
+    // Decoding starts afresh at a barrier, so the next piece's worker can decode all that follows it.
     phase_ = Phase::kDone;
   } else {
     count_gap(GapKind::kBarrier, /*trace_id=*/0, /*count=*/1);
@@ -231,7 +237,7 @@ StreamBuffer* EtmPieceDecoder::find_input(uint8_t id, size_t at, size_t count) {
   TraceStream*& stream = streams_by_id_[id];
   if (stream == nullptr) {
     // `bytes.written` totals the trace that the CPUs wrote, decodable or not. Each stream adds its own bytes.
-    // Those before the first trace ID reach no stream, because nothing says whose they are.
+    // The bytes before the first trace ID reach no stream, because nothing says whose they are.
     if (lacks_id_) output_.bytes.written += static_cast<double>(count);
     // A CPU that first appears beyond the span is left wholly to the next piece.
     if (!Deframer::is_trace_id(id) || phase_ >= Phase::kBeyondSpan) return nullptr;
@@ -244,7 +250,7 @@ StreamBuffer* EtmPieceDecoder::find_input(uint8_t id, size_t at, size_t count) {
     stream = decoder->stream.get();
   }
   if (output_.locations.enabled()) {
-    // The buffer is not cached, so that every run of bytes comes here to have its file offset noted.
+    // The buffer is kept out of `inputs_by_id_`, so that every run of bytes has its file offset noted here.
     stream->offsets().append(file_offset_ + at, count);
   } else {
     inputs_by_id_[id] = &stream->input();

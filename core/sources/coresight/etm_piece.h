@@ -1,8 +1,11 @@
-// The CoreSight source: it decodes a piece, the few megabytes of ETM or ETE trace that one worker takes at a
-// time. A piece consists of spans, each of which is a part of one AUX record. The decoder separates the bytes
-// of the CPUs, which a sink may have interleaved in formatter frames, and gives each CPU a stream and a Flow.
-// The stream buffers and decodes the CPU's bytes, and the Flow turns the decoded path into threads, times,
-// call stacks and counts.
+// The top level of the CoreSight decoder, which the WebAssembly bindings drive. It decodes a piece, the few
+// megabytes of ETM or ETE trace that one worker thread is given at a time. A piece consists of spans, each of
+// which is a part of one AUX record. A trace unit is the hardware that traces one CPU, and a sink is the
+// device that stores the trace. A sink may interleave several CPUs in 16-byte frames, which tag the bytes
+// with trace IDs.
+//
+// The decoder separates the bytes of the CPUs, and gives each CPU a stream and a Flow. The stream buffers and
+// decodes the CPU's bytes, and the Flow turns the decoded path into threads, times, call stacks and counts.
 
 #pragma once
 
@@ -25,16 +28,21 @@ class EtmSystem {
 
   /// The registers and packet formats of each CPU's trace unit.
   std::map<int32_t, PacketSyntax> syntax_by_cpu_;
+  /// The key is the number of a sink and a trace ID.
   std::map<std::pair<int32_t, uint32_t>, int32_t> cpu_by_sink_and_id_;
+  /// Converts the trace's timestamps to perf's clock.
   Clock clock_;
+  /// The mappings of each thread over time.
   AddressSpaces& spaces_;
+  /// The code and the functions of the mapped binaries.
   Images& images_;
-  /// The second graph is for cores that trace WFI as a branch, whose blocks differ. A machine can have both.
+  /// The basic blocks of the traced code. The second graph is for cores that trace the WFI instruction as a
+  /// branch, which makes it end a block. A machine can have both kinds of core.
   std::array<BlockGraph, 2> graphs_;
 };
 
 /// `feed` and `end_span` throw NeedsOpenCsd at trace that our own fast decoder does not handle. The caller
-/// must then decode the piece again with `EtmOptions::force_opencsd`.
+/// must then decode the piece again with `EtmOptions::force_opencsd`, which selects the OpenCSD library.
 class EtmPieceDecoder final : public PieceDecoder {
  public:
   EtmPieceDecoder(EtmSystem& system, PieceRequest request, EtmOptions options);
@@ -47,13 +55,14 @@ class EtmPieceDecoder final : public PieceDecoder {
  private:
   friend class Deframer;
 
-  /// How far the input has come, in order.
+  /// How far the input has come in the current span. The phases come in this order. The input goes on beyond
+  /// the span, because the next piece's worker can start only after a synchronization packet.
   enum class Phase : uint8_t {
     kWithinSpan,
-    /// The span's bytes have ended. The next piece cannot tell which CPU wrote the data until a frame names a
-    /// trace ID, so the data before that still counts as this span's.
+    /// The span's bytes have ended. The next piece's worker cannot tell which CPU wrote the data until a
+    /// frame names a trace ID, so the data up to there still counts as this span's.
     kAwaitingId,
-    /// The streams read on to where the next piece begins to decode.
+    /// The streams read on to where the next piece's worker begins to decode.
     kBeyondSpan,
     kDone,
   };
@@ -67,7 +76,8 @@ class EtmPieceDecoder final : public PieceDecoder {
     bool is_active = false;
   };
 
-  // The deframer calls these two: the first for each run of one trace ID's bytes, the second for each new ID.
+  // The deframer calls `on_data` for each run of one trace ID's bytes, which are the `count` bytes from
+  // offset `at` of the frame. It calls `on_id_change` for each new ID.
   void on_data(uint8_t id, const uint8_t* payload, size_t at, size_t count) {
     StreamBuffer* input = inputs_by_id_[id];
     if (input == nullptr) {
@@ -75,7 +85,7 @@ class EtmPieceDecoder final : public PieceDecoder {
       input = find_input(id, at, count);
       if (input == nullptr) return;
     }
-    // A copy of fixed size is faster, and both sides have room for it.
+    // A copy of fixed size is faster than one of `count` bytes, and both buffers have spare room for it.
     std::memcpy(input->extend(count), payload + at, Deframer::kFrameSize);
   }
   void on_id_change() {
@@ -83,19 +93,23 @@ class EtmPieceDecoder final : public PieceDecoder {
     if (phase_ == Phase::kAwaitingId) mark_span_end();
   }
 
-  /// Returns false once a query that wants only a part of the piece has all that it wants from this span.
+  /// Returns whether the current span must be decoded any further. A search for one packet can stop early,
+  /// and so can a replay (see `replay_segments_due_`).
   bool has_work_ahead() const;
   /// Decodes what the streams have, and returns whether more of the AUX record is needed.
   bool decode_streams();
   void append_raw(ByteView bytes);
   void append_frames(ByteView bytes);
   void append_frame(const uint8_t* frame);
-  /// Returns the buffer for `count` bytes that lie `at` in the current frame, or null if they are not wanted.
+  /// Returns the buffer for `count` bytes from offset `at` of the current frame, or null to drop the bytes.
   StreamBuffer* find_input(uint8_t id, size_t at, size_t count);
-  /// Returns null if the capture does not describe the CPU's trace unit.
+  /// Returns the CPU's decoder, started on the current span, or null if the CPU's trace unit is not
+  /// described.
   CpuDecoder* activate(int32_t cpu);
   void mark_span_end();
+  /// Counts a gap (a part of the trace that could not be decoded) that belongs to no CPU.
   void count_gap(GapKind kind, uint32_t trace_id, uint64_t count);
+  /// Adds to the output how often each block ran in this piece.
   void add_block_rows(BlockGraph& graph);
 
   EtmSystem& system_;
@@ -103,8 +117,8 @@ class EtmPieceDecoder final : public PieceDecoder {
   EtmOptions options_;
   EtmOutput output_;
   std::map<int32_t, CpuDecoder> decoders_by_cpu_;
-  /// A replay is a second pass that follows chosen stretches of threads (replay segments) on their whole call
-  /// stacks. This is how many of those begin in the spans so far.
+  /// A replay is a second pass, which times the calls in chosen stretches of threads (replay segments). This
+  /// is the number of segments that begin in the spans so far.
   size_t replay_segments_due_ = 0;
 
   Span span_;
@@ -116,12 +130,13 @@ class EtmPieceDecoder final : public PieceDecoder {
   std::vector<CpuDecoder*> active_decoders_;
 
   Deframer deframer_;
+  /// The start of a frame whose remaining bytes have not been fed yet.
   Bytes partial_frame_;
   /// Whether no trace ID has come since the start of the AUX record or since a barrier, the frame that Linux
   /// writes where the sink's buffer has wrapped.
   bool lacks_id_ = false;
   std::array<TraceStream*, Deframer::kIdCount> streams_by_id_{};
-  /// The streams' buffers, for the fast path. They stay null if the file offsets of the bytes are wanted.
+  /// The streams' buffers, cached for `on_data`. They stay null if the file offsets of the bytes are wanted.
   std::array<StreamBuffer*, Deframer::kIdCount> inputs_by_id_{};
 };
 

@@ -1,12 +1,17 @@
-// Flow receives one CPU's path from a CoreSight decoder, as blocks: runs of instructions that end in a
-// branch. This file handles the other things that the decoder finds: changes of context, pauses in tracing,
-// exceptions, and gaps (what could not be decoded). These open and close thread slices, each of which is one
-// thread's uninterrupted run on the CPU. A span is the part of an AUX record that one worker decodes.
-//
-// `follower_` follows the call stack. A transfer is how control left a block, such as by a call or a return,
-// and it waits in `pending_transfer_` until the next block shows where it led. An instruction is selected if
-// it passes the query's filters. `next` points to the packet after the reported one, from where the clock
-// reads ahead for a timestamp.
+// Flow receives one CPU's path from a CoreSight decoder, and turns it into threads, times, call stacks and
+// counts. The path comes as blocks: sequences of instructions that end in a branch. This file mainly handles
+// the other things that the decoder finds: changes of context, restarts of tracing, exceptions, and gaps
+// (what could not be decoded). These open and close thread slices, each of which is one thread's
+// uninterrupted run on the CPU. The terms:
+// - A span is the part of an AUX record that one worker thread decodes.
+// - A position is the number of instructions that have run in the current slice.
+// - A pause is a time in which the thread's own code did not run or was not traced, such as a system call.
+// - A transfer is how control left a block, such as by a call or a return. It waits in `pending_transfer_`
+//   until the next block shows where it led, and then goes to `follower_`, which follows the call stack.
+//   kResume says that unknown code ran, and kCarried stands for however the thread last left a CPU.
+// - An instruction is selected if it passes the filters of the query, the user's question.
+// - An image is a mapped binary, and a region is the part of an image that a mapping shows.
+// - `next` points to the packet after the reported one, from where the clock reads ahead for a timestamp.
 
 #include "core/sources/coresight/flow.h"
 
@@ -54,17 +59,19 @@ void Flow::begin_span(const Span& span, uint32_t index) {
   break_path();
 }
 
+/// The CPU's trace ends here, and `reason` is the pause that follows.
 void Flow::stop(const uint8_t* next, Pause reason) {
   if (!slice_.is_open()) return;
-  // Without a reason, the thread runs on in the next worker's trace, where the pending transfer still
-  // applies. Otherwise untraced code may run first, so the next traced block need not be the transfer's
-  // target.
+  // With Pause::kNone, the thread runs on in the next worker's trace, where the pending transfer still
+  // applies. Otherwise untraced code may run first, and `interrupted` marks that the next traced block need
+  // not be the transfer's target.
   const bool is_cut = reason == Pause::kNone;
   report_pause(reason);
   const Transfer closing = is_cut ? pending_transfer_ : interrupted(pending_transfer_);
   close_slice(clock_.times_at(next).instructions, closing, is_cut);
 }
 
+/// Nothing can be decoded until the next synchronization packet. Any `reason` is counted as a gap.
 void Flow::lose_sync(std::optional<GapKind> reason) {
   if (reason) count_gap(*reason, kUnknownImage);
   break_path();
@@ -79,8 +86,7 @@ void Flow::on_context(const ContextPayload& context, const uint8_t* next) {
   const int32_t tid = named_tid ? static_cast<int32_t>(*named_tid) : thread_.tid();
 
   // `on_trace_on` opens a slice on the presumption that the same thread goes on. If this packet names another
-  // thread before anything has run, that slice is dropped. kCarried is the transfer with which every slice
-  // opens: it stands for however the thread last left a CPU.
+  // thread before anything has run, that slice is dropped. Every slice opens with the transfer kCarried.
   const bool is_slice_empty = slice_.position() == 0 && pending_transfer_ == Transfer::kCarried;
   if (is_slice_presumed_ && is_slice_empty && tid != thread_.tid()) {
     slice_.discard();
@@ -90,6 +96,7 @@ void Flow::on_context(const ContextPayload& context, const uint8_t* next) {
   enter_thread(tid, next);
 }
 
+/// A Trace On packet says that tracing was off for a while, such as during untraced kernel code.
 void Flow::on_trace_on(const uint8_t* next) {
   break_path();
   if (!slice_.is_open()) return;
@@ -103,6 +110,7 @@ void Flow::on_trace_on(const uint8_t* next) {
   is_slice_presumed_ = true;
 }
 
+/// `start` is where execution stood, if that is known. The code from there up to `return_address` has run.
 void Flow::on_exception(uint32_t type, std::optional<uint64_t> start, uint64_t return_address) {
   block_aggregator_.forget_branch();
   if (!slice_.is_open()) return;
@@ -133,7 +141,7 @@ void Flow::on_gap(GapKind kind, ImageId image) {
 }
 
 /// Makes sure that a slice of the thread is open, with the view (the process and mappings) that the thread
-/// has from `next` on. Returns whether anything had to change.
+/// has from `next` on. Returns whether the view has changed or a slice has been opened.
 bool Flow::enter_thread(int32_t tid, const uint8_t* next) {
   const TraceClock::Times times = clock_.times_at(next);
   const Time mappings_time = or_record_time(times.mappings);
@@ -167,6 +175,8 @@ void Flow::open_slice(Time began) {
   if (unit_.has_return_stack()) reported_edge_flags_ |= Block::kPushesReturn;
 }
 
+/// `closing` is the transfer with which the slice ends. `is_cut` says that the thread's run goes on in the
+/// trace that another worker decodes.
 void Flow::close_slice(Time time, Transfer closing, bool is_cut) {
   slice_.assign_time(or_record_time(time));
   follower_.end_slice(closing, is_cut, slice_.position());
@@ -175,12 +185,14 @@ void Flow::close_slice(Time time, Transfer closing, bool is_cut) {
   is_slice_presumed_ = false;
 }
 
+/// Applies the query's filters to the current thread and exception level, and to `time`.
 void Flow::select_context(Time time) {
   selector_.set_context(thread_, or_record_time(time));
   update_weight();
 }
 
-/// The weight is what one run adds to a block's counter: 1 if it is selected, and otherwise 0.
+/// Tells the slice and the follower if the coming instructions are no longer, or newly, selected. The weight
+/// is what one run of a block adds to the block's counter: 1 if the run is selected, and otherwise 0.
 void Flow::update_weight() {
   const bool is_selected = selector_.is_selected(slice_.executed());
   if (is_selected == slice_.is_selected()) return;
@@ -214,6 +226,8 @@ void Flow::add_branch_target(uint64_t address) {
   block_aggregator_.add_target(image, offset);
 }
 
+/// Does the work that only some queries need for each block: filtering by function or by instruction count,
+/// dividing cycles among blocks, and listing address ranges.
 void Flow::inspect_block(const Block& block, uint64_t address) {
   selector_.set_frame(block.target.frame);
   update_weight();
@@ -225,7 +239,7 @@ void Flow::inspect_block(const Block& block, uint64_t address) {
 void Flow::send_block_to_follower(const Block& block, uint64_t address) {
   if (block.instructions == 0) return;
   const uint64_t file_offset = block.region->file_offset + block.offset;
-  follower_.block({address, file_offset, block.region->id, block.instructions, block.size},
+  follower_.block({address, file_offset, block.region->image_id, block.instructions, block.size},
                   slice_.position());
 }
 
@@ -238,8 +252,8 @@ void Flow::fall_through_functions(const Block& block) {
   });
 }
 
-/// Runs the AArch64 instructions that came before an exception. A branch among them would have been traced,
-/// so one shows that the binary is not the one that ran.
+/// Counts the AArch64 instructions from `start` up to `end` as run before an exception. A branch among them
+/// would have been traced, so finding a branch shows that the binary is not the one that ran.
 void Flow::run_until(uint64_t start, uint64_t end) {
   while (start < end) {
     const MappedRegion code = locate(start);
@@ -249,7 +263,7 @@ void Flow::run_until(uint64_t start, uint64_t end) {
       return;
     }
     if (block.ends_in_atom() && end - start > block.size) {
-      on_gap(GapKind::kCodeMismatch, code.region->id);
+      on_gap(GapKind::kCodeMismatch, code.region->image_id);
       return;
     }
     const auto size = static_cast<uint32_t>(std::min<uint64_t>(end - start, block.size));

@@ -1,10 +1,16 @@
 // Flow receives one CPU's path through the program from a CoreSight decoder, and passes it on to the parts
-// that track the thread, the time, the selection, the call stack and the counts. The decoders (the walker,
-// our fast one for AArch64, and OpenCSD) make the same calls, so they give the same results. The path comes
-// as blocks, runs of instructions that end in a branch, and is divided into thread slices, each of which is
-// one thread's uninterrupted run on the CPU. The selection is what passes the query's filters. A transfer is
-// how control left a block, such as by a call or a return. A gap is a part of the trace that could not be
-// decoded. Counts and offsets are cast to double for the output, which JavaScript reads.
+// that track the thread, the time, the filters, the call stack and the counts. Both decoders make the same
+// calls, so that they give the same results: the walker, our fast decoder for AArch64, and the OpenCSD
+// library. The terms:
+// - A block is a sequence of instructions that ends in a branch. It has two edges, not taken and taken.
+// - A thread slice is one thread's uninterrupted run on the CPU. A position counts its instructions so far.
+// - A span is the part of an AUX record that one worker thread decodes.
+// - A query is the user's question, and an instruction is selected if it passes the query's filters.
+// - A transfer is how control left a block, such as by a call or a return.
+// - A pause is a time in which the thread's own code did not run or was not traced, such as a system call.
+// - A gap is a part of the trace that could not be decoded. An image is a mapped binary.
+//
+// Counts and offsets are cast to double for the output, which JavaScript reads.
 
 #pragma once
 
@@ -21,8 +27,9 @@
 
 namespace sightline {
 
-/// A parameter `next` points to the packet after the one that is reported, from where the clock reads ahead.
-/// It is null for ETMv3 and PTM. What the walker's hot loops call is defined here, so that it is inlined.
+/// A parameter `next` points to the packet after the reported one, from where the clock reads ahead for a
+/// timestamp. It is null for ETMv3 and PTM. The functions that the walker's hot loops call are defined in
+/// this header, so that they are inlined.
 class Flow {
  public:
   Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces, BlockGraph& graph,
@@ -30,23 +37,25 @@ class Flow {
 
   TraceClock& clock() { return clock_; }
   ByteCounts& bytes() { return output_.bytes; }
-  bool is_kernel(uint64_t address) const { return thread_.is_kernel(address); }
+  bool is_kernel(uint64_t address) const { return address >= thread_.view().kernel_start; }
   /// Returns the code that the running thread has mapped at `address`.
   MappedRegion locate(uint64_t address) { return thread_.locate(address); }
 
   // The stream that holds the CPU's bytes calls the following.
 
-  /// Starts on a span, the part of an AUX record that this worker decodes.
+  /// `index` numbers the spans that the worker decodes together, from 0.
   void begin_span(const Span& span, uint32_t index);
-  /// The trace ends for `reason`. Pause::kNone means that another worker decodes how it goes on.
+  /// The CPU's trace ends here, and `reason` is the pause that follows. Pause::kNone means that there is no
+  /// pause, and that another worker decodes how the trace goes on.
   void stop(const uint8_t* next, Pause reason);
-  /// Nothing more is known until the next sync and context packets. Any `reason` is counted as a gap.
+  /// Nothing more is known until the next A-Sync and context packets. Any `reason` is counted as a gap.
   void lose_sync(std::optional<GapKind> reason);
-  /// The packets up to `end` are another worker's, and are decoded here only for the state that they set up.
-  /// Null means that there are no such packets.
+  /// The packets up to `end` are repeated: the previous worker has decoded them, and they are decoded here
+  /// only for the state that they set up. Null means that there are no such packets.
   void set_repeated_end(const uint8_t* end) { repeated_end_ = end; }
 
-  /// Whether the query wants file offsets. The stream must then call `enter_packet` and `leave_packet`.
+  /// Whether the query asks where in the file a packet or a gap lies. The stream must then call
+  /// `enter_packet` before it decodes each packet, and `leave_packet` afterwards.
   bool seeks_locations() const { return output_.locations.enabled(); }
   void enter_packet(uint64_t file_offset) {
     packet_ = {span_index_, unit_.cpu, static_cast<double>(file_offset),
@@ -61,15 +70,17 @@ class Flow {
   // The decoders report packets with the following.
 
   void on_context(const ContextPayload& context, const uint8_t* next);
+  /// Tracing was off for a while, such as during untraced kernel code.
   void on_trace_on(const uint8_t* next);
-  /// `start` is where execution stood, if that is known. The code from there up to `return_address` has run.
+  /// `type` is the TYPE field of ETMv4's Exception packet. `start` is where execution stood, if that is
+  /// known. The code from there up to `return_address` has run.
   void on_exception(uint32_t type, std::optional<uint64_t> start, uint64_t return_address);
-  /// The trace unit reports a `count` of cycles only once it has reached `threshold`.
+  /// `count` cycles have passed since the last count. The hardware reports no count below `threshold`.
   void on_cycles(uint32_t count, uint32_t threshold);
   /// A part of the path is unknown, up to the next address.
   void on_gap(GapKind kind, ImageId image = kUnknownImage);
 
-  /// Returns whether the thread's mappings have changed, so that addresses may mean other code.
+  /// Returns whether the thread has other mappings at the new time, so that addresses may mean other code.
   [[gnu::always_inline]] bool on_timestamp(uint64_t ticks, const uint8_t* next) {
     if (!clock_.on_timestamp(ticks) || !slice_.is_open()) return false;
     slice_.assign_time(clock_.last_time());
@@ -87,14 +98,15 @@ class Flow {
 
   // The decoders report blocks with the following.
 
-  /// The block is about to run. If it stands for missing code, this counts a gap and returns false.
+  /// The block is about to run. If it stands for code whose bytes are not available (missing code), this
+  /// counts a gap and returns false.
   bool enter_block(const Block& block, uint64_t address) {
     on_address(address);
     if (inspects_blocks_) inspect_block(block, address);
     if (follows_stack_) complete_transfer(block.target);
     if (follower_wants_blocks_) send_block_to_follower(block, address);
     if (block.exit != BlockExit::kMissing) return true;
-    on_gap(GapKind::kMissingCode, block.region->id);
+    on_gap(GapKind::kMissingCode, block.region->image_id);
     return false;
   }
 
@@ -102,7 +114,7 @@ class Flow {
   void leave_block(const Block& block, bool taken) {
     if (block.spans_functions && follows_stack_) fall_through_functions(block);
     pending_transfer_ = block.transfers[taken];
-    if (taken && slice_.is_selected()) block_aggregator_.take_branch(block);
+    if (taken && slice_.is_selected()) block_aggregator_.on_branch_taken(block);
   }
 
   /// Enters, counts and leaves the block. Returns false if it stands for missing code.
@@ -116,14 +128,16 @@ class Flow {
 
   // The walker counts blocks itself, and uses the following to report as little as the query allows.
 
-  /// It calls `leave_block` and `enter_block` only at edges that have one of these Block::EdgeFlag bits.
+  /// The walker calls `leave_block` and `enter_block` only at edges with one of these Block::EdgeFlag
+  /// bits.
   uint8_t reported_edge_flags() const { return reported_edge_flags_; }
-  /// What one run adds to a block's counter: 1 within the query's selection, and 0 outside it.
+  /// What one run of a block adds to the block's counter: 1 if the run is selected, and otherwise 0.
   uint64_t weight() const { return slice_.weight(); }
   void add_executed(uint64_t instructions) { slice_.add_executed(instructions); }
 
-  /// Whether the walker may take a whole packet of branches in one step, a stride (see stride_cache.h). It
-  /// may if nothing needs to hear of single blocks, or of where branches go.
+  /// Whether the walker may follow all branch outcomes of a packet in one cached step, called a stride. It
+  /// may unless the query needs single blocks or the targets of branches, or the hardware uses its return
+  /// stack.
   bool allows_strides() const {
     return (reported_edge_flags_ & ~Block::kMovesStack) == Block::kUnlinked &&
            !output_.aggregates.targets.enabled;
@@ -133,7 +147,7 @@ class Flow {
   [[gnu::always_inline]] void move_within_stride(const Stride::Move& move) {
     move_stack(move.transfer, move.target, slice_.position() + move.instructions);
   }
-  /// Control leaves a block by a call, return or jump, and arrives at the `target` of `complete_transfer`.
+  /// Control leaves a block by `transfer`. The call stack changes when `complete_transfer` gives the target.
   void begin_transfer(Transfer transfer) { pending_transfer_ = transfer; }
   [[gnu::always_inline]] void complete_transfer(const Target& target) {
     move_stack(std::exchange(pending_transfer_, Transfer::kNone), target, slice_.position());
@@ -141,33 +155,40 @@ class Flow {
 
  private:
   [[gnu::always_inline]] void move_stack(Transfer transfer, const Target& target, uint64_t position) {
+    // The common transfers take a fast path, which does not need the privilege level.
     if (follower_.try_move(transfer, target, position)) return;
     Target with_privilege = target;
     with_privilege.privileged = thread_.exception_level() != 0;
     follower_.move(transfer, with_privilege, position);
   }
 
-  /// Whether the packet that ends at `next` is another worker's.
+  /// Whether the packet that ends at `next` is repeated (see `set_repeated_end`).
   bool is_repeated(const uint8_t* next) const { return !std::less{}(repeated_end_, next); }
   Time or_record_time(Time time) const { return time != 0 ? time : record_time_; }
 
   /// Makes sure that a slice of the thread is open, with the mappings that the thread has from `next` on.
-  /// Returns whether anything had to change.
+  /// Returns whether the mappings have changed or a slice has been opened.
   bool enter_thread(int32_t tid, const uint8_t* next);
   void open_slice(Time began);
-  /// `is_cut` says that the slice goes on in the trace that another worker decodes.
+  /// `closing` is the transfer with which the slice ends. `is_cut` says that the thread's run goes on in the
+  /// trace that another worker decodes.
   void close_slice(Time time, Transfer closing, bool is_cut = false);
+  /// Applies the query's filters to the current thread and exception level, and to `time`.
   void select_context(Time time);
   void update_weight();
   void report_pause(Pause pause);
   void count_gap(GapKind kind, ImageId image);
-  /// Keeps the block aggregator from connecting what ran before a hole in the path with what runs after it.
+  /// Keeps branch targets and cycle counts from connecting what ran before a hole in the path with what
+  /// follows.
   void break_path();
 
   void add_branch_target(uint64_t address);
+  /// Does the work that only some queries need for each block, such as filtering by function.
   void inspect_block(const Block& block, uint64_t address);
   void send_block_to_follower(const Block& block, uint64_t address);
+  /// Moves the top of the call stack through each function that the block has run into without a branch.
   void fall_through_functions(const Block& block);
+  /// Counts the AArch64 instructions from `start` up to `end` as run before an exception.
   void run_until(uint64_t start, uint64_t end);
 
   const TraceUnit& unit_;
@@ -178,7 +199,9 @@ class Flow {
   ThreadTracker thread_;
   TraceSelector selector_;
   SliceBuilder slice_;
+  /// Lists the address ranges that ran.
   RangeBuilder ranges_;
+  /// Adds up the targets of indirect branches, and the cycles of each block.
   BlockAggregator block_aggregator_;
   /// Follows the call stack.
   SliceFollower follower_;
@@ -192,15 +215,15 @@ class Flow {
   uint8_t reported_edge_flags_ = Block::kUnlinked;
 
   uint32_t span_index_ = 0;
-  /// When the kernel closed the span's AUX record.
+  /// When the kernel closed the span's AUX record. It stands in for a time of 0, which means unknown.
   Time record_time_ = 0;
   const uint8_t* repeated_end_ = nullptr;
   /// The packet that is being decoded, if the query wants file offsets.
   TraceLocation packet_;
   /// Whether a Trace On packet has opened the slice, and no context packet has confirmed its thread yet.
   bool is_slice_presumed_ = false;
-  /// How control has left the last block. It applies to the call stack when the next block is known. kCarried
-  /// stands for however the thread last left a CPU.
+  /// How control has left the last block. The transfer is applied to the call stack when the next block is
+  /// known. kCarried stands for however the thread last left a CPU.
   Transfer pending_transfer_ = Transfer::kCarried;
 };
 

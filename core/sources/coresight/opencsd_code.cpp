@@ -1,7 +1,12 @@
-// Lets the OpenCSD library read and classify the traced program's instructions, and turns the ranges that it
-// finds to have run into blocks of our block graph. A block lies within one region, a mapped part of a
-// binary. The Flow knows which regions the running thread has mapped, and feeds the blocks to the analyses.
-// An atom is the trace's record of whether one branch was taken.
+// Connects OpenCSD, the library that decodes CoreSight trace, to the traced program's code. OpenCSD calls
+// `ReadTargetMemory` and `DecodeInstruction` to follow the program, and finds ranges of instructions that
+// ran. `report_range` turns each range into blocks (sequences of instructions up to a branch) for the Flow,
+// which turns a CPU's path into threads, call stacks and counts. A block lies within one region, the part of
+// a binary that a mapping shows, and `Flow::locate` finds the region at an address of the running thread. An
+// atom is the trace's record of whether one branch was taken.
+//
+// In a range, `st_addr` is the first address, `en_addr` the address after the end, and the `last_` fields
+// describe the last instruction.
 
 #include "core/sources/coresight/opencsd_code.h"
 
@@ -9,7 +14,8 @@ namespace sightline {
 
 ocsd_err_t OpenCsdCode::ReadTargetMemory(ocsd_vaddr_t address, uint8_t /*trace_id*/,
                                          ocsd_mem_space_acc_t /*space*/, uint32_t* size, uint8_t* out) {
-  // OpenCsdPath hides the code while OpenCSD would read it without a context, or from a stale address.
+  // The caller hides the code while the trace has given no context or no current address, so that OpenCSD
+  // cannot follow a path that never ran.
   if (is_hidden_) {
     *size = 0;
     return OCSD_OK;
@@ -20,7 +26,7 @@ ocsd_err_t OpenCsdCode::ReadTargetMemory(ocsd_vaddr_t address, uint8_t /*trace_i
 }
 
 ocsd_err_t OpenCsdCode::DecodeInstruction(ocsd_instr_info* instruction) {
-  // For an instruction set that it lacks, such as Jazelle, OpenCSD leaves these unset and then reads them.
+  // For an instruction set that it lacks, such as Jazelle, OpenCSD reads these fields without setting them.
   instruction->next_isa = instruction->isa;
   instruction->type = OCSD_INSTR_OTHER;
   instruction->sub_type = OCSD_S_INSTR_NONE;
@@ -47,6 +53,7 @@ ocsd_instr_info OpenCsdCode::instruction_at(uint64_t address, ocsd_isa isa) {
   return instruction;
 }
 
+/// Shortens a range to the instructions that lie wholly before `address`.
 void OpenCsdCode::cut_before(ocsd_generic_trace_elem& range, uint64_t address) {
   range.en_addr = range.st_addr;
   range.num_instr_range = 0;
@@ -59,13 +66,15 @@ void OpenCsdCode::cut_before(ocsd_generic_trace_elem& range, uint64_t address) {
   }
 }
 
+/// Returns the kind of the range's last instruction and, for a direct branch, the distance in bytes from the
+/// range's end to the target.
 BlockGraph::Ending OpenCsdCode::describe_ending(const ocsd_generic_trace_elem& range) {
   const bool is_call = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
   if (range.last_i_type == OCSD_INSTR_BR_INDIRECT) {
     if (is_call) return {BlockExit::kIndirectCall};
     return {range.last_i_subtype == OCSD_S_INSTR_NONE ? BlockExit::kIndirectJump : BlockExit::kReturn};
   }
-  // What remains is traced like a branch but goes on to the next instruction, such as an ISB.
+  // An instruction such as ISB is traced like a branch, but goes on to the next instruction.
   if (range.last_i_type != OCSD_INSTR_BR) return {BlockExit::kBarrier};
 
   const ocsd_instr_info last = instruction_at(range.en_addr - range.last_instr_sz, range.isa);
@@ -73,6 +82,7 @@ BlockGraph::Ending OpenCsdCode::describe_ending(const ocsd_generic_trace_elem& r
           static_cast<int32_t>(last.branch_addr - range.en_addr)};
 }
 
+/// Returns the kind of instruction with which the range ends.
 BlockExit OpenCsdCode::report_range(const ocsd_generic_trace_elem& range) {
   BlockExit exit = BlockExit::kNone;
   uint32_t instructions_left = range.num_instr_range;
@@ -97,6 +107,7 @@ BlockExit OpenCsdCode::report_range(const ocsd_generic_trace_elem& range) {
   return exit;
 }
 
+/// Reports that the code at `address` is not available. The region's `missing` block stands for such code.
 void OpenCsdCode::report_missing_code(uint64_t address) {
   flow_.enter_block(flow_.locate(address).region->missing, address);
 }

@@ -1,7 +1,8 @@
-// Connects the OpenCSD library to the traced program's code, in both directions. OpenCSD reads instructions
-// through it. The ranges of instructions that OpenCSD then finds to have run become blocks of our block
-// graph, and are reported to the Flow that feeds the analyses. A block is a run of instructions that ends in
-// a branch.
+// Connects OpenCSD, the library that decodes CoreSight trace, to the traced program's code, in both
+// directions. OpenCSD reads instructions through this class. Our decoders that are built on OpenCSD then hand
+// this class the ranges of instructions that OpenCSD has found to have run. It turns them into blocks
+// (sequences of instructions up to a branch) of the BlockGraph, and reports the blocks to the Flow, which
+// turns a CPU's path into threads, call stacks and counts.
 
 #pragma once
 
@@ -19,10 +20,11 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
  public:
   OpenCsdCode(BlockGraph& graph, Flow& flow) : graph_(graph), flow_(flow) {}
 
-  /// While the code is hidden, every read fails. That keeps OpenCSD from following code at a stale address.
+  /// While the code is hidden, every read fails. That keeps OpenCSD from following a path that never ran, at
+  /// a time when the trace has not said where execution stands.
   void set_hidden(bool is_hidden) { is_hidden_ = is_hidden; }
 
-  /// Reports an instruction range to the flow, and returns how it ended.
+  /// Reports a range of instructions to the Flow, and returns the kind of instruction with which it ends.
   BlockExit report_range(const ocsd_generic_trace_elem& range);
   /// Shortens a range to the instructions that lie wholly before `address`.
   void cut_before(ocsd_generic_trace_elem& range, uint64_t address);

@@ -1,4 +1,5 @@
-// Converts the saved registers of a CoreSight trace unit to the configuration that the OpenCSD library takes.
+// Converts the registers of a CoreSight trace unit (the hardware that traces one CPU), which perf has saved,
+// to the configuration that the OpenCSD library needs to parse the unit's packets.
 
 #pragma once
 
@@ -28,11 +29,12 @@ inline EtmV4Config opencsd_config(const TraceUnit& unit) {
   }
   auto registers = fill(ocsd_ete_cfg{});
   registers.reg_devarch = unit.devarch;
+  // ETEConfig fills in its base class, which is all that OpenCSD's ETMv4 classes need to decode ETE.
   const ETEConfig config(&registers);
   return static_cast<const EtmV4Config&>(config);
 }
 
-/// `Registers` is `ocsd_etmv3_cfg` or `ocsd_ptm_cfg`.
+/// Returns the configuration of an ETMv3 or PTM unit. `Registers` is `ocsd_etmv3_cfg` or `ocsd_ptm_cfg`.
 template <class Registers>
 Registers etm3_registers(const TraceUnit& unit) {
   Registers registers{};

@@ -1,8 +1,12 @@
-// The first stage of decoding ETMv4 and ETE trace with OpenCSD. The library's packet processor splits the
-// bytes into packets. This file stops at those that are damaged or would crash the library, reports
-// timestamps and cycle counts to the Flow at the same points as our own decoder does, and passes the packets
-// on to OpenCsdPath, which follows the program's path. A Flow receives one CPU's decoded path, and turns it
-// into threads, times, call stacks and counts. A Q packet says that instructions ran without saying which.
+// The first of two stages that decode ETMv4 and ETE trace with the OpenCSD library, for trace that our own
+// faster decoder does not handle. The library's packet processor splits the bytes into packets. This file
+// stops at a packet that is damaged or would crash the library. It reports timestamps and cycle counts to the
+// Flow at the same points as our own decoder does, and passes the packets on to the second stage,
+// OpenCsdPath, which follows the program's path. A Flow turns one CPU's path into threads, times, call stacks
+// and counts.
+//
+// A sync is an A-Sync packet, at which decoding can resume after damage. An atom says whether one branch was
+// taken. A Q packet says that instructions ran without saying which.
 
 #include "core/sources/coresight/opencsd_decoder.h"
 
@@ -23,7 +27,7 @@ using Packet = EtmV4ITrcPacket;
 
 /// Whether the trace is useless from this packet until the next sync.
 bool loses_sync(const Packet& packet, PacketKind kind) {
-  // OpenCSD numbers ETE's reset and transaction failure above its bad packets, and so takes them for such.
+  // `isBadPacket` is wrongly true for ETE's reset and transaction failure, whose types have higher numbers.
   const bool is_bad = packet.isBadPacket() && packet.type < ETE_PKT_I_PE_RESET;
   return is_bad || kind == PacketKind::kInvalid || packet.type == ETM4_PKT_I_NOTSYNC ||
          packet.type == ETM4_PKT_I_OVERFLOW || packet.type == ETM4_PKT_I_DISCARD;
@@ -66,7 +70,8 @@ class OpenCsdDecoder final : public PeriodDecoder,
  private:
   void reset_processor() { processor_.TraceDataIn(OCSD_OP_RESET, /*index=*/0, 0, nullptr, nullptr); }
 
-  /// OpenCSD calls this for each packet, just before `PacketDataIn`.
+  /// OpenCSD calls this for each packet, just before `PacketDataIn`. `index` is the packet's offset from
+  /// `begin_`.
   void RawPacketDataMon(ocsd_datapath_op_t op, ocsd_trc_index_t index, const Packet* /*packet*/,
                         uint32_t size, const uint8_t* /*bytes*/) override {
     if (op == OCSD_OP_DATA) next_ = begin_ + index + size;
@@ -88,7 +93,8 @@ class OpenCsdDecoder final : public PeriodDecoder,
     return OCSD_RESP_CONT;
   }
 
-  /// Whether the packet is valid, and may follow those before it.
+  /// Whether the packet is valid, and may follow the packets before it. This must be called once for each
+  /// packet, because `speculation_guard_` keeps track of them.
   bool is_usable(const Packet& packet, PacketKind kind) {
     if (loses_sync(packet, kind)) return false;
     if (path_.awaits_exception_address() && !has_target_address(kind) && kind != PacketKind::kContext)
@@ -116,20 +122,21 @@ class OpenCsdDecoder final : public PeriodDecoder,
     return path_.decode(packet, kind, next_);
   }
 
-  /// OpenCSD frees a Q element whose address comes in a packet of its own, and then reads it. So it is given
-  /// both in one packet.
+  /// Sends on the waiting Q packet, with the address of `address_packet` put into it. If a Q's address comes
+  /// in a packet of its own, OpenCSD reads memory that it has freed. Returns false if OpenCSD finds an error.
   bool complete_q(const Packet& address_packet) {
     Packet q = *std::exchange(q_without_address_, std::nullopt);
     q.Q_pkt.addr_present = 1;
     q.v_addr = address_packet.v_addr;
     q.v_addr_ISA = address_packet.v_addr_ISA;
-    return path_.forward(q, next_);
+    return path_.decode(q, PacketKind::kQ, next_);
   }
 
   const PacketSyntax& syntax_;
   Flow& flow_;
   TrcPktProcEtmV4I processor_;
   OpenCsdPath path_;
+  /// Refuses the sequences of speculative packets on which OpenCSD would crash.
   SpeculationGuard speculation_guard_;
 
   /// The start of the bytes that are being decoded.
@@ -138,9 +145,11 @@ class OpenCsdDecoder final : public PeriodDecoder,
   const uint8_t* next_ = nullptr;
   /// The end of the last packet that could be used.
   const uint8_t* used_end_ = nullptr;
+  /// A Q packet that waits for the next address packet.
   std::optional<Packet> q_without_address_;
+  /// The lowest cycle count that the hardware reports, from the last Trace Info packet.
   uint32_t cycle_threshold_ = 0;
-  /// OpenCSD would swallow an exception from a callback, so it waits here until OpenCSD has returned.
+  /// OpenCSD would swallow a C++ exception from a callback, so it is kept here until OpenCSD has returned.
   std::exception_ptr failure_;
 };
 

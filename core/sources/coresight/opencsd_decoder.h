@@ -1,7 +1,6 @@
-// The general decoder of ETMv4 and ETE trace, which is built on Linaro's OpenCSD library. It is slower than
-// the walker, our own decoder, but it also handles AArch32, speculation, Q elements and transactions. A Q
-// element says that instructions ran without saying which. The decoder reports the program's path to `flow`,
-// as blocks (runs of instructions that end in a branch) of `graph`.
+// The general decoder of ETMv4 and ETE trace, which is built on Linaro's OpenCSD library. EtmPieceDecoder
+// uses it for trace that our own faster decoder does not handle: AArch32 code, speculative trace,
+// transactions, and Q elements, which say that instructions ran without saying which.
 
 #pragma once
 
@@ -10,6 +9,8 @@
 
 namespace sightline {
 
+/// `syntax` describes the CPU's trace hardware. The decoder reports the program's path, as basic blocks of
+/// `graph`, to `flow`, which turns the path into threads, times, call stacks and counts.
 std::unique_ptr<PeriodDecoder> make_opencsd_decoder(const PacketSyntax& syntax, BlockGraph& graph,
                                                     Flow& flow);
 

@@ -1,14 +1,18 @@
-// Sends ETMv4 and ETE packets into OpenCSD's packet decoder, and reports the elements that come out (ranges
-// of instructions, exceptions, missing code) to a Flow, which feeds the analyses. Most of the file works
-// around cases in which OpenCSD would lose trace or invent instructions.
+// Sends ETMv4 and ETE packets, which opencsd_decoder.cpp has checked, into the OpenCSD library's packet
+// decoder. It reports the elements that come out (ranges of instructions, exceptions, missing code) to a
+// Flow, which turns a CPU's path into threads, call stacks and counts. Missing code is code whose binary is
+// not available. An atom says whether one branch was taken. A gap is a part of the trace that could not be
+// decoded. `next` points to the packet after the current one, from where the Flow reads ahead for a
+// timestamp.
 //
-// For that it mirrors state that OpenCSD keeps private. `is_lost_` says that the address is unknown until the
-// next address packet. `in_exception_` says that an Exception packet still awaits its address packet. With
-// the trace unit's return stack enabled, an indirect branch to the top entry has no address packet, so
-// `is_returning_` says that the last branch went there unless such a packet follows. `lacks_start()` says
-// that OpenCSD would read code without a context or from a stale address; the code is then hidden from it. An
-// atom is the trace's record of whether one branch was taken. A gap is a part of the trace that could not be
-// decoded.
+// Most of the file works around cases in which OpenCSD would lose trace or invent instructions. For that
+// purpose it mirrors state that OpenCSD keeps private:
+// - `is_lost_`: the address is unknown until the next address packet.
+// - `in_exception_`: an Exception packet still awaits its address packet.
+// - `return_stack_`: the hardware's optional stack of return addresses. An indirect branch that goes to the
+//   top entry has no address packet.
+// - `is_returning_`: the last branch went to that top entry, unless an address packet follows.
+// - `lacks_start()`: the context or the address is unknown, so the program's code is hidden from OpenCSD.
 
 #include "core/sources/coresight/opencsd_path.h"
 
@@ -59,14 +63,10 @@ void OpenCsdPath::reset() {
   clear_mirrored_return_stack();
 }
 
-bool OpenCsdPath::forward(const Packet& packet, const uint8_t* next) {
-  next_ = next;
-  return send(packet);
-}
-
+/// Returns false if OpenCSD finds an error, as do the `send` functions.
 bool OpenCsdPath::decode(const Packet& packet, PacketKind kind, const uint8_t* next) {
   next_ = next;
-  // Speculative packets may yet be cancelled, so the flow hears of them only from the elements.
+  // Speculative packets may yet be cancelled, so the Flow is told only of the elements that come out.
   if (is_speculative_) return send(packet);
 
   if (kind == PacketKind::kTraceOn) flow_.on_trace_on(next_);
@@ -90,8 +90,8 @@ bool OpenCsdPath::send(const Packet& packet) {
   code_.set_hidden(!is_speculative_ && lacks_start());
   const bool succeeded = decoder_.PacketDataIn(OCSD_OP_DATA, /*index_sop=*/0, &packet) <= OCSD_RESP_WARN_CONT;
   report_deferred_range();
-  // Calls and returns in code whose binary is missing change the trace unit's return stack without our seeing
-  // them, so our copies are stale.
+  // Calls and returns in missing code change the hardware's return stack without our seeing them, so both our
+  // copy of the stack and OpenCSD's are stale.
   if (met_missing_code_) {
     met_missing_code_ = false;
     if (!in_exception_) clear_both_return_stacks();
@@ -99,7 +99,7 @@ bool OpenCsdPath::send(const Packet& packet) {
   return succeeded;
 }
 
-/// Any atom may be a return, so the return stack has to be checked between each two.
+/// Any atom may be a return, so the return stack has to be checked before each atom of the packet.
 bool OpenCsdPath::send_atom_by_atom(const Packet& packet) {
   const ocsd_pkt_atom& atoms = packet.getAtom();
   Packet single = packet;
@@ -133,8 +133,8 @@ void OpenCsdPath::report_address(uint64_t address) {
   flow_.on_address(address);
 }
 
-/// Pops the return stack for an indirect branch that no address has followed. It keeps OpenCSD from popping
-/// an empty stack, which would cost all trace up to the next sync.
+/// Pops the return stack for an indirect branch that no address has followed. This also keeps OpenCSD from
+/// popping an empty stack, after which OpenCSD would skip all trace up to the next A-Sync packet.
 void OpenCsdPath::resolve_return() {
   if (!is_returning_) return;
   is_returning_ = false;
@@ -149,9 +149,10 @@ void OpenCsdPath::clear_mirrored_return_stack() {
   is_returning_ = false;
 }
 
+/// Clears our copy of the return stack, and OpenCSD's copy.
 void OpenCsdPath::clear_both_return_stacks() {
   clear_mirrored_return_stack();
-  // A Trace Info packet makes OpenCSD clear its own.
+  // A Trace Info packet makes OpenCSD clear its copy.
   Packet trace_info;
   trace_info.setType(ETM4_PKT_I_TRACE_INFO);
   decoder_.PacketDataIn(OCSD_OP_DATA, /*index_sop=*/0, &trace_info);
@@ -160,11 +161,12 @@ void OpenCsdPath::clear_both_return_stacks() {
 /// OpenCSD calls this for each element, while `send` is running.
 ocsd_datapath_resp_t OpenCsdPath::TraceElemIn(ocsd_trc_index_t /*index*/, uint8_t /*trace_id*/,
                                               const OcsdTraceElement& element) {
-  if (defers(element)) return OCSD_RESP_CONT;
+  if (try_defer(element)) return OCSD_RESP_CONT;
   switch (element.getType()) {
     case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
       report_range(element);
       break;
+    // NACC means "not accessible", which is missing code.
     case OCSD_GEN_TRC_ELEM_ADDR_NACC:
       report_missing_code(element.st_addr);
       break;
@@ -172,6 +174,7 @@ ocsd_datapath_resp_t OpenCsdPath::TraceElemIn(ocsd_trc_index_t /*index*/, uint8_
       flow_.on_exception(element.exception_number, exception_start_, element.en_addr);
       exception_start_.reset();
       break;
+    // This comes from a Q packet, which gives the next address but not the path to it.
     case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
       flow_.on_gap(GapKind::kNoPath);
       is_lost_ = false;
@@ -189,10 +192,11 @@ ocsd_datapath_resp_t OpenCsdPath::TraceElemIn(ocsd_trc_index_t /*index*/, uint8_
 }
 
 /// OpenCSD walks towards an exception's return address until an instruction ends exactly there. If the
-/// address lies inside an AArch32 instruction, it walks on to the end of the code and reports missing code.
-/// So such a range is deferred until the exception's element shows whether it has gone too far. This returns
-/// whether `element` has been deferred.
-bool OpenCsdPath::defers(const OcsdTraceElement& element) {
+/// address lies inside an AArch32 instruction, OpenCSD overruns: it walks on to the end of the code and
+/// reports missing code. So such a range is reported only once the exception's element shows whether the
+/// range is too long. Returns true if `element` has been deferred in this way, and false if the caller must
+/// report it now.
+bool OpenCsdPath::try_defer(const OcsdTraceElement& element) {
   const ocsd_gen_trc_elem_t type = element.getType();
   if (type == OCSD_GEN_TRC_ELEM_ADDR_NACC && deferred_range_ && !deferred_range_ends_in_missing_code_ &&
       element.st_addr == deferred_range_->en_addr) {
@@ -208,7 +212,7 @@ bool OpenCsdPath::defers(const OcsdTraceElement& element) {
     deferred_range_ends_in_missing_code_ = false;
   }
   report_deferred_range();
-  if (has_overrun) flow_.on_gap(GapKind::kCodeMismatch, flow_.locate(element.en_addr).region->id);
+  if (has_overrun) flow_.on_gap(GapKind::kCodeMismatch, flow_.locate(element.en_addr).region->image_id);
 
   const bool can_overrun = type == OCSD_GEN_TRC_ELEM_INSTR_RANGE && element.isa != ocsd_isa_aarch64 &&
                            (in_exception_ || is_speculative_);
@@ -229,7 +233,7 @@ void OpenCsdPath::report_deferred_range() {
 
 void OpenCsdPath::report_range(const ocsd_generic_trace_elem& range) {
   if (in_exception_ && range.isa == ocsd_isa_aarch64) {
-    // The flow runs these instructions itself, and checks that there is no branch among them.
+    // The Flow counts the instructions up to the exception itself, and checks that none is a branch.
     exception_start_ = range.st_addr;
     return;
   }

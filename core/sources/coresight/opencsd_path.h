@@ -1,9 +1,11 @@
-// The second stage of decoding ETMv4 and ETE trace with OpenCSD (opencsd_decoder.cpp is the first). It drives
-// the library's packet decoder, which turns packets into elements such as ranges of instructions, and reports
-// those to a Flow. It mirrors the state that OpenCSD keeps private, in order to work around the library's
-// faults and to give the same results as the walker, our own decoder. A Flow receives one CPU's decoded path,
-// and turns it into threads, times, call stacks and counts. Missing code is code whose binary is not
-// available.
+// The second stage of decoding ETMv4 and ETE trace with the OpenCSD library. The first stage,
+// opencsd_decoder.cpp, passes it checked packets. This class drives the library's packet decoder, which turns
+// packets into elements such as ranges of instructions. It reports the elements to a Flow, which turns one
+// CPU's path into threads, times, call stacks and counts.
+//
+// The class mirrors the state that OpenCSD keeps private, in order to work around the library's faults and to
+// give the same results as our own faster decoder. Missing code is code whose binary is not available. An
+// atom says whether one branch was taken.
 
 #pragma once
 
@@ -15,7 +17,8 @@
 
 namespace sightline {
 
-/// It must be a member of a ZeroInitialized object, because OpenCSD's constructors leave members unset.
+/// An OpenCsdPath must be a member of a ZeroInitialized object, because OpenCSD's constructors leave members
+/// unset.
 class OpenCsdPath final : ITrcGenElemIn {
  public:
   using Packet = EtmV4ITrcPacket;
@@ -24,28 +27,29 @@ class OpenCsdPath final : ITrcGenElemIn {
 
   /// Decodes a packet that ends at `next`. Returns false if OpenCSD finds an error.
   bool decode(const Packet& packet, PacketKind kind, const uint8_t* next);
-  /// Works like `decode` for a packet that changes none of the mirrored state itself.
-  bool forward(const Packet& packet, const uint8_t* next);
   void reset();
 
   /// Whether the last packets were an exception whose address packet has not come yet.
   bool awaits_exception_address() const { return in_exception_; }
 
  private:
-  // These handle packets, on their way into OpenCSD.
+  // These handle packets on their way into OpenCSD. Each `send` returns false if OpenCSD finds an error.
   bool send(const Packet& packet);
   bool send_atom_by_atom(const Packet& packet);
   bool send_exception_address(const Packet& packet);
   void report_context(const ContextPayload& context);
   void report_address(uint64_t address);
+  /// Pops the return stack if the last branch was indirect and no address packet has followed it.
   void resolve_return();
   void clear_mirrored_return_stack();
+  /// Clears our copy of the return stack, and OpenCSD's copy.
   void clear_both_return_stacks();
 
   // These handle the elements that come out of OpenCSD.
   ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t index, uint8_t trace_id,
                                    const OcsdTraceElement& element) override;
-  bool defers(const OcsdTraceElement& element);
+  /// Returns true if the element is kept for later (see `deferred_range_`), and so must not be reported now.
+  bool try_defer(const OcsdTraceElement& element);
   void report_deferred_range();
   void report_range(const ocsd_generic_trace_elem& range);
   void report_missing_code(uint64_t address);
@@ -56,12 +60,14 @@ class OpenCsdPath final : ITrcGenElemIn {
   Flow& flow_;
   OpenCsdCode code_;
   TrcPktDecodeEtmV4I decoder_;
+  /// Whether the hardware traces instructions that it may cancel later.
   bool is_speculative_;
   bool has_return_stack_;
   /// The end of the packet that is being decoded.
   const uint8_t* next_ = nullptr;
 
-  /// An AArch32 range that may turn out to run past an exception. See `defers`.
+  /// An AArch32 range that OpenCSD may have followed past the return address of an exception. It is reported
+  /// once the exception's element has shown where the range must end.
   std::optional<ocsd_generic_trace_elem> deferred_range_;
   bool deferred_range_ends_in_missing_code_ = false;
 
@@ -69,12 +75,14 @@ class OpenCsdPath final : ITrcGenElemIn {
   bool has_context_ = false;
   /// Whether the address is unknown until the next address packet.
   bool is_lost_ = true;
-  /// Whether an indirect branch has gone to the top of the return stack, unless an address packet follows.
+  /// Whether the last branch was indirect, and went to the top of `return_stack_` unless an address follows.
   bool is_returning_ = false;
+  /// A copy of the hardware's optional stack of return addresses, which saves the address packets of returns.
   ReturnStack return_stack_;
   /// Whether the current packet has led into missing code.
   bool met_missing_code_ = false;
   bool in_exception_ = false;
+  /// Whether the exception's return address is also the target of the last branch.
   bool exception_at_branch_target_ = false;
   /// Where execution stood before the instructions that led up to the exception.
   std::optional<uint64_t> exception_start_;

@@ -1,6 +1,6 @@
-// The first bytes of the instruction trace packets of ETMv4 (Arm IHI 0064, "Descriptions of Trace Protocols")
-// and of ETE (the Arm ARM, DDI 0487), under the specifications' names. OpenCSD lists the same values in
-// trc_pkt_types_etmv4.h. packets.h builds its decoding table from them.
+// The header (first) bytes of the instruction trace packets of ETMv4 (Arm IHI 0064, "Descriptions of Trace
+// Protocols") and of ETE (the Arm ARM, DDI 0487), under the specifications' names. OpenCSD lists the same
+// values in trc_pkt_types_etmv4.h. PacketSyntax (packets.h) builds its decoding table from them.
 
 #pragma once
 
@@ -41,8 +41,9 @@ constexpr Headers kContextUnchanged{0x80, 0x80};
 constexpr Headers kContext{0x81, 0x81};
 constexpr Headers kTimestampMarker{0x88, 0x88};
 
-// An exact match has one header for each of the three most recent addresses. Every other address packet has
-// two: the first for instruction set 0 (A64 or A32), and the last for instruction set 1 (T32, or Thumb).
+// An exact match repeats one of the three most recent addresses, and has a header for each. Every other
+// address packet has two headers: `first` for A64 or A32 code, and `last` for T32 (Thumb) code. A source
+// address is the address of a taken branch, and the others say where execution goes on.
 constexpr Headers kAddressWithContext32{0x82, 0x83};
 constexpr Headers kAddressWithContext64{0x85, 0x86};
 constexpr Headers kExactMatchAddress{0x90, 0x92};
@@ -54,7 +55,7 @@ constexpr Headers kShortSourceAddress{0xb4, 0xb5};
 constexpr Headers kLongSourceAddress32{0xb6, 0xb7};
 constexpr Headers kLongSourceAddress64{0xb8, 0xb9};
 
-// A Q packet says that instructions ran without saying which. All but the last kind end with their count.
+// A Q packet says that instructions ran without saying which. All but the last kind end with their number.
 constexpr Headers kQWithExactMatchAddress{0xa0, 0xa2};
 constexpr Headers kQWithShortAddress{0xa5, 0xa6};
 constexpr Headers kQWithLongAddress32{0xaa, 0xab};
@@ -63,15 +64,16 @@ constexpr Headers kQWithoutCount{0xaf, 0xaf};
 
 // An atom is the outcome of one branch: E if it was taken, N if not. An atom packet is only a header.
 constexpr Headers kAtom{0xc0, 0xff};
-/// In formats 1, 2 and 3, the low bits of the header are that many atoms.
+/// Formats 1, 2 and 3 have one, two and three atoms, which are the low bits of the header.
 constexpr Headers kAtomFormat1{0xf6, 0xf7}, kAtomFormat2{0xd8, 0xdb}, kAtomFormat3{0xf8, 0xff};
-/// Formats 4 and 5 each have four fixed patterns of that many atoms.
+/// Format 4 has four atoms and format 5 has five, each in one of four fixed patterns. The header of the
+/// pattern NEEEE does not adjoin the others.
 constexpr Headers kAtomFormat4{0xdc, 0xdf}, kAtomFormat5{0xd5, 0xd7}, kAtomFormat5Neeee{0xf5, 0xf5};
 /// Format 6 is a run of 3 to 23 E atoms, and then one more atom.
 constexpr Headers kAtomFormat6EndingInE{0xc0, 0xd4}, kAtomFormat6EndingInN{0xe0, 0xf4};
 
-/// We hold a packet's atoms in an integer: the oldest is bit 0, E is 1, and one more set bit follows the
-/// newest. This value remains when all atoms have been shifted out.
+/// We hold a packet's atoms in an integer: the oldest is bit 0, E is 1, and a set bit above the newest marks
+/// the end. So E and then N is 0b101. This value remains when all atoms have been shifted out.
 constexpr uint32_t kNoAtomsLeft = 1;
 
 /// Values of the TYPE field of an Exception packet. A call is SVC, HVC or SMC.

@@ -1,6 +1,7 @@
-// Splits one CPU's CoreSight trace into packets for the packet list, with the OpenCSD library's packet
-// processor for the CPU's protocol: ETMv3, PTM, ETMv4 or ETE. Each packet gets a PacketClass, by which users
-// filter, and OpenCSD's description.
+// Splits one CPU's CoreSight trace into packets, for the list of raw packets that etm_lister.cpp makes for
+// users. It uses the OpenCSD library's packet processor for the CPU's protocol: ETMv3, PTM, ETMv4 or ETE. The
+// caller's handler receives each packet with OpenCSD's description and a PacketClass, by which users filter.
+// A trace unit is the hardware that traces one CPU.
 
 #include "core/sources/coresight/packet_splitter.h"
 
@@ -19,13 +20,14 @@
 namespace sightline {
 namespace {
 
+/// `kind` is what our own table says of the packet's first byte. It is finer than a PacketClass.
 PacketClass classify_etm4_packet(const EtmV4ITrcPacket& packet, PacketKind kind) {
   using enum PacketClass;
   if (packet.type == ETM4_PKT_I_NOTSYNC) return kUnsynced;
   if (packet.type == ETM4_PKT_I_OVERFLOW) return kOverflow;
   if (packet.type == ETM4_PKT_I_ASYNC) return kSync;
   if (packet.type == ETM4_PKT_I_IGNORE) return kPadding;
-  // OpenCSD numbers ETE's reset and transaction failure above its bad packets, and so takes them for such.
+  // `isBadPacket` is wrongly true for ETE's reset and transaction failure, whose types have higher numbers.
   if (packet.isBadPacket() && packet.type < ETE_PKT_I_PE_RESET) return kInvalid;
   switch (kind) {
     case PacketKind::kInvalid:
@@ -69,7 +71,8 @@ std::string align_description(std::string text) {
   return text.replace(name_end, kept_start - name_end, spaces, ' ');
 }
 
-/// `Processor` and `Parsed` are OpenCSD's packet processor and packet for one protocol.
+/// `Processor` and `Parsed` are OpenCSD's packet processor and packet for one protocol. The object is
+/// zero-initialized because OpenCSD's constructors leave members unset.
 template <class Processor, class Parsed>
 class OpenCsdSplitter final : public PacketSplitter, public ZeroInitialized, IPktRawDataMon<Parsed> {
  public:
@@ -85,7 +88,7 @@ class OpenCsdSplitter final : public PacketSplitter, public ZeroInitialized, IPk
       const auto size = static_cast<uint32_t>(bytes.size());
       const bool failed =
           processor_.TraceDataIn(OCSD_OP_DATA, /*index=*/0, size, bytes.data(), &used) > OCSD_RESP_ERR_CONT;
-      // At least one byte is skipped, so that the loop ends even if OpenCSD takes none.
+      // At least one byte is skipped, so that the loop ends even if OpenCSD consumes none.
       used = std::clamp(used, 1U, size);
       bytes = bytes.subspan(used);
       unreported_bytes_ += used;
@@ -131,8 +134,8 @@ class OpenCsdSplitter final : public PacketSplitter, public ZeroInitialized, IPk
   PacketSyntax syntax_;
   Handler handler_;
   Processor processor_;
-  /// The number of bytes that the processor has taken and that are in no packet yet. It can be negative while
-  /// the processor runs, because the bytes are added only when it returns.
+  /// The number of bytes that the processor has consumed and that are in no packet yet. It can be negative
+  /// while the processor runs, because the bytes are added only when it returns.
   int64_t unreported_bytes_ = 0;
 };
 

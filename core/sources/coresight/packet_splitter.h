@@ -1,5 +1,6 @@
-// Splits one CPU's CoreSight trace into packets and describes them, for the packet list (etm_lister.h). It
-// uses OpenCSD's packet processors, so it knows ETMv3, PTM, ETMv4 and ETE, and words packets as OpenCSD does.
+// Splits one CPU's CoreSight trace into packets and describes them, for the list of raw packets that
+// etm_lister.cpp makes for users. It uses the OpenCSD library's packet processors, so it knows ETMv3, PTM,
+// ETMv4 and ETE, and words packets as OpenCSD does.
 
 #pragma once
 
@@ -12,16 +13,18 @@ namespace sightline {
 
 class PacketSplitter {
  public:
-  /// Packets follow each other without holes, so their sizes say where they are.
+  /// A packet has no offset, because packets follow each other without holes and their sizes in bytes tell.
   struct Packet {
     PacketClass kind;
     size_t size;
+    /// The instruction address that an address packet gives.
     std::optional<uint64_t> address;
     /// Returns the packet's name and fields. It can be called only until the handler returns.
     std::function<std::string()> describe;
   };
   using Handler = std::function<void(const Packet&)>;
 
+  /// `unit` has the registers of the CPU's trace hardware, which determine the protocol.
   static std::unique_ptr<PacketSplitter> make(const TraceUnit& unit, Handler handler);
 
   virtual ~PacketSplitter() = default;

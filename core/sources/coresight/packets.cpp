@@ -1,7 +1,11 @@
-// Builds the table that says what each header byte of ETMv4 or ETE trace means for one trace unit, and reads
-// the packets whose size or payload takes more than a look-up. The formats are those of Arm IHI 0064,
-// "Descriptions of Trace Protocols". An atom is the trace's record of whether one branch was taken. It is
-// written E if so, and N if not. A size of zero means that the packet cannot be used.
+// Builds the table that says what each header (first) byte of an ETMv4 or ETE packet means for one trace
+// unit, the hardware that traces one CPU. It also reads the packets whose size or payload needs more than a
+// look-up. The decoders use both. The formats are those of Arm IHI 0064, "Descriptions of Trace Protocols".
+//
+// An atom is the trace's record of whether one branch was taken. It is written E if so, and N if not. In a
+// field of variable length, each byte has seven bits of the value, lowest first, and its top bit (the
+// continuation bit) says that another byte follows. Sizes are in bytes and include the header. A packet that
+// is defined without a size has a variable size. `end` is the end of the input.
 
 #include "core/sources/coresight/packets.h"
 
@@ -10,8 +14,8 @@ namespace {
 
 /// The bits of a context's information byte: SF (AArch64), V (a VMID follows) and C (a context ID follows).
 constexpr unsigned kContextSfBit = 4, kContextVBit = 6, kContextCBit = 7;
-/// A Trace Info packet begins with PLCTL, which has a bit for each section that follows. CYCT is the section
-/// with the cycle count threshold.
+/// A Trace Info packet begins with the field PLCTL, which has a bit for each field (section) that follows.
+/// The section CYCT has the cycle count threshold, the lowest count that the hardware reports.
 constexpr unsigned kTraceInfoSectionCount = 5, kCyctSection = 3;
 /// The U bit in the header of a Cycle Count Format 1 packet says that the count is unknown and left out.
 constexpr unsigned kCountUnknownBit = 0;
@@ -21,7 +25,7 @@ class FieldReader {
  public:
   FieldReader(const uint8_t* at, const uint8_t* end) : at_(at), end_(end) {}
 
-  /// A field that is cut short leaves the position past the end.
+  /// If the field is cut short, `position()` is afterwards past the end of the input.
   uint32_t read() {
     uint32_t value = 0;
     for (unsigned shift = 0; at_ < end_; shift += 7) {
@@ -51,15 +55,12 @@ size_t size_with_fields(const uint8_t* packet, const uint8_t* end, size_t prefix
   return static_cast<size_t>(fields.position() - packet);
 }
 
-/// Returns how many of the Trace Info sections below `limit` are present.
+/// Returns how many of the Trace Info sections with numbers below `limit` are present.
 unsigned count_sections(uint32_t plctl, unsigned limit) {
   return static_cast<unsigned>(std::popcount(bits(plctl, limit - 1, 0)));
 }
 
-bool is_sync(const uint8_t* packet) {
-  return load<uint64_t>(packet) == 0 && load<uint32_t>(packet + 8) == uint32_t{etm::kSyncLastByte} << 24;
-}
-
+/// A Q packet says that instructions ran without saying which. It may have an address, and then their number.
 size_t q_packet_size(const uint8_t* packet, const uint8_t* end) {
   if (etm::kQWithoutCount.matches(*packet)) return 1;
   size_t prefix_size = 1;
@@ -160,6 +161,8 @@ void PacketSyntax::define_atoms() {
   }
 }
 
+/// Handles the sizes that `size` in packets.h does not. Returns zero for an invalid packet, an Overflow or a
+/// Discard, after which the trace is useless until the next A-Sync packet.
 size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) const {
   switch (headers_[*packet].kind) {
     case PacketKind::kExtension:
@@ -171,7 +174,7 @@ size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) co
       // Only a timestamp with a cycle count comes here.
       return size_with_fields(packet, end, timestamp_size(packet), /*field_count=*/1);
     case PacketKind::kException:
-      // An exception without an address ends with a byte that stands in for one.
+      // The third byte is more of the exception's type, or stands in for the address if no address follows.
       return bit(packet[1], kContinuationBit) || !exception(packet).has_address ? 3 : 2;
     case PacketKind::kCycleCount: {
       const unsigned commit_fields = unit_.cycle_counts_commit() ? 1 : 0;
@@ -194,6 +197,7 @@ size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) co
   }
 }
 
+/// Returns the offset of the context's information byte in a packet with this header.
 size_t PacketSyntax::context_offset(uint8_t header) const {
   const AddressForm form = headers_[header].address_form;
   if (form == AddressForm::kNone) return 1;
@@ -206,6 +210,7 @@ size_t PacketSyntax::context_size(uint8_t info) const {
   return 1 + vmid_bytes + context_id_bytes;
 }
 
+/// Returns nothing for the packet that says that the context is unchanged.
 std::optional<ContextPayload> PacketSyntax::context(const uint8_t* packet) const {
   if (etm::kContextUnchanged.matches(*packet)) return std::nullopt;
   const uint8_t* at = packet + context_offset(*packet);
@@ -225,6 +230,7 @@ std::optional<ContextPayload> PacketSyntax::context(const uint8_t* packet) const
 
 ExceptionPayload PacketSyntax::exception(const uint8_t* packet) const {
   const uint8_t info = packet[1];
+  // The bits E1:E0 are 0b10 if the exception's return address is also the target of the last branch.
   const bool e0 = bit(info, 0);
   const bool e1 = bit(info, 6);
   const uint32_t type = bits(info, 5, 1);
@@ -233,6 +239,7 @@ ExceptionPayload PacketSyntax::exception(const uint8_t* packet) const {
   return {.at_branch_target = e1 && !e0, .has_address = !lacks_address, .type = type};
 }
 
+/// Returns a Cycle Count packet's cycles less the threshold, or nothing if the hardware did not know them.
 std::optional<uint32_t> PacketSyntax::cycles_above_threshold(const uint8_t* packet,
                                                              const uint8_t* end) const {
   if (etm::kCycleCountFormat3.matches(*packet)) return bits(packet[0], 1, 0);

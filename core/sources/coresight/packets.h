@@ -1,7 +1,9 @@
-// Reads single packets of ETMv4 and ETE instruction trace: their kinds, sizes and payloads. It does not
-// follow the program's path. For speed, the functions may read up to StreamBuffer::kSlack bytes past a
-// packet. An atom is the trace's record of whether one branch was taken. A sync is an A-Sync packet, and a Q
-// packet says that instructions ran without saying which.
+// Reads single packets of ETMv4 and ETE instruction trace for the decoders: their kinds, sizes and payloads.
+// It does not follow the program's path. For speed, the functions may read up to 16 bytes
+// (StreamBuffer::kSlack) past a packet. `end` is the end of the input.
+//
+// A trace unit is the hardware that traces one CPU. An atom is the trace's record of whether one branch was
+// taken. A sync is an A-Sync packet, at which decoding can resume after damage.
 
 #pragma once
 
@@ -26,9 +28,11 @@ enum class PacketKind : uint8_t {
   kContext,
   kAddress,
   kAddressWithContext,
+  /// The address of a taken branch. The two kinds above give the address at which execution goes on.
   kSourceAddress,
   /// A Commit, a Cancel or a Mispredict.
   kSpeculation,
+  /// Says that instructions ran without saying which.
   kQ,
   kTransaction,
   /// A packet that says nothing about the path, such as an Ignore, an Event or an Exception Return.
@@ -44,23 +48,26 @@ constexpr bool has_context(PacketKind kind) {
   return kind == PacketKind::kContext || kind == PacketKind::kAddressWithContext;
 }
 
+/// An exact match repeats a recent address. The other forms replace up to 17, 32 or 64 low bits of the last
+/// address.
 enum class AddressForm : uint8_t { kNone, kExactMatch, kShort, kLong32, kLong64 };
 
 /// What a packet's first byte says.
 struct PacketHeader {
   static constexpr uint8_t kVariableSize = 0;
 
-  /// The atoms, encoded as `etm::kNoAtomsLeft` describes. It is zero for any other packet.
+  /// The oldest atom is bit 0, 1 means taken, and a set bit above the newest marks the end. The value is zero
+  /// for a packet without atoms.
   uint32_t atoms = 0;
   PacketKind kind = PacketKind::kInvalid;
   AddressForm address_form = AddressForm::kNone;
-  /// Whether the address is in instruction set 1.
+  /// Whether the address is one of T32 (Thumb) code.
   bool is_thumb = false;
   /// The packet's size in bytes, with the header.
   uint8_t size = kVariableSize;
 };
 
-/// In a field of variable length, each byte has seven bits of the value. This bit says that another follows.
+/// In a field of variable length, each byte has seven bits of the value. This bit says that a byte follows.
 constexpr unsigned kContinuationBit = 7;
 constexpr uint32_t kValueBits = 0x7f;
 
@@ -76,21 +83,21 @@ struct ExceptionPayload {
   bool at_branch_target = false;
   /// Whether an address packet follows. None does for ETE's reset and transaction failure.
   bool has_address = true;
+  /// The packet's TYPE field, such as `etm::kIrqException`.
   uint32_t type = 0;
 };
 
 /// The three most recent addresses, against which address packets are compressed.
 class AddressHistory {
  public:
-  void clear() { addresses_ = {}; }
-
-  /// Returns the AArch64 address of a whole packet, and remembers it. The packet replaces only the low bits
-  /// of the previous address. Its first byte of payload has bits 8:2.
+  /// Returns the AArch64 address of a packet that is not cut short, and remembers the address. The packet's
+  /// first byte of payload has bits 8:2 of the address.
   [[gnu::always_inline]] uint64_t read(AddressForm form, const uint8_t* packet) {
     uint64_t address = addresses_[0];
     const uint64_t bits_8_to_2 = uint64_t{packet[1] & kValueBits} << 2;
     if (form == AddressForm::kShort) {
-      // An optional second byte has bits 16:9. Its presence cannot be predicted, so no branch tests it.
+      // An optional second byte has bits 16:9. A CPU cannot predict its presence, so this code does not
+      // branch on it.
       constexpr uint32_t kFirstByteMask = 0x1ff, kSecondByteMask = 0x1fe00;
       const uint64_t replaced = kFirstByteMask | (packet[1] >> kContinuationBit) * kSecondByteMask;
       address = (address & ~replaced) | ((uint64_t{packet[2]} << 9 | bits_8_to_2) & replaced);
@@ -137,6 +144,11 @@ class PacketSyntax {
     return bytes <= static_cast<size_t>(end - packet) ? bytes : 0;
   }
 
+  /// Whether the 12 bytes at `packet` are a sync: eleven zeros and then 0x80.
+  static bool is_sync(const uint8_t* packet) {
+    return load<uint64_t>(packet) == 0 && load<uint32_t>(packet + 8) == uint32_t{etm::kSyncLastByte} << 24;
+  }
+
   static size_t short_address_size(const uint8_t* packet) { return 2 + (packet[1] >> kContinuationBit); }
 
   /// Returns the size of a packet of the kind kAddress.
@@ -144,14 +156,15 @@ class PacketSyntax {
     return header.size != PacketHeader::kVariableSize ? header.size : short_address_size(packet);
   }
 
-  /// Returns the size of a Timestamp packet's header and time, without any cycle count.
+  /// Returns the size of a Timestamp packet's header and time, without any cycle count. The time ends with
+  /// its first byte that lacks the continuation bit, or with its ninth byte.
   static size_t timestamp_size(const uint8_t* packet) {
     constexpr uint64_t kContinuationBits = 0x8080'8080'8080'8080;
     const int continued_bytes = std::countr_zero(~load<uint64_t>(packet + 1) & kContinuationBits) / 8;
     return 2 + static_cast<size_t>(continued_bytes);
   }
 
-  /// Returns a Timestamp packet's ticks. The packet has only the low bits that differ from `previous`.
+  /// Returns a Timestamp packet's ticks. The packet replaces only some low bits of the `previous` ticks.
   [[gnu::always_inline]] static uint64_t timestamp(const uint8_t* packet, uint64_t previous) {
     const uint8_t* byte = packet + 1;
     if (!bit(*byte, kContinuationBit)) return (previous & ~uint64_t{kValueBits}) | *byte;
@@ -169,9 +182,10 @@ class PacketSyntax {
   /// Returns nothing for the packet that says that the context is unchanged.
   std::optional<ContextPayload> context(const uint8_t* packet) const;
   ExceptionPayload exception(const uint8_t* packet) const;
-  /// Reads a Cycle Count packet. Returns nothing if the trace unit did not know the count.
+  /// Returns a Cycle Count packet's cycles less the threshold, or nothing if the trace unit did not know
+  /// them.
   std::optional<uint32_t> cycles_above_threshold(const uint8_t* packet, const uint8_t* end) const;
-  /// Returns the number of cycles that a Trace Info packet says to add to each cycle count.
+  /// Returns a Trace Info packet's threshold, the number of cycles to add to each later cycle count.
   static uint32_t cycle_threshold(const uint8_t* trace_info, const uint8_t* end);
 
  private:

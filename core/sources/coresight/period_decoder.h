@@ -1,6 +1,7 @@
-// The interface of the two decoders of ETMv4 and ETE trace: the walker, which is our own and fast, and
-// OpenCSD, which handles everything. Each turns one CPU's packets into calls of a Flow, which feeds the
-// analyses. Etm4Stream gives it a period at a time: the packets from one A-Sync packet to the next.
+// The interface of the two decoders of ETMv4 and ETE trace: the walker, which is our own and fast, and the
+// more general OpenCSD library. Each follows the program's path through one CPU's packets, and reports the
+// path to the Flow with which it was created. Etm4Stream normally gives a decoder one period at a time. That
+// is the packets from one A-Sync packet to the next, and has nothing to do with perf's sampling period.
 
 #pragma once
 
@@ -18,10 +19,10 @@ class PeriodDecoder {
  public:
   virtual ~PeriodDecoder() = default;
 
-  /// Returns the end of `packets`, or else the first packet that cannot be used: an overflow, or one that is
-  /// invalid or cut short.
+  /// Decodes the packets, going on from those of the previous call. Returns the end of `packets`, or else the
+  /// first packet that cannot be used: an Overflow, a Discard, or a packet that is invalid or cut short.
   virtual const uint8_t* decode(ByteView packets) = 0;
-  /// Forgets the address, the context and all else that earlier packets have said.
+  /// Forgets the current address and context, because the next packets do not continue the earlier ones.
   virtual void reset() = 0;
 };
 

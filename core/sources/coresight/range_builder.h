@@ -1,6 +1,8 @@
-// Lists the address ranges that one traced CPU runs, for queries that want the path itself. It joins the
-// blocks (runs of instructions up to a branch) that follow each other in memory. Several CPUs share one
-// output, so it holds the ranges back until the running thread leaves the CPU.
+// Lists the address ranges that one traced CPU runs, for users who want the path itself. Flow, which receives
+// the decoded CoreSight path, adds each block (a sequence of instructions up to a branch) that runs. Blocks
+// that follow each other both in time and in memory join into one range. Several CPUs share one output, so
+// the ranges are kept here until the running thread's uninterrupted run ends and Flow calls `move_into`. An
+// image is a mapped binary, and a block's region is the mapped part of its image.
 
 #pragma once
 
@@ -10,10 +12,11 @@ namespace sightline {
 
 class RangeBuilder {
  public:
-  /// With `names_ranges`, a range also ends where its function does, and carries its function and offset.
+  /// With `names_ranges`, a range also ends where its function does, and has the function's ID, its own file
+  /// offset and its number of instructions.
   explicit RangeBuilder(bool names_ranges) : names_ranges_(names_ranges) {}
 
-  /// The block, which must not be empty, runs at `address`.
+  /// Notes that the block, which must not be empty, runs at `address`.
   void add(const Block& block, uint64_t address) {
     if (names_ranges_) {
       add_named(block, address);
@@ -31,6 +34,7 @@ class RangeBuilder {
  private:
   bool continues_at(uint64_t address) const { return !ranges_.empty() && ranges_.back().end == address; }
 
+  /// Adds the part of the block that lies in each function. The caller sets the end of the last range.
   void add_named(const Block& block, uint64_t address) {
     const auto add_part = [&](FunctionId function, uint64_t bytes_before, uint32_t instructions) {
       const uint64_t start = address + bytes_before;
@@ -46,7 +50,7 @@ class RangeBuilder {
     const Image& image = *block.region->image;
     if (image.functions.empty()) {
       // A binary without symbols counts as one function, which has the binary's own ID.
-      add_part(block.region->id, /*bytes_before=*/0, block.instructions);
+      add_part(block.region->image_id, /*bytes_before=*/0, block.instructions);
       return;
     }
     BlockGraph::for_each_function(block, [&](const BlockGraph::FunctionPart& part) {

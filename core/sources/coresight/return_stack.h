@@ -1,5 +1,7 @@
-// A decoder's copy of a CoreSight trace unit's return stack (TRCCONFIGR.RS). The unit pushes the return
-// address of each call, and leaves out the address packet of an indirect branch that goes to the top entry.
+// A decoder's copy of the return stack with which CoreSight hardware can shorten its trace (TRCCONFIGR.RS).
+// The hardware pushes the return address of each call. If an indirect branch goes to the top entry, the
+// hardware pops the entry and leaves out the branch's address packet. The decoder finds the address by doing
+// the same.
 
 #pragma once
 

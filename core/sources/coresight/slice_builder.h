@@ -1,8 +1,11 @@
-// Counts the instructions that one traced CPU runs, and divides them into thread slices: one thread's
-// uninterrupted run on the CPU. It writes the slices and the timeline (instructions over time, with one lane
-// for each thread on each CPU) of an EtmOutput. Flow, which receives the decoded path, decides where a slice
-// begins and ends. The selection is what passes the query's filters. Counts and offsets in the output are
-// doubles, because JavaScript reads them.
+// Counts the instructions that one traced CPU runs, and divides them into thread slices. A slice is one
+// thread's uninterrupted run on the CPU. Flow, which receives the decoded CoreSight path, decides where a
+// slice begins and ends. This class writes the slices to the output, and also the timeline: instructions over
+// time, with one lane for each thread on each CPU.
+//
+// A span is the part of an AUX record that one worker thread decodes. An instruction is selected if it passes
+// the user's filters. Times are nanoseconds on perf's clock. Counts in the output are doubles, because
+// JavaScript reads them.
 
 #pragma once
 
@@ -12,20 +15,21 @@
 
 namespace sightline {
 
-/// The decoders add to one counter only, `executed`. The other sums catch up with it when the selection or
-/// the time changes, which is far rarer.
+/// For speed, the decoders add to one counter only, `executed_`. The sums of selected instructions are
+/// brought up to date from that counter in `set_selected` and `assign_time`, which are called far less often.
 class SliceBuilder {
  public:
   SliceBuilder(int32_t cpu, bool wants_timeline, EtmOutput& output)
       : cpu_(cpu), wants_timeline_(wants_timeline), output_(output) {}
 
   bool is_open() const { return is_open_; }
+  /// The address space of the slice's thread.
   SpaceId space() const { return slice_.space; }
-  /// The number of instructions since the span began. A span is the part of an AUX record that is decoded.
+  /// The number of instructions since the span began, whether selected or not.
   uint64_t executed() const { return executed_; }
-  /// The number of instructions since the slice began.
+  /// The number of instructions since the slice began, whether selected or not.
   uint64_t position() const { return executed_ - executed_at_open_; }
-  /// This is 1 within the query's selection and 0 outside it, so that hot loops can add it without a branch.
+  /// 1 while instructions are selected, and otherwise 0, so that hot loops can count without a branch.
   uint64_t weight() const { return weight_; }
   bool is_selected() const { return weight_ != 0; }
 
@@ -38,7 +42,8 @@ class SliceBuilder {
     executed_at_last_sum_ = 0;
   }
 
-  /// Begins a slice, and returns what identifies it in a later pass over the same trace.
+  /// Begins a slice, and returns what identifies it in a later pass over the same trace. `view` has the
+  /// thread's process and address space. `began` is zero if no timestamp tells.
   SliceLocation open(int32_t tid, const ThreadView& view, Time began) {
     // Slices are put in order by `began`, so it must not go back within a span.
     if (slice_.span == span_index_) began = std::max(began, slice_.began);
@@ -50,8 +55,8 @@ class SliceBuilder {
     return {span_index_, cpu_, slice_count_++};
   }
 
-  /// Appends the slice to the output. `assign_time` must have been called since its last instruction, and its
-  /// ranges and stack records must be in the output.
+  /// Appends the slice to the output. `assign_time` must have been called since the last instruction. The
+  /// slice's address ranges and its summary of calls (stack records) must already be in the output.
   void close() {
     is_open_ = false;
     slice_.executed = static_cast<double>(position());
@@ -70,7 +75,7 @@ class SliceBuilder {
     if (is_selected()) slice_.cycles += count;
   }
 
-  /// Says whether the instructions from here on are within the query's selection.
+  /// Says whether the instructions from here on are selected.
   void set_selected(bool is_selected) {
     sum_selected();
     weight_ = is_selected ? 1 : 0;
@@ -112,8 +117,8 @@ class SliceBuilder {
   uint64_t executed_ = 0;
   /// The values of `executed_` at the last calls of `open`, `assign_time` and `sum_selected`.
   uint64_t executed_at_open_ = 0, executed_at_last_time_ = 0, executed_at_last_sum_ = 0;
-  /// The selected instructions of the open slice, and those that `assign_time` has not yet put on the
-  /// timeline.
+  /// The number of selected instructions in the open slice, and how many of them `assign_time` has not yet
+  /// put on the timeline.
   uint64_t selected_in_slice_ = 0, selected_without_time_ = 0;
 };
 

@@ -1,7 +1,8 @@
-// Protects the OpenCSD library from corrupt speculative ETMv4 or ETE trace. When OpenCSD commits an exception
-// that has lost its address, it reads past the end of its stack of elements. The guard follows the packets,
-// and refuses one that would lead to that. In speculative trace, an element (such as an atom, the outcome of
-// one branch) counts only once a later packet commits it, and may be cancelled before that.
+// Protects the OpenCSD library from corrupt speculative ETMv4 or ETE trace. In speculative trace, an element
+// (an atom, which is the outcome of one branch, or an exception, a Q or a source address) counts only once a
+// later packet commits it, and may be cancelled before that. Corrupt trace can separate an exception from its
+// address, and OpenCSD reads past the end of its stack of elements when it commits such an exception. So
+// opencsd_decoder.cpp shows each packet to this guard first, and stops at a packet that the guard refuses.
 
 #pragma once
 
@@ -18,6 +19,7 @@ class SpeculationGuard {
   /// Returns whether OpenCSD may be given the packet. It must be called for every packet, in order.
   bool admits(const EtmV4ITrcPacket& packet, PacketKind kind) {
     if (awaits_exception_address_) {
+      // Only context packets may come between an exception and its address.
       awaits_exception_address_ = kind == PacketKind::kContext;
       return awaits_exception_address_ || has_target_address(kind);
     }
@@ -26,11 +28,13 @@ class SpeculationGuard {
     if (kind != PacketKind::kSpeculation || packet.type == ETM4_PKT_I_COMMIT) return true;
 
     elements_.resize(elements_.size() - std::min<size_t>(elements_.size(), packet.cancel_elements));
-    // Every other kind of cancel also has a mispredict, which drops each address since the last atom.
+    // Every Cancel or Mispredict packet but a plain Cancel Format 1 includes a mispredict. That makes OpenCSD
+    // drop each address since the last atom, including the address of an exception.
     return packet.type == ETM4_PKT_I_CANCEL_F1 || !has_exception_since_last_atom();
   }
 
  private:
+  /// Commits are not followed, so this limit is what bounds `elements_`.
   static constexpr size_t kMaxElements = 4096;
 
   void add_elements(const EtmV4ITrcPacket& packet, PacketKind kind) {
@@ -48,7 +52,7 @@ class SpeculationGuard {
     return newest != elements_.rend() && *newest == PacketKind::kException;
   }
 
-  /// The P0 elements (those that a cancel packet counts) that have not been cancelled. The newest comes last.
+  /// The elements that have not been cancelled (P0 elements in Arm's terms). The newest comes last.
   std::deque<PacketKind> elements_;
   bool awaits_exception_address_ = false;
 };

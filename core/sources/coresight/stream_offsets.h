@@ -1,5 +1,6 @@
-// Remembers where in the capture's file each byte of one CPU's CoreSight trace lies. The formatter's frames
-// interleave several CPUs, so one CPU's stream of bytes is scattered over the file in short runs.
+// Remembers where in the perf.data each byte of one CPU's CoreSight trace lies, so that users can be told the
+// file offset of a packet. The hardware interleaves the trace of several CPUs in 16-byte frames, so one CPU's
+// stream of bytes is scattered over the file in short runs. An index counts the bytes of the stream from 0.
 
 #pragma once
 
@@ -11,7 +12,7 @@ namespace sightline {
 
 class StreamOffsets {
  public:
-  /// The stream's next `count` bytes lie at `file_offset`.
+  /// Notes that the stream's next `count` bytes lie at `file_offset`.
   void append(uint64_t file_offset, size_t count) {
     if (count == 0) return;
     const bool continues_run = !runs_.empty() && file_offset == at(size_);
@@ -19,7 +20,8 @@ class StreamOffsets {
     size_ += count;
   }
 
-  /// Returns the file offset of the stream's byte number `index`, or zero if nothing has been appended.
+  /// Returns the file offset of the byte at `index`, or zero if nothing has been appended. For a byte that
+  /// has been forgotten, it returns the offset of the oldest run that is left.
   uint64_t at(uint64_t index) const {
     if (runs_.empty()) return 0;
     const auto later = std::ranges::upper_bound(runs_, index, {}, &Run::first_index);
@@ -33,11 +35,6 @@ class StreamOffsets {
     while (runs_.size() > 1 && runs_[1].first_index <= index) runs_.pop_front();
   }
 
-  void clear() {
-    runs_.clear();
-    size_ = 0;
-  }
-
  private:
   /// Bytes that follow each other both in the stream and in the file.
   struct Run {
@@ -45,6 +42,7 @@ class StreamOffsets {
   };
 
   std::deque<Run> runs_;
+  /// The number of bytes that have been appended.
   uint64_t size_ = 0;
 };
 

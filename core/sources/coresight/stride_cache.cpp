@@ -1,8 +1,12 @@
-// The slow paths of StrideCache, which remembers where each CoreSight atom packet (a list of branch outcomes)
-// leads from each block of instructions. One such entry is called a stride. This file works out new strides,
-// grows the hash table, and hands the strides' counts back to the blocks. The decoder counts a run of a
-// stride once, instead of once in each of its blocks. A move is a call, return or jump within a stride that
-// can change the call stack.
+// The slow paths of StrideCache, which lets our fast CoreSight decoder follow a whole atom packet with one
+// look-up. Each atom of the packet says whether the branch at the end of one block of instructions was taken,
+// and so picks one of the block's two edges. A stride is the cached result of following all atoms of a packet
+// from a given block. The decoder counts a run of a stride once, instead of once in each of its blocks. A
+// move is a call, return or jump within a stride that can change the call stack.
+//
+// This file works out new strides, grows the hash table, and hands the strides' counts back to the blocks.
+// `slots_` is the table, in which the key 0 marks an empty slot, and `entries_` lists the slots in use.
+// `atoms` has the oldest atom in bit 0, with 1 for taken, and a set bit above the newest marks the end.
 
 #include "core/sources/coresight/stride_cache.h"
 
@@ -10,17 +14,20 @@
 
 namespace sightline {
 
+/// Returns the slot that has the key, or the empty slot in which the key belongs.
 uint32_t StrideCache::probe(uintptr_t key) const {
   uint32_t slot = home_slot(key);
   while (slots_[slot].key != key && slots_[slot].key != 0) slot = (slot + 1) & (slots_.size() - 1);
   return slot;
 }
 
+/// `key` identifies the block and the packet. Returns null if the path cannot be cached.
 Stride* StrideCache::find_or_add(uintptr_t key, Block& block, uint32_t atoms) {
   Stride& found = slots_[probe(key)];
   if (found.key == key) return &found;
 
-  // Each collision costs a mispredicted branch, so the table is kept at most a quarter full.
+  // Each collision costs a mispredicted branch, so the table is kept at most a quarter full. It has 2 to the
+  // power of `size_bits` slots.
   if (4 * entries_.size() >= slots_.size()) {
     const unsigned size_bits = 32 - hash_shift_;
     if (size_bits == kMaxSizeBits) {
@@ -41,9 +48,9 @@ Stride* StrideCache::find_or_add(uintptr_t key, Block& block, uint32_t atoms) {
   return &slots_[slot];
 }
 
-/// Fills in the stride. `atoms` has the oldest outcome in bit 0, and one more set bit above the newest.
-/// Returns false if the path cannot be cached: an edge is not linked yet, or atoms follow an indirect branch,
-/// whose target can differ each time.
+/// Fills in the stride, and returns false if the path cannot be cached. That is so if the decoder has not yet
+/// looked up where one of the edges leads, or if atoms follow an indirect branch, whose target can differ
+/// each time.
 bool StrideCache::follow_atoms(Stride& stride, Block* block, uint32_t atoms) {
   for (; atoms != etm::kNoAtomsLeft; atoms >>= 1) {
     const bool taken = bit(atoms, 0);
@@ -74,6 +81,7 @@ void StrideCache::resize(unsigned size_bits) {
   }
 }
 
+/// Adds each stride's count to the counters (`hits`) of the edges that it follows, and zeroes the count.
 void StrideCache::flush_counts() {
   for (const Entry& entry : entries_) {
     const uint64_t count = std::exchange(slots_[entry.slot].count, 0);

@@ -1,7 +1,8 @@
-// Keeps track of which thread runs on one traced CPU, at which exception level, and so of which code an
-// address in its CoreSight trace refers to. Flow, which receives the decoded path, tells it of each context
-// packet, and the decoders ask it for the code at each branch target. A region is a mapped part of an image,
-// which is a binary or anonymous memory. A span is the part of an AUX record that one worker decodes.
+// Keeps track of which thread runs on one traced CPU, and at which exception level, in order to tell which
+// code an address in the CPU's CoreSight trace refers to. Flow, which receives the decoded path, reports each
+// context packet to it, and the decoders ask it for the code at each branch target. An image is a mapped
+// binary or anonymous memory, and a region is the part of an image that a mapping shows. A span is the part
+// of an AUX record that one worker thread decodes.
 
 #pragma once
 
@@ -32,24 +33,25 @@ class ThreadTracker {
   uint8_t exception_level() const { return exception_level_; }
   /// The thread's process and mappings.
   const ThreadView& view() const { return view_; }
-  bool is_kernel(uint64_t address) const { return address >= view_.kernel_start; }
 
-  /// Until a context packet names a thread, it is the one that the AUX record names.
+  /// Starts with the thread that the AUX record names, until a context packet names another.
   void begin_span(const Span& span);
-  /// Returns the thread ID that a context packet carries, if the unit traces one.
+  /// Returns the thread ID that a context packet carries, if the hardware is set up to trace thread IDs.
   std::optional<uint32_t> thread_named_by(const ContextPayload& context) const;
   void set_exception_level(uint8_t level);
 
   /// Whether `switch_to` would change nothing.
   bool is_current(int32_t tid, Time time) const { return tid == tid_ && view_.valid.contains(time); }
-  /// From here on, addresses mean what they meant to the thread at `time`.
+  /// Makes `tid` the running thread, with the mappings that it had at `time`.
   void switch_to(int32_t tid, Time time);
 
+  /// Returns the region at `address`. Even an unmapped address has one, which contains no code.
   MappedRegion locate(uint64_t address) {
     if (!current_.mapping->contains(address)) enter_mapping(address);
     return current_.code;
   }
 
+  /// Returns the image at `address`, and the offset in the image's file.
   FileOffset file_offset(uint64_t address);
 
  private:
@@ -60,6 +62,7 @@ class ThreadTracker {
     MappedRegion code{};
   };
 
+  /// Makes `current_` the mapping that contains `address`.
   void enter_mapping(uint64_t address);
   void forget_mappings();
 

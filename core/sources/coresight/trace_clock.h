@@ -1,5 +1,7 @@
-// Tells the time within one CPU's ETMv4 or ETE trace, on perf's clock. A timestamp packet comes after the
-// instructions to which it applies, so the clock reads ahead in the trace to time what is about to run.
+// Tells the time within one CPU's ETMv4 or ETE trace, so that the decoder can choose a thread's mappings,
+// filter by time and fill the timeline. A timestamp packet comes after the instructions to which it applies,
+// so the clock reads ahead in the trace to time what is about to run. Ticks are the raw values of timestamps.
+// Times are nanoseconds on perf's clock, and zero means unknown.
 
 #pragma once
 
@@ -10,15 +12,15 @@ namespace sightline {
 
 class TraceClock {
  public:
-  /// Reading ahead stops after this many bytes, or at the second sync packet.
+  /// Reading ahead stops after this many bytes, or at the second A-Sync packet.
   static constexpr size_t kMaxLookAhead = size_t{64} << 10;
 
-  /// Zero means that the time is unknown.
   struct Times {
     /// When the coming instructions ran.
     Time instructions = 0;
-    /// The time at which to look up the thread's mappings. It is the previous timestamp if an exception
-    /// handler runs before the next one, because the handler may be an `exec` that replaces them.
+    /// The time at which to look up the thread's mappings. It differs from `instructions` if an exception
+    /// handler runs before the next timestamp. The previous timestamp is used then, because the handler may
+    /// be an `exec` that replaces the mappings.
     Time mappings = 0;
   };
 
@@ -31,7 +33,7 @@ class TraceClock {
   bool is_enabled() const { return is_enabled_; }
   /// The time of the last usable timestamp, or zero.
   Time last_time() const { return last_time_; }
-  /// The raw value of the last timestamp, against which the next is compressed.
+  /// The ticks of the last timestamp. The next timestamp packet has only the low bits that differ from them.
   uint64_t last_ticks() const { return last_ticks_; }
 
   /// Starts on the trace of an AUX record that the kernel closed at `record_time`, which may be zero.
@@ -42,7 +44,7 @@ class TraceClock {
   /// The first timestamp after a Trace Info packet is not compressed.
   void on_trace_info() { last_ticks_ = 0; }
 
-  /// Returns whether the timestamp is usable.
+  /// Notes a timestamp, and returns whether it is usable (see `to_plausible_time`).
   bool on_timestamp(uint64_t ticks) {
     last_ticks_ = ticks;
     const Time time = to_plausible_time(ticks);
@@ -51,11 +53,11 @@ class TraceClock {
   }
 
   /// Returns the times of what runs from `packet` on. They come from the next timestamp, or from the last one
-  /// if tracing pauses first or no usable timestamp is in reach.
+  /// if tracing is interrupted first or no usable timestamp is in reach.
   Times times_at(const uint8_t* packet) const;
 
  private:
-  /// Returns zero for a timestamp that cannot be used.
+  /// Returns zero for a timestamp that cannot be converted, or is too far from the time of its AUX record.
   Time to_plausible_time(uint64_t ticks) const {
     if (!is_enabled_ || ticks == 0) return 0;
     const Time time = clock_.to_time(ticks);

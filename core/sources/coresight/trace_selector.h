@@ -1,6 +1,10 @@
-// Decides whether the instructions that one traced CPU is running are within a query's Selection, its filters
-// by CPU, thread, exception level, time, function and instruction count. Flow, which receives the decoded
-// CoreSight path, keeps it up to date. Each filter is evaluated only when what it depends on changes.
+// Decides whether the instructions that one traced CPU is running pass the user's filters (a Selection), and
+// so are counted. There are filters by CPU, thread, exception level, time and function. Trace without
+// timestamps can also be filtered by a window: a range of a CPU's instructions, numbered from the start of a
+// span. A span is the part of an AUX record that one worker thread decodes.
+//
+// Flow, which receives the decoded CoreSight path, calls the setters when their inputs may have changed, so
+// that `is_selected` is cheap.
 
 #pragma once
 
@@ -13,12 +17,11 @@ class TraceSelector {
  public:
   TraceSelector(const Selection& selection, int32_t cpu) : selection_(selection), cpu_(cpu) {}
 
-  /// Whether the answer can change from one block of instructions to the next.
+  /// Whether `is_selected` can change from one basic block to the next.
   bool needs_every_block() const { return selection_.by_instructions || !selection_.functions.empty(); }
   bool filters_by_time() const { return !selection_.times.empty(); }
 
-  /// Finds the range of this CPU's instructions that the query selects in a span, the part of an AUX record
-  /// that is being decoded. If the query lists none, the range is empty.
+  /// Finds this CPU's window in the span. If the Selection lists none, the window is empty.
   void begin_span(uint32_t span_index) {
     const auto windows =
         std::ranges::equal_range(selection_.windows, span_index, {}, &InstructionWindow::span);
@@ -26,18 +29,19 @@ class TraceSelector {
     window_ = window == windows.end() ? InstructionWindow{} : *window;
   }
 
+  /// Applies the filters by CPU, process, thread, exception level and time.
   void set_context(const ThreadTracker& thread, Time time) {
     is_context_selected_ = selection_.has_thread(cpu_, thread.view().pid, thread.tid()) &&
                            selection_.has_exception_level(thread.exception_level()) &&
                            selection_.has_time(time);
   }
 
-  /// `frame` is the function in which the next block begins, with kMissingCodeBit set if its binary is
-  /// missing.
+  /// Applies the filter by function. `frame` is the ID of the function in which the next block begins, with a
+  /// flag that is set if the function's binary is missing.
   void set_frame(Frame frame) {
     if (frame == frame_) return;
     frame_ = frame;
-    is_frame_selected_ = selection_.has_function(frame & ~kMissingCodeBit);
+    is_frame_selected_ = selection_.has_function(function_of_frame(frame));
   }
 
   /// Whether the next instruction is selected, given that `executed` instructions of the span have run.

@@ -1,6 +1,7 @@
-// The configuration of one CPU's trace unit, the hardware that writes CoreSight trace. It consists of the
-// registers that perf saves in PERF_RECORD_AUXTRACE_INFO. Their fields are named as in the ETMv4
-// specification (Arm IHI 0064); ETE, which the Arm ARM (DDI 0487) defines, has the same ones.
+// The configuration of one CPU's trace unit, the hardware that writes CoreSight trace. The decoders need it
+// because it determines which packets exist and how long they are. It consists of the registers that perf
+// saves in PERF_RECORD_AUXTRACE_INFO. Their fields are named as in the ETMv4 specification (Arm IHI 0064);
+// ETE, which the Arm ARM (DDI 0487) defines, has the same fields.
 
 #pragma once
 
@@ -22,7 +23,7 @@ constexpr uint32_t kVmid = 1U << 7;
 constexpr uint32_t kCond = 0b111U << 8;
 /// TS: timestamps are enabled.
 constexpr uint32_t kTs = 1U << 11;
-/// RS: the return stack is enabled.
+/// RS: the return stack is enabled, with which the unit leaves out the addresses of predictable returns.
 constexpr uint32_t kRs = 1U << 12;
 /// VMIDOPT: the virtual context ID is CONTEXTIDR_EL2.
 constexpr uint32_t kVmidOpt = 1U << 15;
@@ -33,14 +34,16 @@ struct TraceUnit {
   static constexpr uint32_t kEtmV4p0 = 0x40, kEtmV4p3 = 0x43, kEtmV4p6 = 0x46, kEteV1p3 = 0x53;
 
   int32_t cpu = 0;
-  /// The sink that collects the unit's trace. Trace IDs are unique only within one sink.
+  /// The number of the sink, the device that stores the unit's trace. Trace IDs are unique only within a
+  /// sink.
   int32_t sink = 0;
   uint32_t trace_id = 0;
-  /// TRCCONFIGR and the ID registers TRCIDRn. For ETMv3 and PTM, `configr` says what that of ETMv4 would.
+  /// TRCCONFIGR and the ID registers TRCIDRn. ETMv3 and PTM have no TRCCONFIGR, so for them `configr` has
+  /// some of their options, translated to the bits of ETMv4.
   uint32_t configr = 0, idr0 = 0, idr1 = 0, idr2 = 0, idr8 = 0;
   /// TRCDEVARCH, which is zero unless the unit is an ETE.
   uint32_t devarch = 0;
-  /// Whether the unit's timestamps can be converted to perf's clock.
+  /// 1 if the unit's timestamps can be converted to perf's clock, and otherwise 0.
   uint8_t on_perf_clock = 0;
   /// The registers of ETMv3 and PTM, which are zero for other units.
   uint32_t etmcr = 0, etmccer = 0, etmidr = 0;
@@ -62,8 +65,8 @@ struct TraceUnit {
     return archver << 4 | revision;
   }
 
-  /// Linux writes the running thread's ID to CONTEXTIDR_EL2, traced as VMID, if the kernel runs at EL2. If
-  /// not, it writes it to CONTEXTIDR_EL1, traced as the context ID.
+  /// Linux writes the running thread's ID to CONTEXTIDR_EL2, which is traced as the VMID, if the kernel runs
+  /// at EL2. Otherwise Linux writes the ID to CONTEXTIDR_EL1, which is traced as the context ID.
   bool thread_in_vmid() const { return (configr & (trcconfigr::kVmid | trcconfigr::kVmidOpt)) != 0; }
   bool thread_in_context_id() const { return (configr & trcconfigr::kCid) != 0; }
   bool has_cycle_counts() const { return (configr & trcconfigr::kCci) != 0; }
@@ -76,33 +79,36 @@ struct TraceUnit {
     return qsupp != 0;
   }
 
-  /// Whether a Cycle Count packet also has a field that commits speculative elements.
+  /// Whether a Cycle Count packet also has a field that commits (confirms) speculatively traced instructions.
   bool cycle_counts_commit() const {
     const bool commopt = bit(idr0, 29);
     const bool trccci = bit(idr0, 7);
     return !(commopt && trccci);
   }
 
+  /// The size of the context ID in a packet, or zero if the unit has none.
   size_t context_id_bytes() const {
     const uint32_t cidsize = bits(idr2, 9, 5);
     return cidsize == 4 ? 4 : 0;
   }
 
+  /// The size of the VMID in a packet, or zero if the unit has none.
   size_t vmid_bytes() const {
     const uint32_t vmidsize = bits(idr2, 14, 10);
     const bool is_valid = vmidsize == 1 || ((vmidsize == 2 || vmidsize == 4) && version() > kEtmV4p0);
     return is_valid ? vmidsize : 0;
   }
 
-  /// Whether WFI and WFE are traced with an atom, as branches are.
+  /// Whether the wait instructions WFI and WFE are traced as if they were branches.
   bool waits_are_branches() const {
     const bool wfxmode = bit(idr2, 31);
     return wfxmode && version() >= kEtmV4p3;
   }
 
-  /// Whether the unit traces instructions that it may cancel later. TRCIDR8 is MAXSPEC, the greatest depth.
+  /// Whether the unit traces instructions that it may cancel later. TRCIDR8 is the maximum speculation depth.
   bool is_speculative() const { return idr8 != 0; }
 
+  /// Names the fields for TypeScript, which fills them in.
   static void columns(auto&& column) {
     column("cpu", &TraceUnit::cpu);
     column("sink", &TraceUnit::sink);

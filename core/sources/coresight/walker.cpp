@@ -1,15 +1,20 @@
-// The hot paths of the walker, our fast decoder for CoreSight trace of AArch64 code. An atom in the trace
-// says whether the branch at the end of a block of instructions was taken, so it is one step along an edge of
-// the block graph. Where the query allows it, a whole packet of atoms is taken in one cached step, a stride.
-// The path goes to a Flow, which feeds the analyses. A function that consumes packets returns the first one
-// that it has not consumed.
+// The hot paths of the walker, our fast decoder for CoreSight trace of AArch64 code. It walks a graph of the
+// program's blocks, which are sequences of instructions that end in a branch. An atom in the trace says
+// whether one such branch was taken, so it picks one of the block's two edges. An edge is linked once it has
+// a pointer to its successor. The path goes to a Flow, which turns it into threads, times, call stacks and
+// counts.
+//
+// Unless the Flow needs single blocks, a whole packet of atoms is followed in one cached step, called a
+// stride. The weight is what one run adds to a counter: 1 if the code passes the user's filters, and
+// otherwise 0. A function that returns a packet returns the first one that it has not consumed.
 //
 // `state_` says where execution stands:
-// - kInBlock and kBeforeBlock: at `block_`, of which the flow has or has not been told. `base_` is the
-//   address from which the block's offset counts.
-// - kAtAddress: at `address_`, whose block has yet to be looked up. `go_to` and `leave_graph` lead here.
-// - kReturning: after an indirect branch, which went to the top of the return stack unless an address
-//   follows.
+// - kInBlock: at `block_`, which has been reported to the Flow. Its address is `base_ + block_->offset`.
+// - kBeforeBlock: also at `block_`, which has not been reported yet.
+// - kAtAddress: at `address_`, whose block has yet to be looked up. `go_to` leads here, and so does
+//   `leave_graph`, which turns `block_` into an address because other code may be mapped there next.
+// - kReturning: after an indirect branch. Unless an address packet follows, the branch went to the top entry
+//   of `return_stack_`, our copy of the hardware's optional stack of return addresses.
 // - kLost: unknown until the next address packet.
 
 #include "core/sources/coresight/walker.h"
@@ -64,10 +69,11 @@ const uint8_t* Walker::decode_atoms(const uint8_t* packet, const uint8_t* end) {
   return flow_.follows_stack() ? consume_strides<true>(packet, end) : consume_strides<false>(packet, end);
 }
 
+/// The hot loop. It begins in a block and at an atom packet, and also consumes the timestamps and addresses
+/// between atom packets. A move is a call, return or jump within a stride, before the stride's last atom.
 template <bool kTracksCallStack>
 const uint8_t* Walker::consume_strides(const uint8_t* packet, const uint8_t* end) {
   StrideCache& strides = graph_.strides();
-  // The weight is 1 for code that passes the query's filters, and otherwise 0.
   const uint64_t weight = flow_.weight();
   Block* block = block_;
   while (true) {
@@ -75,7 +81,8 @@ const uint8_t* Walker::consume_strides(const uint8_t* packet, const uint8_t* end
     const uint32_t atoms = syntax_.header(header).atoms;
     Stride* const stride = strides.find(*block, header, atoms);
     if (stride == nullptr || (kTracksCallStack && stride->spans_functions)) [[unlikely]] {
-      // This one packet is walked an atom at a time, which also links the edges that it needs.
+      // The stride cannot be cached, or it runs from one function into the next without a branch. So this one
+      // packet is walked an atom at a time, which also links the edges that a stride needs.
       block_ = block;
       return walk_atoms(atoms, packet, /*end=*/packet);
     }
@@ -96,7 +103,7 @@ const uint8_t* Walker::consume_strides(const uint8_t* packet, const uint8_t* end
       const bool moves_stack = kTracksCallStack && stride->last_edge_moves_stack;
       if (!is_atom_packet(packet, end)) {
         // The loop may end here, so the state is saved. Hardware writes a timestamp after most atom packets,
-        // and the loop goes on if that is all that lies between two of them.
+        // and the loop goes on if only a timestamp lies before the next atom packet.
         block_ = block;
         state_ = moves_stack ? State::kBeforeBlock : State::kInBlock;
         if (!consume_timestamp(packet, end) || !is_atom_packet(packet, end)) return packet;
@@ -108,6 +115,8 @@ const uint8_t* Walker::consume_strides(const uint8_t* packet, const uint8_t* end
   }
 }
 
+/// Moves `packet` past a timestamp. Returns false if there is none that is certain to be whole, or if the
+/// thread has other mappings at the new time.
 bool Walker::consume_timestamp(const uint8_t*& packet, const uint8_t* end) {
   if (end - packet <= PacketSyntax::kMaxTimestampSize || !etm::kTimestamp.matches(*packet)) return false;
   const uint64_t ticks = PacketSyntax::timestamp(packet, flow_.clock().last_ticks());
@@ -117,8 +126,8 @@ bool Walker::consume_timestamp(const uint8_t*& packet, const uint8_t* end) {
   return !have_mappings_changed;
 }
 
-/// Moves `packet` past the address that follows an indirect branch, and returns its block if atoms follow.
-/// Otherwise it sets the state and returns null.
+/// Moves `packet` past the address that follows an indirect branch, and returns the block at that address if
+/// atoms follow. In any other case it sets the state and returns null.
 Block* Walker::consume_branch_target(const uint8_t*& packet, const uint8_t* end) {
   const PacketHeader& header = syntax_.header(*packet);
   if (end - packet <= PacketSyntax::kLongAddress64Size || header.kind != PacketKind::kAddress ||
@@ -139,7 +148,8 @@ Block* Walker::consume_branch_target(const uint8_t*& packet, const uint8_t* end)
   return nullptr;
 }
 
-/// `atoms` has the oldest atom in bit 0, and one more set bit above the newest.
+/// Follows `atoms` one at a time, and may go on with the atom packets from `packet` on. `atoms` has the
+/// oldest atom in bit 0, with 1 for taken, and a set bit above the newest marks the end.
 const uint8_t* Walker::walk_atoms(uint32_t atoms, const uint8_t* packet, const uint8_t* end) {
   const uint8_t reported_flags = flow_.reported_edge_flags();
   while (ensure_in_block()) {
@@ -170,6 +180,8 @@ const uint8_t* Walker::walk_atoms(uint32_t atoms, const uint8_t* packet, const u
   return packet;
 }
 
+/// Follows an edge that is not linked, or of which the Flow must be told, such as a call when stacks are
+/// wanted.
 void Walker::follow_reported_edge(Block& block, bool taken) {
   flow_.leave_block(block, taken);
   if (taken && has_return_stack_ && block.is_call()) return_stack_.push(base_ + block.offset + block.size);
@@ -215,7 +227,8 @@ bool Walker::enter_graph() {
   }
 }
 
-/// Returns where execution stands, given that no address packet is going to say.
+/// Returns where execution stands, or nothing if that is unknown. It is called once it is clear that no
+/// address packet follows the last branch, so a pending return goes to the top of the return stack.
 std::optional<uint64_t> Walker::resolve_address() {
   leave_graph();
   if (state_ == State::kReturning) {

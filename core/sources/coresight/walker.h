@@ -1,9 +1,11 @@
-// The walker is our fast decoder for ETMv4 and ETE trace of AArch64 code, from trace units that do not trace
-// speculatively. It walks a graph of the program's blocks (runs of instructions that end in a branch): each
-// atom of the trace says whether one branch was taken, and so picks an edge. It reports the path to a Flow,
-// which feeds the analyses, and throws NeedsOpenCsd at anything that it does not handle. walker.cpp follows
-// the atoms, and walker_packets.cpp reads the rarer packets. A period is the packets from one A-Sync packet
-// to the next.
+// The walker is our fast decoder for ETMv4 and ETE trace of AArch64 code, from hardware that does not trace
+// speculatively. Etm4Stream gives it one CPU's packets, a period (from one A-Sync packet to the next) at a
+// time. It walks a graph of the program's blocks, which are sequences of instructions that end in a branch.
+// Each atom of the trace says whether one branch was taken, and so picks an edge. The walker reports the path
+// to a Flow, which turns it into threads, times, call stacks and counts.
+//
+// At anything that it does not handle, the walker throws NeedsOpenCsd, and the trace is decoded again with
+// the OpenCSD library. walker.cpp follows the atoms, and walker_packets.cpp reads the rarer packets.
 
 #pragma once
 
@@ -24,16 +26,16 @@ class Walker final : public PeriodDecoder {
  private:
   /// What is known of where execution stands.
   enum class State : uint8_t {
-    /// It is at `block_`, which the flow has entered.
+    /// Execution is at `block_`, which has been reported to the Flow.
     kInBlock,
-    /// It is at `block_`, which has not been reported to the flow yet.
+    /// Execution is at `block_`, which has not been reported to the Flow yet.
     kBeforeBlock,
-    /// It is at `address_`.
+    /// Execution is at `address_`, whose block has not been looked up yet.
     kAtAddress,
-    /// It is after an indirect branch, whose target is the address on top of the return stack, unless an
-    /// address packet follows.
+    /// An indirect branch has been taken. Unless an address packet follows, it went to the top entry of
+    /// `return_stack_`.
     kReturning,
-    /// It is unknown until the next address packet.
+    /// Nothing is known until the next address packet.
     kLost,
   };
 
@@ -42,33 +44,36 @@ class Walker final : public PeriodDecoder {
   /// Consumes at least the atom packet at `packet`, and returns the first packet that it has not consumed.
   [[gnu::always_inline]] inline const uint8_t* decode_atoms(const uint8_t* packet, const uint8_t* end);
 
-  /// This is the hot loop. It consumes each atom packet in one step, a stride (see stride_cache.h), and also
-  /// the timestamps and addresses between them. It must begin in a block and at an atom packet. It returns
-  /// the first packet that it has not consumed.
+  /// This is the hot loop. It consumes each atom packet in one cached step, called a stride, and also the
+  /// timestamps and addresses between atom packets. It must begin in a block and at an atom packet. It
+  /// returns the first packet that it has not consumed.
   template <bool kTracksCallStack>
   [[gnu::noinline]] const uint8_t* consume_strides(const uint8_t* packet, const uint8_t* end);
-  /// Hardware writes a timestamp after most atom packets. This moves `packet` past one. It returns false if
-  /// there is none, or if the thread has other mappings at the new time, which makes `block_` invalid.
+  /// Moves `packet` past a timestamp, which hardware writes after most atom packets. Returns false if there
+  /// is none that is certain to be whole, or if the thread has other mappings at the new time.
   [[gnu::always_inline]] inline bool consume_timestamp(const uint8_t*& packet, const uint8_t* end);
-  /// Moves `packet` past the address that follows an indirect branch, and returns its block if atoms follow.
-  /// Otherwise it sets the state and returns null.
+  /// Moves `packet` past the address that follows an indirect branch, and returns the block at that address
+  /// if atoms follow. In any other case it sets the state and returns null.
   [[gnu::always_inline]] inline Block* consume_branch_target(const uint8_t*& packet, const uint8_t* end);
 
-  /// Follows `atoms` one at a time. The oldest is in bit 0, and one more set bit lies above the newest. It
-  /// goes on with the atom packets from `packet` on, until another kind of packet comes or a packet's last
-  /// atom is at an edge that must be reported. Returns the first packet that it has not consumed.
+  /// Follows `atoms` one at a time. The oldest is in bit 0, with 1 for taken, and a set bit above the newest
+  /// marks the end. It goes on with the atom packets from `packet` on, until another kind of packet comes or
+  /// a packet's last atom is at an edge that must be reported. Returns the first packet that it has not
+  /// consumed.
   const uint8_t* walk_atoms(uint32_t atoms, const uint8_t* packet, const uint8_t* end);
-  /// Most edges are only counted. This follows one whose next block has not been looked up yet, or that must
-  /// be reported to the flow, such as a call when stacks are wanted.
+  /// Most edges are only counted. This follows an edge whose next block has not been looked up yet, or that
+  /// must be reported to the Flow, such as a call when stacks are wanted.
   [[gnu::always_inline]] inline void follow_reported_edge(Block& block, bool taken);
 
   /// Makes `block_` the block to which the next atom applies. Returns false if that cannot be known.
   bool ensure_in_block() { return state_ == State::kInBlock || enter_graph(); }
+  /// The slow path of `ensure_in_block`, with the same result.
   bool enter_graph();
-  /// Returns where execution stands, given that no address packet is going to say.
+  /// Returns where execution stands, or nothing if that is unknown. It is called once it is clear that no
+  /// address packet follows the last branch, so it pops the return stack in the state kReturning.
   std::optional<uint64_t> resolve_address();
 
-  /// Keeps the position as an address and not as a block, because what is mapped there may change.
+  /// Remembers where execution stands as an address and not as a block, because the mappings may change.
   void leave_graph() {
     if (state_ == State::kInBlock || state_ == State::kBeforeBlock) go_to(base_ + block_->offset);
   }
@@ -86,11 +91,12 @@ class Walker final : public PeriodDecoder {
 
   void decode_rare_packet(const uint8_t* packet, const uint8_t* next);
   void decode_context(const uint8_t* packet, const uint8_t* next);
-  /// Reads on to the exception's address packet. Returns the packet after that, or null if there is none.
+  /// Reads on to the exception's address packet. Returns the packet after it, or null if the address is
+  /// missing.
   const uint8_t* decode_exception(const uint8_t* packet, const uint8_t* next, const uint8_t* end);
-  void take_exception(const ExceptionPayload& exception, uint64_t return_address);
+  void report_exception(const ExceptionPayload& exception, uint64_t return_address);
   /// A Source Address packet says that the branch at `source` was taken, and that no branch between the
-  /// current position and it was.
+  /// current address and `source` was taken.
   void run_to_source_address(uint64_t source);
   void clear_return_stack();
 
@@ -105,8 +111,11 @@ class Walker final : public PeriodDecoder {
   /// The block lies at the address `base_ + block_->offset`.
   uint64_t base_ = 0;
   uint64_t address_ = 0;
+  /// The last addresses, against which address packets are compressed.
   AddressHistory history_;
+  /// A copy of the hardware's optional stack of return addresses, which saves the address packets of returns.
   ReturnStack return_stack_;
+  /// The number to add to each cycle count, from the last Trace Info packet.
   uint32_t cycle_threshold_ = 0;
 };
 

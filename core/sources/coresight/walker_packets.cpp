@@ -1,12 +1,17 @@
 // How the walker, our fast decoder for CoreSight trace of AArch64 code, handles the rarer packets of ETMv4
-// and ETE: Trace Info, Trace On, Context, Exception, Cycle Count and Source Address. The frequent ones
-// (atoms, addresses and timestamps) are in walker.cpp. The results go to a Flow, which feeds the analyses.
+// and ETE: Trace Info, Trace On, Context, Exception, Cycle Count and Source Address. walker.cpp has the
+// frequent ones: addresses, timestamps, and atoms, each of which says whether one branch was taken. The
+// results go to a Flow, which turns a CPU's path into threads, times, call stacks and counts.
 //
-// The walker keeps its position either as a block (a run of instructions that ends in a branch) or as an
-// address. `go_to` sets an address, and `leave_graph` turns the block into one, because other code may be
-// mapped there next. In the state kReturning, an indirect branch has gone to the top of the return stack
-// unless an address follows, and in kLost the position is unknown. NeedsOpenCsd makes the caller decode the
-// trace again with the OpenCSD library. `next` is the packet after `packet`.
+// The walker remembers where execution stands either as a block (a sequence of instructions that ends in a
+// branch), which lies at `base_ + block_->offset`, or as an address. `go_to` sets an address. `leave_graph`
+// turns the block into an address, because other code may be mapped there next, and `ensure_in_block` does
+// the reverse. `resolve_address` returns the current address, if it is known. In the state kLost it is not.
+// In the state kReturning, an indirect branch has gone to the top entry of the hardware's stack of return
+// addresses, unless an address packet follows.
+//
+// NeedsOpenCsd makes the caller decode the trace again with the OpenCSD library. `next` is the packet after
+// `packet`.
 
 #include "core/sources/coresight/walker.h"
 
@@ -15,7 +20,8 @@ namespace sightline {
 void Walker::decode_rare_packet(const uint8_t* packet, const uint8_t* next) {
   switch (syntax_.header(*packet).kind) {
     case PacketKind::kTraceInfo:
-      history_.clear();
+      // Address packets are compressed against this history of addresses.
+      history_ = {};
       clear_return_stack();
       cycle_threshold_ = PacketSyntax::cycle_threshold(packet, next);
       flow_.clock().on_trace_info();
@@ -58,6 +64,8 @@ void Walker::decode_context(const uint8_t* packet, const uint8_t* next) {
   leave_graph();
 }
 
+/// Reads on to the exception's address packet. Returns the packet after it, or null if the address is
+/// missing.
 const uint8_t* Walker::decode_exception(const uint8_t* packet, const uint8_t* next, const uint8_t* end) {
   const ExceptionPayload exception = syntax_.exception(packet);
   if (!exception.has_address) throw NeedsOpenCsd();
@@ -70,7 +78,7 @@ const uint8_t* Walker::decode_exception(const uint8_t* packet, const uint8_t* ne
     const PacketKind kind = syntax_.header(*packet).kind;
     if (has_context(kind)) decode_context(packet, next);
     if (has_target_address(kind)) {
-      take_exception(exception, read_address(packet));
+      report_exception(exception, read_address(packet));
       return next;
     }
     if (kind != PacketKind::kContext) break;
@@ -78,9 +86,9 @@ const uint8_t* Walker::decode_exception(const uint8_t* packet, const uint8_t* ne
   return nullptr;
 }
 
-void Walker::take_exception(const ExceptionPayload& exception, uint64_t return_address) {
+void Walker::report_exception(const ExceptionPayload& exception, uint64_t return_address) {
   if (exception.at_branch_target) {
-    // The exception came just as the last branch reached its target, so its address is that target too.
+    // The exception came just as the last branch reached its target, so the return address is that target.
     if (state_ == State::kReturning) return_stack_.pop();
     go_to(return_address);
     flow_.on_address(return_address);
@@ -90,13 +98,15 @@ void Walker::take_exception(const ExceptionPayload& exception, uint64_t return_a
   if (start) go_to(return_address);
 }
 
-/// A Source Address packet says that the branch at `source` was taken, and none before it.
+/// A Source Address packet says that the branch at `source` was taken, and that no branch between the current
+/// address and `source` was taken.
 void Walker::run_to_source_address(uint64_t source) {
   if (has_return_stack_) throw NeedsOpenCsd();
   const std::optional<uint64_t> start = resolve_address();
   if (!start || *start > source) go_to(source);
 
-  // The packet stands for an N (not taken) atom for each branch before the source, and then an E (taken) one.
+  // The packet stands for an N (not taken) atom for each branch before the source, and then an E (taken)
+  // atom. `walk_atoms` expects the atom in bit 0, and a set bit above it that marks the end.
   constexpr uint32_t kOneNAtom = etm::kNoAtomsLeft << 1;
   constexpr uint32_t kOneEAtom = kOneNAtom | 1;
   while (ensure_in_block()) {

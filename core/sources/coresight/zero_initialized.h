@@ -1,6 +1,7 @@
-// A base class that makes `new` fill an object with zeros before its constructor runs. Whatever holds objects
-// of the OpenCSD library needs it, because their constructors leave members unset that are read later. One is
-// the count of unseen speculative elements, on which a cancel packet would then loop for seconds.
+// A base class that makes `new` fill an object with zeros before its constructor runs. Every class that holds
+// a packet processor or decoder of OpenCSD, the library that decodes CoreSight trace, needs this base. Their
+// constructors leave members unset that are read later. For example, with garbage in OpenCSD's count of
+// unseen speculative elements, one Cancel packet makes OpenCSD loop for seconds.
 
 #pragma once
 
