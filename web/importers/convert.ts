@@ -1,7 +1,10 @@
 // Wraps trace that was not recorded by perf in a perf.data, so that the rest of Sightline needs to know only
-// one container. Two importers end here: that of trace snapshots (the folders of .ini files that Arm's
-// debuggers save), and that of raw dumps (the bare contents of a trace buffer). The result has a single
-// process, in which each trace unit becomes a CPU and a thread.
+// one container. It is the last step of two importers: one for trace snapshots (the folders of .ini files
+// that Arm's debuggers save), and one for raw dumps (the bare contents of a trace buffer).
+//
+// A trace unit is the CoreSight hardware (ETM or ETE) that traces one CPU, and a sink is the hardware that
+// stores the trace of one or more units. The perf.data has a single process. Unit number N, counted from 0
+// over all buffers, becomes CPU N and the thread N + 1.
 
 import { readChunks } from "../io/byte-source.ts";
 import { folderOfFiles } from "../io/folders.ts";
@@ -31,18 +34,21 @@ export interface ImportedTraceUnit {
 export interface TraceBuffer {
   file: FileRef;
   /**
-   * Whether the trace is in CoreSight's 16-byte frames, and what a trace port or a probe has added to them.
+   * "none" is the bare trace of one unit, and "frames" is CoreSight's 16-byte frames, which interleave
+   * several units. "port" and "dstream" are frames with the extra bytes that a trace port or a DSTREAM probe
+   * adds.
    */
   framing: Framing;
   /** The trace units that wrote to the buffer. There are none for SPE. */
   units: ImportedTraceUnit[];
 }
 
-export interface ImportedTrace {
+interface ImportedTrace {
   /** The name that the capture gets. */
   name: string;
   /** What the trace was imported from, as a noun for the user, such as "raw dump". */
   origin: string;
+  /** "etm" is instruction trace of any protocol, including ETE. */
   kind: "etm" | "spe";
   isAarch64: boolean;
   /** The Main ID Register, which tells the model of the CPU. */
@@ -71,11 +77,13 @@ export const METADATA_REGISTERS: Record<Protocol, string[]> = {
   ETE: [...ETM4_REGISTERS, "TRCDEVARCH"],
 };
 
+/** The ID of the only process. */
 const PID = 1;
 /** This version of perf's CoreSight metadata gives the number of registers for each CPU. */
 const CORESIGHT_METADATA_VERSION = 1;
 const TRACE_ID_MASK = 0x7f;
 
+/** Returns the 7-bit ID that marks the unit's data in CoreSight's frames. */
 function traceIdOf({ protocol, registers }: ImportedTraceUnit): number {
   return (protocol === "ETM3" ? registers.ETMTRACEIDR : registers.TRCTRACEIDR) & TRACE_ID_MASK;
 }
@@ -85,6 +93,7 @@ function coreSightMetadata(units: ImportedTraceUnit[]): (number | bigint)[] {
   const snapshotMode = 0;
   const words: (number | bigint)[] = [CORESIGHT_METADATA_VERSION, units.length, snapshotMode];
   for (const [cpu, { protocol, registers }] of units.entries()) {
+    // A block begins with a 64-bit magic number for its protocol, whose two halves are equal.
     const halfOfMagic = BigInt(CpuMetadataMagic[protocol]);
     const values = METADATA_REGISTERS[protocol].map((name) => registers[name] ?? 0);
     words.push((halfOfMagic << 32n) | halfOfMagic, cpu, values.length, ...values);
@@ -120,7 +129,7 @@ function* headerRecords({
     TRACE_KINDS.indexOf(kind),
     kind === "spe" ? speMetadata() : coreSightMetadata(units),
   );
-  // ANY_THREAD makes the mappings hold for every thread.
+  // The thread ID ANY_THREAD makes the mappings hold for every thread.
   for (const { file, start, size, offset } of mappings) {
     yield records.mmapRecord({ pid: PID, tid: ANY_THREAD, start, len: size, pgoff: offset }, file.name);
   }
@@ -143,15 +152,18 @@ async function* traceRecords(platform: Platform, buffers: TraceBuffer[]): AsyncG
       : await platform.writeTemporaryFile(file.name, readFrames(platform.open(file), framing));
     const isSpe = units.length === 0;
     yield records.auxRecord(cpu, trace.size, framing === "none" ? AuxFlag.RAW : /* no flags */ 0);
-    // For instruction trace, ANY_THREAD makes each CPU count as one thread, whose ID is the CPU's number plus
-    // 1.
+    // Instruction trace gets the thread ID ANY_THREAD, for which the decoder takes the CPU's number plus 1 as
+    // the thread. SPE samples go to the main thread, whose ID is that of the process.
     yield records.auxtraceRecord(cpu, isSpe ? PID : ANY_THREAD, trace.size);
     yield* readChunks(platform.open(trace));
     cpu += units.length;
   }
 }
 
-/** Writes the perf.data to the platform's temporary storage, and offers the mapped files as its binaries. */
+/**
+ * Writes the perf.data to the platform's temporary storage, and returns it with a folder of the mapped files,
+ * in which its binaries will be found.
+ */
 export async function convertToPerfData(platform: Platform, trace: ImportedTrace): Promise<FoundCapture> {
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield* headerRecords(trace);

@@ -1,27 +1,31 @@
-// Finds the capture in what the user has opened, which can be a file, a folder or an archive. The capture can
-// be a perf.data, a bundle (Sightline's zip of a capture with its binaries), or a trace snapshot (the folder
-// that Arm's debuggers save, with snapshot.ini as its index). The folders and archives around it are passed
-// on as `searchEntries`, to be searched for binaries.
+// Finds the capture in what the user has opened, which can be a file, a folder or an archive. The page, the
+// command line and the library call it before they read anything else. The capture can be a perf.data, a
+// bundle (Sightline's zip of a perf.data with its binaries), or a trace snapshot (the folder that Arm's
+// debuggers save, with snapshot.ini as its index), which is converted to a perf.data.
+//
+// The folders and archives around the capture are returned as `searchEntries`, to be searched for binaries.
+// `findings` are problems to show to the user. The `core` is Sightline's C++ compiled to WebAssembly.
 
 import { compare } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
-import { isNestedTooDeep, openArchive } from "../io/archives/archives.ts";
+import { isNestedTooDeep } from "../io/archives/archives.ts";
 import { baseName } from "../io/folders.ts";
 import type { FileRef, Folder, Platform } from "../io/platform.ts";
+import type { Finding } from "../perf/finding.ts";
 import { type InputKind, detectInputKind } from "../symbols/file-kinds.ts";
-import { damagedArchive, pathDepth } from "../symbols/user-files.ts";
+import { archiveAsFolder, pathDepth } from "../symbols/user-files.ts";
 import type { FoundCapture } from "./found-capture.ts";
 import type { BinaryPlacement } from "./memory-map.ts";
 import { importSnapshot } from "./snapshot.ts";
 import { joinThreadFiles } from "./thread-files.ts";
 
-/** If a folder has more files than this, only the ones nearest to its top are looked into. */
+/** If a folder has more files than this, only the first files in the order of `byLikelihood` are examined. */
 const MAX_EXAMINED_FILES = 500;
 /** perf renames the previous recording to perf.data.old. */
 const OLD_RECORDING = /\.old(\/|$)/i;
 /**
- * A snapshot.ini is also recognized by its name. Detection by content reads only the start of a file, where a
- * long comment can come before the `[snapshot]` section.
+ * A file of this name is taken for the index of a trace snapshot, whatever its first bytes look like and even
+ * if it cannot be read.
  */
 const SNAPSHOT_INDEX_NAME = /(^|\/)snapshot\.ini$/i;
 /** Kernel modules, APKs and JARs are compressed too, but hold neither a capture nor a folder of binaries. */
@@ -36,7 +40,9 @@ interface ExaminedFile {
 
 const isCaptureKind = (kind: InputKind): boolean => kind === "capture" || kind === "bundle";
 
-/** Sorts the files that are likeliest to be the wanted capture first. */
+/**
+ * Sorts the likeliest captures first: files without `.old` before those with it, then by depth, then by name.
+ */
 function byLikelihood(a: FileRef, b: FileRef): number {
   const byAge = Number(OLD_RECORDING.test(a.name)) - Number(OLD_RECORDING.test(b.name));
   return byAge || pathDepth(a) - pathDepth(b) || compare(a.name, b.name);
@@ -53,15 +59,16 @@ class CaptureSearch {
     const kind = await detectInputKind(this.platform, file);
     if (isCaptureKind(kind)) return { capture: file, searchEntries: [], findings: [] };
     if (kind !== "archive") return undefined;
-    const { folder, isWhole } = await openArchive(this.platform, this.core, file);
+    const archiveFindings: Finding[] = [];
+    const folder = await archiveAsFolder(this.platform, this.core, file, archiveFindings);
     const found = await this.inFolder(folder, /* maxLevels */ Infinity);
-    if (found && !isWhole) found.findings.push(damagedArchive(file.name, (await folder.list()).length));
+    found?.findings.push(...archiveFindings);
     return found;
   }
 
   /**
-   * Looks for a perf.data or a bundle, then for a trace snapshot, and then inside archives. It looks at the
-   * first `maxLevels` levels of the folder, counted from the highest one that has a file.
+   * Looks for a perf.data or a bundle, then for a trace snapshot, and then inside archives. Only the first
+   * `maxLevels` levels of the folder are searched, counted from the highest level that has a file.
    */
   async inFolder(folder: Folder, maxLevels: number): Promise<FoundCapture | undefined> {
     const files = await folder.list();
@@ -76,11 +83,7 @@ class CaptureSearch {
 
     const capture = examined.find(({ kind }) => isCaptureKind(kind))?.file;
     if (capture) {
-      return {
-        capture: await this.wholeCapture(capture, folder, files),
-        searchEntries: searchEntries,
-        findings: [],
-      };
+      return { capture: await this.wholeCapture(capture, folder, files), searchEntries, findings: [] };
     }
 
     const snapshotIndex = examined.find(

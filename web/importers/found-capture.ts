@@ -1,4 +1,5 @@
-// What the search for a capture, or the import of trace in another format, hands to the code that opens it.
+// The result of searching the user's input for a capture, or of converting trace from another format to a
+// perf.data. The page, the command line and the library go on to open the capture that it names.
 
 import type { FileRef, Folder } from "../io/platform.ts";
 import type { Finding } from "../perf/finding.ts";

@@ -1,18 +1,21 @@
 // Works out how a raw dump of CoreSight trace (the bare contents of a trace buffer) is framed and which trace
-// IDs it has, and strips what a trace port or a probe has added. The CoreSight formatter interleaves the
-// trace of several units in frames of 16 bytes. This file looks into them only far enough to count syncs; the
+// IDs it has, and strips what a trace port or a debug probe has added. The importers need this to wrap the
+// dump in a perf.data.
+//
+// A trace unit traces one CPU. The CoreSight formatter interleaves the trace of several units in frames of 16
+// bytes, and marks each unit's data with its trace ID. This file unpacks frames only to count syncs; the
 // decoding is done in C++. A "sync" here is an Alignment Synchronization (A-Sync) packet with a Trace Info
-// packet after it, which is where decoding can start. A wrong framing garbles syncs, so the right one shows
-// the most.
+// packet after it, which is where decoding can start. Reading a dump with the wrong framing garbles its
+// syncs, so the framing that shows the most syncs is taken to be right.
 
 import { sum } from "../base/collections.ts";
 import { type ByteSource, readChunks } from "../io/byte-source.ts";
 import { FRAME_BYTES } from "../perf/segments.ts";
 
 /**
- * With "none", the dump is the unformatted trace of one unit. With "frames", it is what a sink writes to
- * memory. A trace "port" adds synchronization patterns to the frames, and Arm's "dstream" probe also adds
- * footers.
+ * With "none", the dump is the unformatted trace of one unit. With "frames", the dump is plain frames, as a
+ * sink (such as an ETR) writes them to memory. A trace "port" adds synchronization patterns to the frames,
+ * which are unrelated to A-Sync packets, and Arm's "dstream" probe also adds footers.
  */
 export type Framing = "none" | "frames" | "port" | "dstream";
 
@@ -20,9 +23,15 @@ export type Framing = "none" | "frames" | "port" | "dstream";
 const DSTREAM_BLOCK_BYTES = 512;
 const DSTREAM_TRACE_BYTES = 504;
 
-/** The four bytes that a trace port sends between frames, with the first in the highest bits, as an int32. */
+/**
+ * The full synchronization pattern: the four bytes that a trace port sends between frames. The first byte is
+ * in the highest bits, and `| 0` makes the value signed, as the result of `<<` is.
+ */
 const FULL_FRAME_SYNC = 0xffffff7f | 0;
-/** The first byte of a half-word synchronization pattern. No frame has this value at an even offset. */
+/**
+ * The first byte of the two-byte (half-word) pattern with which a port fills idle time. No frame has this
+ * value at an even offset.
+ */
 const HALF_SYNC_START = 0xff;
 /** The last byte of a frame holds one auxiliary bit for each of the frame's even bytes. */
 const AUXILIARY_BYTE = FRAME_BYTES - 1;
@@ -104,8 +113,8 @@ class SyncCounter {
   /** For each ID, the number of zeros that its trace so far ends with, or `JUST_AFTER_ASYNC`. */
   private readonly zeroRuns = new Int32Array(TRACE_ID_COUNT);
   /**
-   * The trace ID that the data in the frames belongs to. It is 0, which is no valid ID, until a frame sets
-   * it.
+   * The trace ID that the data in the frames belongs to. Until a frame sets the ID, it is 0, which no unit
+   * has.
    */
   private currentId = 0;
 
@@ -159,7 +168,10 @@ function isChangeToReservedId(byte: number, offset: number): boolean {
   return offset % 2 === 0 && (byte & 1) === 1 && id >= FIRST_RESERVED_ID && id <= LAST_RESERVED_ID;
 }
 
-/** Trace without frames is full of Atom packets, which in a frame would be changes to reserved IDs. */
+/**
+ * Trace without frames is full of Atom packets (the outcomes of branches). Read as frames, many of their
+ * bytes would be changes to reserved IDs, which real frames never have.
+ */
 async function looksUnframed(dump: ByteSource): Promise<boolean> {
   for await (const chunk of readChunks(dump)) {
     if (chunk.some(isChangeToReservedId)) return true;
@@ -167,7 +179,7 @@ async function looksUnframed(dump: ByteSource): Promise<boolean> {
   return false;
 }
 
-/** Returns the framing with which the most syncs appear, or undefined if none appears with any. */
+/** Returns the framing with which the most syncs appear, or undefined if no framing shows a sync. */
 export async function guessFraming(dump: ByteSource): Promise<Framing | undefined> {
   const excerpt = { size: Math.min(dump.size, MAX_JUDGED_BYTES), readInto: dump.readInto.bind(dump) };
   const framed: Framing[] = ["frames", "port", "dstream"];

@@ -1,6 +1,6 @@
 // Parses the .ini files of trace snapshots, the folders that Arm's debuggers save. No library does this job:
 // the file that describes a CPU can have several `[dump]` sections, whose order matters, and the .ini
-// packages on npm merge sections of one name or reject them. The most used one, `ini`, also nests section
+// packages on npm merge sections of one name or reject them. The most used package, `ini`, also nests section
 // names that contain dots, and cuts file names at `#` and `;`.
 
 import { splitLines } from "../io/text-files.ts";
@@ -45,7 +45,7 @@ export function iniEntries(ini: Ini, section: string): IniSection["entries"] {
   return ini.filter(({ name }) => name === section.toLowerCase()).flatMap(({ entries }) => entries);
 }
 
-/** Returns the first value of a key, in any letter case. */
+/** Returns the first value of a key. The letter case of the section and of the key does not matter. */
 export function iniValue(ini: Ini, section: string, key: string): string | undefined {
   return iniEntries(ini, section).find((entry) => entry.key === key.toLowerCase())?.value;
 }

@@ -13,7 +13,8 @@ const NO_CPU = -1;
 
 const perf_event_header = new StructLayout({ type: 4, misc: 2, size: 2 });
 /**
- * With `sample_id_all`, this ends every record of the kernel's. It has only the fields of `PERF_SAMPLE_CPU`.
+ * With `sample_id_all`, this struct ends every record of a type that the kernel defines. It has only the
+ * fields of `PERF_SAMPLE_CPU`.
  */
 const sample_id = new StructLayout({ cpu: 4, res: 4 });
 /**
@@ -61,13 +62,14 @@ function packWords(words: (number | bigint)[]): Uint8Array {
 }
 
 /**
- * Joins a header, the fixed fields, any text with its NUL, padding, and for a kernel's record the
- * `sample_id`.
+ * Builds a record from a header, the fixed fields, any text with its NUL, and padding to whole words. A
+ * record of a type that the kernel defines also gets a `sample_id` with `cpu`.
  */
 function record(type: number, fields: Uint8Array, { text = "", cpu = NO_CPU, misc = 0 } = {}): Uint8Array {
   const textBytes = encode(text ? `${text}\0` : "");
   const textOffset = perf_event_header.size + fields.length;
   const paddedSize = Math.ceil((textOffset + textBytes.length) / WORD_BYTES) * WORD_BYTES;
+  // The types that perf itself adds begin at ATTR.
   const isKernelRecord = type < RecordType.ATTR;
   const size = paddedSize + (isKernelRecord ? sample_id.size : 0);
 
@@ -84,7 +86,7 @@ export function pipeHeader(): Uint8Array {
   return Uint8Array.of(...encode(PIPE_MAGIC), ...packWords([2 * WORD_BYTES]));
 }
 
-/** Describes the only event. All that it says is that the kernel's records end with their CPU. */
+/** Describes the only event. The record says nothing but that the kernel's records end with their CPU. */
 export function attrRecord(): Uint8Array {
   const fields = perf_event_attr.pack({
     size: perf_event_attr.size,
@@ -115,7 +117,7 @@ export function commRecord(pid: number, tid: number, name: string): Uint8Array {
   return record(RecordType.COMM, perf_record_comm.pack({ pid, tid }), { text: name });
 }
 
-/** Says which CoreSight trace ID a CPU has in which sink. */
+/** Says which CoreSight trace ID marks a CPU's trace, and which sink (trace buffer) receives that trace. */
 export function hardwareIdRecord(cpu: number, sink: number, traceId: number): Uint8Array {
   const version = HW_ID_MINOR_VERSION << HW_ID_MINOR_VERSION_SHIFT;
   const hardwareId = version | (BigInt(sink) << HW_ID_SINK_ID_SHIFT) | BigInt(traceId);

@@ -1,7 +1,11 @@
-// Imports a raw dump: the bare contents of a CoreSight sink or of an SPE buffer, with nothing that describes
-// them. What the user does not say is guessed: the kind of dump, its framing, its trace IDs and the trace
-// unit's registers. The dump is then wrapped in a perf.data. Its framing says whether the trace of several
-// units is interleaved in CoreSight's 16-byte frames, and what a trace port has added.
+// Imports a raw dump for the page and the command line. A raw dump is the bare contents of a CoreSight trace
+// buffer or of an SPE buffer, with nothing that describes them. Whatever the user does not say is guessed:
+// the kind of dump, its framing, its trace IDs and the registers of the trace units. The dump is then wrapped
+// in a perf.data.
+//
+// A trace unit is the hardware that traces one CPU. The framing says whether the trace of several units is
+// interleaved in CoreSight's 16-byte frames, each unit under its trace ID, and what a trace port has added. A
+// sync is a sequence of packets at which decoding can start.
 
 import { sum } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
@@ -99,7 +103,10 @@ function asTraceBuffer(
   };
 }
 
-/** Decodes the start of the dump, and counts how often its packets make no sense. That needs no binaries. */
+/**
+ * Decodes the start of the dump with these registers, and counts the places at which its packets are invalid.
+ * No binaries are needed for that.
+ */
 async function countDecodeErrors(
   platform: Platform,
   file: FileRef,
@@ -127,8 +134,8 @@ async function countDecodeErrors(
 }
 
 /**
- * Chooses the values for the registers that were not given. ETMv4.0 has context packets of another length
- * than the default, which TRCIDR2 determines. So unless that register is given, a dump that decodes with
+ * Chooses the values for the registers that the user has not `given`. TRCIDR2 determines the length of
+ * context packets, and its default is wrong for ETMv4.0. So unless TRCIDR2 is given, a dump that decodes with
  * errors is also tried as ETMv4.0, and the values with fewer errors win.
  */
 async function chooseDefaults(
@@ -155,7 +162,7 @@ function refuseUnknownRegisters(kind: RawKind, given: Registers): void {
   );
 }
 
-/** Returns a note that tells the user which values were assumed, or no note if none was. */
+/** Returns a note that tells the user which values were assumed, or an empty list if no value was assumed. */
 function assumedRegistersNote(defaults: Registers, given: Registers): Finding[] {
   // MIDR's default of 0 means an unknown CPU, which assumes nothing.
   const assumed = Object.entries(defaults).filter(([name]) => name !== "MIDR" && !(name in given));

@@ -6,12 +6,18 @@ import type { BinaryPlacement } from "./memory-map.ts";
 export const RAW_KINDS = ["etm4", "ete", "spe"] as const;
 export type RawKind = (typeof RAW_KINDS)[number];
 
-/** The values of a trace unit's registers, by their names in upper case. */
+/**
+ * The values of the registers of a trace unit (the ETM or ETE that traces one CPU), by their names in upper
+ * case.
+ */
 export type Registers = Record<string, number>;
 
 export interface RawSettings {
   kind: RawKind;
-  /** The trace IDs to decode, if the dump has CoreSight frames. By default, all are decoded. */
+  /**
+   * The trace IDs to decode, if the dump interleaves the trace of several CPUs in CoreSight frames. By
+   * default, all IDs are decoded.
+   */
   traceIds?: number[];
   /** The registers that differ from the defaults. */
   registers?: Registers;
@@ -36,11 +42,15 @@ export const DEFAULT_REGISTERS: Record<RawKind, Registers> = {
   spe: { MIDR: 0 },
 };
 
-/** Cortex-A53, A57 and A72 have ETMv4.0 with a shorter VMID, which changes the length of context packets. */
+/**
+ * Cortex-A53, A57 and A72 have ETMv4.0 with a shorter virtual machine ID, which changes the length of context
+ * packets. These are the registers for such CPUs.
+ */
 export const ETM4_0_REGISTERS: Registers = { ...DEFAULT_REGISTERS.etm4, TRCIDR1: 0x4100f403, TRCIDR2: 0x488 };
 
 /**
  * Parses up to 16 hexadecimal digits, with or without `0x`, and with the underscores that debuggers put in.
+ * Returns undefined for any other text.
  */
 export function parseHex(text: string): bigint | undefined {
   const digits = text.trim().replace(/^0x/i, "").replaceAll("_", "");

@@ -1,7 +1,9 @@
-// Reads the trace buffers of a trace snapshot, the folder that Arm's debuggers save. The snapshot has an .ini
-// file for each device, such as a CPU core or a trace unit. One more .ini file, the trace metadata, lists the
-// buffers (`[trace_buffers]`), the buffer that each unit writes to (`[source_buffers]`), and the unit that
-// traces each core (`[core_trace_sources]`).
+// Reads the descriptions of the trace buffers in a trace snapshot (the folder that Arm's debuggers save), so
+// that snapshot.ts can convert the buffers to a perf.data. The snapshot has an .ini file for each device,
+// such as a CPU core or a trace unit (the ETM or ETE that traces a core). One more .ini file, the trace
+// metadata, lists the buffers (`[trace_buffers]`), the buffer that each unit writes to (`[source_buffers]`),
+// and the unit that traces each core (`[core_trace_sources]`).
+//
 // Problems that do not stop the import are added to the snapshot's `findings`, which the user sees.
 
 import { formatList } from "../base/format.ts";
@@ -11,7 +13,7 @@ import { Configr } from "../perf/trace-info.ts";
 import { type ImportedTraceUnit, METADATA_REGISTERS, type Protocol, type TraceBuffer } from "./convert.ts";
 import type { Framing } from "./frames.ts";
 import { type Ini, iniEntries, iniValue } from "./ini.ts";
-import { ETM4_0_REGISTERS, DEFAULT_REGISTERS } from "./raw-settings.ts";
+import { ETM4_0_REGISTERS, DEFAULT_REGISTERS, type Registers } from "./raw-settings.ts";
 import { requireNumber, type SnapshotFolder } from "./snapshot-folder.ts";
 
 /**
@@ -36,7 +38,9 @@ const deviceName = (device: Ini): string => iniValue(device, "device", "name") ?
 const deviceType = (device: Ini): string => iniValue(device, "device", "type") ?? "";
 const isSameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
-/** Returns undefined for a device that writes no instruction trace, such as an STM. */
+/**
+ * Returns undefined for a device that writes no instruction trace, such as a System Trace Macrocell (STM).
+ */
 function protocolOf(device: Ini): Protocol | undefined {
   const type = deviceType(device);
   if (/^ETE/i.test(type)) return "ETE";
@@ -45,15 +49,15 @@ function protocolOf(device: Ini): Protocol | undefined {
   return undefined;
 }
 
-function readRegisters(device: Ini, protocol: Protocol): ImportedTraceUnit["registers"] {
-  const registers: ImportedTraceUnit["registers"] = {};
+function readRegisters(device: Ini, protocol: Protocol): Registers {
+  const registers: Registers = {};
   for (const name of METADATA_REGISTERS[protocol]) {
     const text = iniValue(device, "regs", name) ?? OPTIONAL_REGISTERS[name]?.toString();
     registers[name] = Number(BigInt.asUintN(32, requireNumber(text, `${name} of ${deviceName(device)}`)));
   }
   if (protocol !== "ETM3") {
-    // On bare metal, context IDs and VMIDs are not thread IDs. With these bits clear, each unit is one
-    // thread.
+    // The decoder would take context IDs and VMIDs for thread IDs, which they are not on bare metal. With
+    // these bits clear, the decoder ignores them, and each unit is one thread.
     registers.TRCCONFIGR = (registers.TRCCONFIGR & ~(Configr.CONTEXT_ID | Configr.VMID)) >>> 0;
   }
   return registers;
@@ -64,6 +68,7 @@ interface LeftOutTrace {
   message: string;
   fix: string;
   unitCount: number;
+  /** Whether the snapshot has trace of other units, with which the import can go on. */
   hasOtherTrace: boolean;
 }
 
@@ -142,7 +147,7 @@ export class SnapshotBufferReader {
     return entry && this.devices.map(deviceName).find((name) => isSameName(name, entry.key));
   }
 
-  /** Reports the units that the metadata lists but that have no file. It is an error if none has a file. */
+  /** Reports the units that the metadata lists but that have no file. Throws if no listed unit has a file. */
   private reportMissingDevices(): void {
     const listed = iniEntries(this.metadata, "source_buffers").map(({ key }) => key);
     const present = this.devices.map((device) => deviceName(device).toLowerCase());

@@ -1,5 +1,6 @@
 // Gives access to the files of a trace snapshot, the folder of .ini files, trace buffers and memory dumps
-// that Arm's debuggers save. It resolves the paths and parses the numbers that the .ini files contain.
+// that Arm's debuggers save. The code that converts a snapshot to a perf.data uses it to resolve the paths
+// and parse the numbers that the .ini files contain.
 
 import { InputError } from "../base/input-error.ts";
 import { normalizePath } from "../io/folders.ts";
@@ -13,7 +14,10 @@ const MAX_INI_BYTES = 16 << 20;
 export const WHOLE_FOLDER_ADVICE = "Give the snapshot's whole folder, as the debugger wrote it.";
 
 export class SnapshotFolder {
-  /** The snapshot's readers add the problems here that do not stop the import. The user is shown them. */
+  /**
+   * The problems that do not stop the import. The code that reads the snapshot adds them, and the user is
+   * shown them.
+   */
   readonly findings: Finding[] = [];
   /**
    * The keys are in lower case, because debuggers on Windows write paths with inconsistent capitalization.

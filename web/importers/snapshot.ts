@@ -1,7 +1,8 @@
 // Imports a trace snapshot, the format that Arm Development Studio saves and OpenCSD's `trc_pkt_lister`
-// reads. It has nothing to do with `perf record --snapshot`. It is a folder whose snapshot.ini lists devices
-// (CPUs with dumps of their memory, and trace units with their registers) and buffers of trace. The snapshot
-// is converted to a perf.data.
+// reads. The format has nothing to do with `perf record --snapshot`. A snapshot is a folder whose
+// snapshot.ini lists devices (CPUs with dumps of their memory, and trace units with their registers) and
+// buffers of trace. When find-capture.ts meets a snapshot, this file converts it to a perf.data, which is all
+// that the rest of Sightline reads.
 
 import { compare } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
@@ -26,8 +27,8 @@ function distinctDumps(devices: Ini[]): IniSection[] {
 /** Maps the memory dumps of all CPUs into one address space, and reports the files that are missing. */
 async function mapDumps(snapshot: SnapshotFolder, devices: Ini[], memory: MemoryMap): Promise<void> {
   const missingPaths = new Set<string>();
-  // Where dumps overlap, the first one must count. In a MemoryMap the later mapping wins, hence the reverse
-  // order.
+  // Where dumps overlap, the dump that is listed first must win. In a MemoryMap the later mapping wins, hence
+  // the reverse order.
   for (const dump of distinctDumps(devices).reverse()) {
     const valueOf = (key: string): string | undefined => iniValue([dump], dump.name, key);
     const path = valueOf("file") ?? "";
@@ -73,7 +74,8 @@ export async function importSnapshot(
   const metadata = metadataPath ? await readIniAt(metadataPath) : [];
   const buffers = new SnapshotBufferReader(snapshot, metadata, devices).readBuffers();
 
-  // ETMv3 and PTM trace only 32-bit CPUs. With any newer unit, bare code is taken to be AArch64.
+  // The protocol "ETM3", which includes PTM, traces only 32-bit CPUs. If any unit is newer, the code in the
+  // memory dumps is taken to be AArch64.
   const isAarch64 = buffers.some(({ units }) => units.some(({ protocol }) => protocol !== "ETM3"));
   const memory = new MemoryMap(platform, core, isAarch64);
   await mapDumps(snapshot, devices, memory);

@@ -1,6 +1,7 @@
-// Recognizes a raw dump of samples from Arm's Statistical Profiling Extension (SPE), which has no magic
-// number, by walking its packets. The headers are the `SPE_HEADER0_*` of perf's
-// util/arm-spe-decoder/arm-spe-pkt-decoder.h.
+// Recognizes a file that is a bare buffer of samples from Arm's Statistical Profiling Extension (SPE), so
+// that raw-dump.ts can import it. Such a buffer has no magic number, so its packets are walked. A packet is a
+// header byte and perhaps a payload, and a record is the packets of one sample. The headers are the
+// `SPE_HEADER0_*` of perf's util/arm-spe-decoder/arm-spe-pkt-decoder.h.
 
 interface HeaderPattern {
   mask: number;

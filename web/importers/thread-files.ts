@@ -1,6 +1,7 @@
-// Joins the files that `perf record --threads` writes into one perf.data. perf writes the header to a file
-// called `data`, and the records of each of its recording threads to `data.0`, `data.1` and so on. The
-// structs that are patched here are those of tools/perf/util/header.h.
+// Joins the files that `perf record --threads` writes into one perf.data, because the rest of Sightline reads
+// a capture from a single file. perf writes the header to a file called `data`, and the records of each of
+// its recording threads to `data.0`, `data.1` and so on. The structs that are patched here are those of
+// tools/perf/util/header.h.
 
 import { sum } from "../base/collections.ts";
 import { readChunks, readRange } from "../io/byte-source.ts";
@@ -20,8 +21,8 @@ function addToU64(bytes: Uint8Array, offset: number, amount: number): void {
 }
 
 /**
- * Inserts the threads' records after those of `data`, in a temporary file. If `data` is in pipe format or is
- * cut short, it is returned as it is.
+ * Returns a temporary copy of `data` in which the threads' records follow its own records. If `data` is in
+ * pipe format or is cut short, it is returned as it is.
  */
 export async function joinThreadFiles(
   platform: Platform,
@@ -34,13 +35,14 @@ export async function joinThreadFiles(
   const insertedSize = sum(threadFiles.map(({ size }) => size));
 
   // If perf was killed, the header has a data size of 0, which tells readers to read to the end of the file.
-  // Only the size of a finished file (the form "file") is raised.
+  // So the size is raised only in a finished file, whose `form` is "file".
   const header = await readRange(dataBytes, 0, dataStart);
   if (form === "file" && header.length >= DATA_SIZE_OFFSET + U64_BYTES) {
     addToU64(header, DATA_SIZE_OFFSET, insertedSize);
   }
 
-  // The table of feature sections follows the records, and all that it points to moves.
+  // The table of feature sections and the sections themselves follow the records, so the offset of each
+  // section grows.
   const featureTable = await readRange(dataBytes, dataEnd, FILE_SECTION_BYTES * features.length);
   for (let offset = 0; offset + FILE_SECTION_BYTES <= featureTable.length; offset += FILE_SECTION_BYTES) {
     addToU64(featureTable, offset, insertedSize);

@@ -1,5 +1,6 @@
 // A ByteSource is anything that can be read by ranges: a file, a URL, a member of an archive, or bytes in
-// memory. A capture can be larger than memory, so all input is read this way and never whole.
+// memory. A capture can be larger than memory, so input is read this way, and only small files are read
+// whole.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
@@ -9,9 +10,9 @@ export interface ByteSource {
   /** Fills `target` with the bytes from `offset` on, which must all lie within the source. */
   readInto(offset: number, target: Uint8Array): Promise<void>;
   /**
-   * Reads several ranges in one go, and puts their bytes into `target` one after the other. Only a browser's
-   * Blob has this method, because each read of one is a call to another process. So callers also take its
-   * presence to mean that reads are costly.
+   * Reads several ranges at once, and puts their bytes into `target` one after the other. Only the source of
+   * a browser's Blob has this method, because each read of a Blob is a call to another process. So callers
+   * also take the method's presence to mean that reads are costly.
    */
   readExtentsInto?: (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 }

@@ -1,6 +1,6 @@
 // A cursor that reads little-endian fields in order from a range of bytes, such as the body of a perf.data
-// record. Reading past the end throws a RangeError. So parsers check no lengths, and their callers catch
-// damage with `tryParse`.
+// record. Reading past the end throws a RangeError. So parsers need not check lengths, and their callers
+// catch damage with `tryParse`.
 
 const UTF8 = new TextDecoder();
 
@@ -94,10 +94,10 @@ export class FieldReader {
     return this.text(this.u32());
   }
 
-  /** Calls `readItem` for each of `count` items. If no count is given, it first reads a 32-bit one. */
+  /** Calls `readItem` for each of `count` items. If no count is given, a 32-bit count is read first. */
   list<Item>(readItem: () => Item, count = this.u32()): Item[] {
-    // Each item takes at least one byte, so this refuses a damaged count before an array of that length is
-    // made.
+    // Each item has at least one byte, so this check refuses a damaged count before an array of that length
+    // is made.
     if (count > this.remaining) throw new RangeError("a list is longer than its section");
     return Array.from({ length: count }, readItem);
   }

@@ -48,7 +48,9 @@ export const normalizeWindowsOrPosixPath = (path: string): string =>
 export const isSourceFilePath = (path: string): boolean =>
   SOURCE_EXTENSION.test(path) || EXTENSIONLESS_HEADER.test(path);
 
-/** Counts the parts that two paths have in common at their ends. */
+/**
+ * Counts the parts that two paths have in common at their ends. For "a/src/x.c" and "b/src/x.c", that is 2.
+ */
 export function countSharedTrailingParts(a: string, b: string): number {
   const partsOfA = a.split("/").reverse();
   const partsOfB = b.split("/").reverse();
@@ -56,12 +58,17 @@ export function countSharedTrailingParts(a: string, b: string): number {
   return firstDifference < 0 ? partsOfA.length : firstDifference;
 }
 
+/** Returns a comparator that sorts first the files whose paths end most like `path`. */
+export function closestPathFirst(path: string): (a: FileRef, b: FileRef) => number {
+  return (a, b) => countSharedTrailingParts(b.name, path) - countSharedTrailingParts(a.name, path);
+}
+
 /**
  * Presents a flat list of files, such as the members of an archive, as a Folder. The `name` of each file must
- * be its path within the folder, such as "usr/lib/libc.so.6".
- * `links` maps the path of each link to its target. Its keys must already be in the form that `normalizePath`
- * returns, because they are looked up as they are. A target that begins with a slash is relative to the top
- * of the folder, and any other to the directory that holds the link.
+ * be its path within the folder, such as "usr/lib/libc.so.6". `links` maps the path of each symbolic or hard
+ * link to its target. Its keys must already be in the form that `normalizePath` returns, because they are
+ * looked up as they are. A target that begins with a slash is relative to the top of the folder, and any
+ * other to the directory that holds the link.
  */
 export function folderOfFiles(
   name: string,
@@ -89,7 +96,7 @@ export function folderOfFiles(
 /**
  * Finds files by their base names, and lists each folder only once. It ignores letter case, because a file
  * that was copied by way of a case-insensitive file system, such as that of Windows, can arrive with its name
- * in another case than the one recorded.
+ * in another case than the capture has recorded.
  */
 export class FilesByName {
   private readonly listings = new Map<Folder, Promise<Map<string, FileRef[]>>>();

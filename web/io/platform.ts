@@ -8,7 +8,10 @@ import type { ByteSource } from "./byte-source.ts";
 export interface UrlLocation {
   url: string;
   size: number;
-  /** A text that changes when the file does, made from the server's headers. */
+  /**
+   * A text that changes when the file does, made from the server's headers. If it is given, reading fails
+   * once the file has changed.
+   */
   version?: string;
 }
 
@@ -16,7 +19,7 @@ export interface UrlLocation {
 export interface PathLocation {
   path: string;
   /**
-   * The time of the last modification in milliseconds. If it is given, reading fails once the file has
+   * The time of the last modification in milliseconds. If the time is given, reading fails once the file has
    * changed.
    */
   modified?: number;
@@ -32,7 +35,8 @@ export interface FileRef {
    */
   name: string;
   /**
-   * Where the bytes are: in a browser's Blob, on disk or on a server. Code tells which by testing for a key.
+   * Where the bytes are: in a browser's Blob, on disk or on a server. Callers tell these apart by testing for
+   * the key `blob`, `path` or `url`.
    */
   location: { blob: Blob } | PathLocation | UrlLocation;
   /** The offset within `location` at which the file's bytes begin. */
@@ -40,7 +44,7 @@ export interface FileRef {
   size: number;
 }
 
-/** Something in which binaries are looked for: a directory, an archive or a server. */
+/** Something in which binaries or source files are looked for: a directory, an archive or a server. */
 export interface Folder {
   name: string;
   /** `path` is relative to the folder. */
@@ -48,13 +52,13 @@ export interface Folder {
   /** Lists every file, or as many as can be listed in reasonable time. */
   list(): Promise<FileRef[]>;
   /**
-   * Returns the path of a listed file relative to the folder. If the method is absent, that is the file's
-   * name.
+   * Returns the path of a listed file relative to the folder. If the method is absent, the file's `name` is
+   * that path.
    */
   pathOf?(file: FileRef): string;
   /** Why a search in the folder has failed, if the reason was not that the file is absent. */
   problem?: string;
-  /** Whether the folder is a symbol server, which is searched last and only by build ID. */
+  /** Whether the folder is a debuginfod server, which is searched last and only by build ID. */
   isServer?: boolean;
 }
 
@@ -88,18 +92,18 @@ export interface Platform {
   /** The core, which is Sightline's C++ compiled to WebAssembly, and decodes trace. */
   module: WebAssembly.Module;
   /**
-   * Compiles the second module, which disassembles code and reads DWARF, and is loaded only when that is
-   * needed.
+   * Compiles the second module, which disassembles code and reads DWARF, and is loaded only when an analysis
+   * first needs it.
    */
   inspectorModule(): Promise<WebAssembly.Module>;
-  /** The number of threads that can run at once. */
+  /** The number of CPU cores, which is how many threads can run at once. */
   cores: number;
-  /** This machine's host name. */
+  /** This machine's host name. A browser does not know it. */
   name?: string;
   /**
    * The folders that are searched for binaries without the user naming them: under Node, the root directory
-   * and perf's build-ID cache, and in a browser, the binaries kept from earlier visits. A file in them is
-   * used only if it has the build ID that the capture has recorded.
+   * and perf's build-ID cache, and in a browser, the binaries kept from earlier visits. A binary in these
+   * folders is used only if it has the wanted build ID.
    */
   localFiles?: Folder[];
   open(file: FileRef): ByteSource;
@@ -110,11 +114,14 @@ export interface Platform {
   startWorker<Service>(createInThisThread: () => Service, isOnlyWorker: boolean): WorkerHandle<Service>;
   /** Stores input that cannot seek, such as a pipe or decompressed data, in a temporary file. */
   writeTemporaryFile(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
-  /** Returns the file that is cached under `key`, or else downloads it and caches it for later runs. */
+  /**
+   * Returns the file that is cached under `key`, or else downloads it and caches it for later runs. Returns
+   * undefined if the server has no such file.
+   */
   cached(key: string, download: Download): Promise<FileRef | undefined>;
 }
 
-/** Tells whether a cached file is still the one that a download would bring. */
+/** Tells whether a file from the cache passes the download's `check`, and so need not be downloaded again. */
 export function passesCheck(download: Download, file: FileRef): Promise<boolean> {
   return download.check(file).then(
     () => true,

@@ -1,7 +1,9 @@
-// A cache that turns many small, scattered reads of a file into fewer large ones, for browsers, where each
-// slice of a Blob is a call to another process. A piece (the few megabytes of trace that one worker decodes)
-// from a machine with hundreds of CPUs has a little of each CPU's buffer, and the next piece has the bytes
-// that follow. So such reads are widened to whole blocks, and the most recently used blocks are kept.
+// A cache that turns many small, scattered reads of a file into fewer large reads. The workers that decode
+// trace use it in browsers, where each range that is read from a Blob has a high fixed cost.
+//
+// A worker decodes a few megabytes of trace at a time. On a machine with hundreds of CPUs, those megabytes
+// consist of a little of each CPU's buffer, and the next megabytes are the bytes that follow in each buffer.
+// So such reads are widened to aligned blocks of 128 KiB, and the most recently used blocks are kept.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
@@ -11,7 +13,8 @@ type ExtentReader = (extents: readonly Extent[], target: Uint8Array) => Promise<
 
 const BLOCK_BYTES = 128 << 10;
 const MAX_CACHED_BLOCKS = 640;
-// With fewer extents or larger ones, reading them as they are is cheaper.
+// A read goes through the cache only if it has at least this many extents, of at most this mean size.
+// Otherwise, reading the extents directly is cheaper.
 const MIN_SCATTERED_EXTENTS = 32;
 const MAX_MEAN_EXTENT_BYTES = BLOCK_BYTES / 4;
 
@@ -53,7 +56,8 @@ export function withReadAhead(fileSize: number, readExtents: ExtentReader): Exte
     let filled = 0;
     for (const extent of extents) {
       for (const block of blocksOf(extent)) {
-        // The start is negative in all but the extent's first block.
+        // `start` is the extent's offset from the start of the block. It is negative in all but the extent's
+        // first block.
         const start = extent.offset - block * BLOCK_BYTES;
         const part = useBlock(block).subarray(Math.max(0, start), start + extent.size);
         target.set(part, filled);

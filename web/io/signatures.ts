@@ -1,5 +1,5 @@
-// The bytes with which files of well-known formats begin. Each character stands for one byte, which is the
-// form that `startsWith` in byte-source.ts takes.
+// The bytes with which files of well-known formats begin. Sightline recognizes its input by these bytes, and
+// not by file names. Each character stands for one byte.
 
 export const Signature = {
   BZIP2: "BZh",

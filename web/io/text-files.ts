@@ -1,6 +1,6 @@
 // Reads the text files that users supply: lists of symbols, the .ini files that Arm's debuggers save with
-// trace, and source code. They can have any kind of line ending. They are UTF-8, unless a byte order mark
-// says that they are UTF-16, which is what a redirection in Windows PowerShell writes.
+// trace, and source code. The files can have any kind of line ending. They are UTF-8, unless a byte order
+// mark says that they are UTF-16, which is what a redirection in Windows PowerShell writes.
 
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { readRange } from "./byte-source.ts";

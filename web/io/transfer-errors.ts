@@ -5,7 +5,10 @@
 import { transferHandlers } from "comlink";
 import { InputError } from "../base/input-error.ts";
 
-/** Wraps Comlink's handler for thrown values. Both threads must call this, and a second call does nothing. */
+/**
+ * Wraps Comlink's handler for thrown values. The calling thread and the worker must each call this function,
+ * and a second call does nothing.
+ */
 export function installErrorTransfer(): void {
   const standard = transferHandlers.get("throw");
   // The property `keepsFix` only marks the handler below, so that it is not wrapped a second time.
@@ -14,14 +17,14 @@ export function installErrorTransfer(): void {
     keepsFix: true,
     canHandle: (thrown): thrown is unknown => standard.canHandle(thrown),
     serialize(thrown) {
-      // Comlink wraps what was thrown in `value`, and wants back the message and a list of objects to
+      // Comlink wraps what was thrown in `value`, and wants back the data to send and a list of objects to
       // transfer.
       const { value } = thrown as { value: unknown };
       return value instanceof InputError
         ? [{ message: value.message, fix: value.fix }, []]
         : standard.serialize(thrown);
     },
-    // Like Comlink's own, this method throws the error, so that the call rejects.
+    // Like Comlink's own `deserialize`, this method throws the error, so that the call rejects.
     deserialize(sent) {
       const { message, fix } = sent as Partial<InputError>;
       if (message && fix) throw new InputError(message, fix);

@@ -1,6 +1,7 @@
-// A folder that knows which of its files belong to which image (a mapped binary or anonymous region of a
-// capture). Bundles, our zips of a capture with its binaries, are such folders, because they store the
-// outcome of the search for each image's files.
+// Extends Folder (a directory, archive or server in which binaries are looked for) for folders that already
+// know which of their files belong to which image. An image is a binary or anonymous region that a capture
+// mapped. A bundle, Sightline's zip of a capture with its binaries, is such a folder, because it stores the
+// outcome of an earlier search.
 
 import type { FileRef, Folder } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
@@ -16,9 +17,6 @@ export interface ImageFiles {
 
 /** A folder in which binaries are looked for. */
 export interface BinaryFolder extends Folder {
-  /**
-   * Returns the files that were chosen for an image. Only a folder that was made for a capture has this
-   * method.
-   */
+  /** Returns the files that were chosen for an image. An ordinary directory or archive lacks this method. */
   filesForImage?(image: Image): Promise<ImageFiles | undefined>;
 }

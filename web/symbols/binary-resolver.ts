@@ -1,9 +1,11 @@
-// What all steps of the search for a capture's binaries share: the search path, the ELF reader, the findings
-// (the problems to report to the user), and a memo of the files that have been unpacked or made. The search
-// itself is in finder.ts.
+// Decoding trace and naming samples need the binaries that a capture mapped. A BinaryResolver holds what all
+// steps of the search for those binaries share: the folders to search, the ELF reader, the problems to report
+// to the user, and a memo of the files that have been unpacked or made. Each open capture has one resolver.
+// The search itself starts in finder.ts.
 //
-// The recording is our index of the perf.data. A "made" file is an ELF file that we wrote ourselves, from
-// kcore or a list of symbols. An image is a binary or anonymous region that the capture mapped.
+// The recording is all that the records of the perf.data say, such as its machine and its mappings. A "made"
+// file is an ELF file that Sightline wrote itself, from kcore or a list of symbols. An image is a binary or
+// anonymous region that the capture mapped. The core is Sightline's C++ compiled to WebAssembly.
 
 import { getOrAdd } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
@@ -39,6 +41,7 @@ function elfMachineOf(architecture: string): number {
 export class BinaryResolver {
   readonly elfFiles: ElfFiles;
   readonly searchPath: SearchPath;
+  /** Opens the archives that lie inside the folders of the search path. */
   readonly innerArchives: InnerArchives;
   /** What is wrong with the folders, servers and files that have been searched. */
   readonly findings: Finding[] = [];
@@ -55,9 +58,10 @@ export class BinaryResolver {
   }
 
   /**
-   * Calls `compute` only once for each `subject` and `key`, whose items are compared by identity. A repeated
-   * search therefore returns the very same file objects, which is how its caller knows that nothing has
-   * changed.
+   * Calls `compute` only once for each `subject` and `key`. The subject is what the result is about, such as
+   * a file. The key is the name of the computation, followed by its other inputs. All are compared by
+   * identity. A repeated search therefore returns the very same file objects, which is how its caller knows
+   * that nothing has changed.
    */
   memoize<Result>(subject: unknown, key: unknown[], compute: () => Promise<Result>): Promise<Result> {
     const entries = getOrAdd(this.memo, subject, () => []);
@@ -68,7 +72,10 @@ export class BinaryResolver {
     return result;
   }
 
-  /** Reads the ELF headers of a kernel module, which is decompressed first if necessary. */
+  /**
+   * Reads the ELF headers of a kernel module, which is decompressed first if necessary. Returns undefined if
+   * the file is not ELF, or if its compressed data is damaged.
+   */
   async identifyModule(file: FileRef): Promise<ElfFile | undefined> {
     const elf = await this.elfFiles.identify(file);
     if (elf || !COMPRESSED_MODULE_NAME.test(file.name)) return elf;
@@ -79,8 +86,9 @@ export class BinaryResolver {
   }
 
   /**
-   * A file at the recorded path can be for another architecture, such as that of the machine that runs
-   * Sightline. This tells only Arm from other architectures.
+   * Tells whether a file can have run on the recorded machine. A file at the recorded path can be for another
+   * architecture, such as that of the machine that runs Sightline. Only Arm and non-Arm are told apart, and
+   * any file fits if the recorded architecture is unknown.
    */
   fitsRecordedArchitecture(elf: ElfFile): boolean {
     if (elf.isMade) return true;
@@ -92,8 +100,8 @@ export class BinaryResolver {
   }
 
   /**
-   * Reads a kallsyms or a JIT map. One that is too large reads as empty, since half a list would give wrong
-   * names.
+   * Reads a kallsyms or a JIT compiler's perf-PID.map. A list that is too large is reported and reads as "",
+   * since half a list would give wrong names.
    */
   async readSymbolList(file: FileRef): Promise<string> {
     if (file.size > MAX_SYMBOL_LIST_BYTES) {

@@ -1,9 +1,10 @@
 // Sums up for the user how the search for an image's files went. An image is a binary or anonymous region
-// that a capture mapped. The Binaries tab, the `binaries` command and the findings about missing code are
-// built on this.
+// that a capture mapped. The Binaries tab, the `binaries` command and the warnings about missing code are
+// built on this summary.
 //
 // A "made" file is an ELF file that we wrote ourselves, from kcore or a list of symbols. A placeholder is an
-// image that stands for code outside any mapping.
+// image that stands for code outside any mapping. A `Match` has the files that the search found: the
+// `binary`, its `debug` file, and a file that was `refused`.
 
 import { baseName } from "../io/folders.ts";
 import type { Recording } from "../perf/recording.ts";
@@ -16,11 +17,12 @@ export interface BinaryStatus extends Image {
   status: "found" | "missing" | "mismatch" | "none";
   /** The name of the file that was used or refused. */
   file?: string;
-  /** The build ID of that file, as opposed to the recorded one. */
+  /** The build ID of `file`. The inherited `buildId` is the one that the capture has recorded. */
   fileBuildId?: string;
   /** A file that was given for the image and cannot be used, for a reason other than its build ID. */
   unusable?: { cause: string; fix: string; file: string };
   matchedBy?: "build ID" | "path";
+  /** Whether the binary has no `.symtab`, and no debug file makes up for that. */
   stripped?: boolean;
   /**
    * Whether a kernel's code comes from vmlinux, and so lacks the patches that the kernel applied as it ran.
@@ -41,7 +43,7 @@ export function binaryStatusOf(image: Image, match: Match, recording: Recording)
   const named = { ...image, name: imageName(image) };
   const unusable = refused?.problem && { ...refused.problem, file: refused.name };
 
-  // Instruction trace cannot be decoded with a file that has only names.
+  // Instruction trace ("etm") cannot be decoded with a file that has symbols but no code.
   const needsCode = recording.trace?.kind === "etm";
   if (binary && (binary.hasCode || !needsCode)) {
     return {

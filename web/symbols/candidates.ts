@@ -3,10 +3,11 @@
 // file in turn, and stops as soon as it has what it needs.
 //
 // A bundle is our zip of a capture with its binaries and source files. The resolver holds what all steps of
-// the search for binaries share, such as the folders to search. `searchPath.userFolders` are what the user
-// has given, `local` is this machine's own files, and `servers` are debuginfod servers.
+// the search for binaries share, such as the folders to search. In its `searchPath`, `userFolders` are what
+// the user has given, `local` is this machine's own files, and `servers` are debuginfod servers. `matchSoFar`
+// has the binary and the debug file that have been accepted so far, and the first file that was refused.
 
-import { baseName, countSharedTrailingParts } from "../io/folders.ts";
+import { baseName, closestPathFirst } from "../io/folders.ts";
 import type { FileRef } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import { findApkLibraries } from "./apk-libraries.ts";
@@ -18,9 +19,9 @@ import { buildIdPaths, filesAt, type SearchPath } from "./search-path.ts";
 export interface Candidate {
   file: FileRef;
   /**
-   * Why the file may be taken for the image. With "bundle", it was chosen for this very image earlier. With
-   * "path", its path or name fits. With "build ID", nothing but a matching build ID can make it the image's
-   * file.
+   * Why the file may be taken for the image. With "bundle", a bundle has stored the file for this very image.
+   * With "path", its path or name fits. With "build ID", nothing but a matching build ID can make it the
+   * image's file.
    */
   evidence: "bundle" | "path" | "build ID";
 }
@@ -29,7 +30,9 @@ export interface Candidate {
 const DELETED_SUFFIX = / \(deleted\)$/;
 const MODULE_EXTENSIONS = [".ko", ".ko.xz", ".ko.zst", ".ko.gz"];
 
-/** Returns the path that the image's file had on the recorded machine. */
+/**
+ * Returns the path that the image's file had on the recorded machine. For the kernel, the path is a guess.
+ */
 function expectedPath(image: Image): string {
   return image.kind === "kernel" ? "/boot/vmlinux" : image.path.replace(DELETED_SUFFIX, "");
 }
@@ -74,15 +77,12 @@ async function* candidatesByName(
   const filesByName = await Promise.all(
     expectedNames(image).map((name) => searchPath.byName.named(folder, name)),
   );
-  const closestFirst = filesByName
-    .flat()
-    .sort((a, b) => countSharedTrailingParts(b.name, path) - countSharedTrailingParts(a.name, path));
-  yield* withEvidence("path", closestFirst);
+  yield* withEvidence("path", filesByName.flat().sort(closestPathFirst(path)));
 }
 
 /**
- * Yields the other files that could have the build ID: this machine's, the user's under any name, and the
- * servers'.
+ * Yields the other files that could have the build ID: first this machine's files, then the user's files of
+ * any name, and last the files of the servers.
  */
 async function* filesToCheckForBuildId(
   { userFolders, local, servers, byName }: SearchPath,
@@ -92,8 +92,8 @@ async function* filesToCheckForBuildId(
   mayAskServers: boolean,
 ): AsyncGenerator<FileRef> {
   const cachePaths = buildIdPaths(buildId);
-  // A recorded build ID has already been looked up in the user's folders, but one that comes from the binary
-  // has not.
+  // If the capture has recorded the build ID, `candidatesFor` has already looked it up in the user's folders.
+  // Otherwise the ID comes from the binary that was found, and has not been looked up yet.
   if (!image.buildId) yield* filesAt(userFolders, cachePaths);
 
   yield* filesAt(local, matchSoFar.binary ? cachePaths : [expectedPath(image), ...cachePaths]);
@@ -114,8 +114,9 @@ async function* filesToCheckForBuildId(
 }
 
 /**
- * The caller updates `matchSoFar` between candidates. Once that has a binary, only look-ups that could find a
- * debug file are made. If a bundle has recorded a refusal for the image, it is copied into `matchSoFar`.
+ * Yields the candidates for an image. The caller updates `matchSoFar` between candidates. Once `matchSoFar`
+ * has a binary, only look-ups that could find a debug file or an unstripped copy are made. If a bundle says
+ * that a file was refused for the image, that refusal is copied into `matchSoFar`.
  */
 export async function* candidatesFor(
   resolver: BinaryResolver,
@@ -123,7 +124,7 @@ export async function* candidatesFor(
   matchSoFar: Match,
   mayAskServers: boolean,
 ): AsyncGenerator<Candidate> {
-  const searchPath = resolver.searchPath;
+  const { searchPath } = resolver;
   if (image.buildId)
     yield* withEvidence("build ID", filesAt(searchPath.userFolders, buildIdPaths(image.buildId)));
   for (const folder of searchPath.userFolders) yield* candidatesByName(searchPath, folder, image, matchSoFar);

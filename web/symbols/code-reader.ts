@@ -1,10 +1,11 @@
-// Answers questions about the code of a capture's images (its mapped binaries): what an instruction
-// disassembles to, which source line it comes from, and which field of a variable lies at an address. The
-// work is done by the inspector, a second WebAssembly module with Capstone and libdwarf, which is loaded when
-// it is first needed.
+// Answers the analyses' questions about the code of a capture's images (its mapped binaries): what an
+// instruction disassembles to, which source line it comes from, and which field of a variable lies at an
+// address. The work is done by the inspector, a second WebAssembly module with Capstone and libdwarf, which
+// is loaded when it is first needed.
 //
 // A parameter called `image` is the index of an image in the capture, and `offset` is an offset in that
-// image's file.
+// image's file. An `address` is a link-time address, as objdump shows it. A range includes `from` and
+// excludes `until`.
 
 import { compare, getOrAdd } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
@@ -23,6 +24,7 @@ export interface InstructionInfo {
   binary: string;
   /** The link-time address, or the file offset if the binary is missing. */
   address: bigint;
+  /** The disassembly. It is absent if the binary is missing or is not for AArch64. */
   asm?: string;
   /** The kind of branch, if the instruction is one. */
   branchKind?: Exit;
@@ -32,7 +34,8 @@ export interface InstructionInfo {
   /** The function that a direct branch calls, or jumps to from another function. */
   callee?: string;
   /**
-   * The source location and those of the inlined calls around it, innermost first. It is empty without DWARF.
+   * The instruction's source location, and then the location of each inlined call that leads to it, innermost
+   * first. The list is empty without DWARF.
    */
   frames: SourceFrame[];
 }
@@ -44,10 +47,11 @@ interface Site {
 }
 
 /**
- * What coverage needs to know about a range of code. All arrays but `files` have one item for each
- * instruction.
+ * What the analysis of code coverage needs to know about a range of code. All arrays but `files` have one
+ * item for each instruction. Without DWARF, only `conditional` is present.
  */
 interface CodeScan {
+  /** Whether each instruction is a conditional branch. */
   conditional: boolean[];
   files?: string[];
   /** The source file of each instruction, as an index into `files`. */
@@ -104,7 +108,8 @@ export class CodeReader {
   }
 
   /**
-   * Closes all binaries. It is called when the user has added files, any of which may have better debug data.
+   * Closes all binaries, so that they are opened anew when next needed. It is called when the user has added
+   * files, any of which may have better debug data.
    */
   async closeBinaries(): Promise<void> {
     const binaries = [...this.binaries.values()];
@@ -127,15 +132,9 @@ export class CodeReader {
     const info: InstructionInfo = { function: owner.name, binary: owner.binary, address, frames };
     if (!disassembler || opcode === undefined) return info;
 
-    const {
-      text,
-      conditional,
-      target,
-      exit: exitIndex,
-    } = disassembler.inspector.disassemble(opcode, address);
-    // An exit is how the instruction ends a basic block, or "none" if it does not.
-    const exit = EXITS[exitIndex];
-    const branchKind = exit === "none" ? undefined : exit;
+    const { text, conditional, target, exit } = disassembler.inspector.disassemble(opcode, address);
+    // `exit` is an index into EXITS. It says how the instruction ends a basic block, if it ends one.
+    const branchKind = EXITS[exit] === "none" ? undefined : EXITS[exit];
     const isDirectBranch = branchKind === "jump" || branchKind === "call";
     if (!isDirectBranch) return { ...info, asm: text, branchKind };
 
@@ -143,14 +142,8 @@ export class CodeReader {
     const label = destination ? ` ${targetLabel(destination, target)}` : "";
     const asm = text.replace(BRANCH_OPERAND, formatHex(target)) + label;
     const isLocalJump = branchKind === "jump" && destination?.name === owner.name;
-    return {
-      ...info,
-      asm,
-      branchKind,
-      conditional,
-      target,
-      callee: isLocalJump ? undefined : destination?.name,
-    };
+    const callee = isLocalJump ? undefined : destination?.name;
+    return { ...info, asm, branchKind, conditional, target, callee };
   }
 
   /**
@@ -220,8 +213,8 @@ export class CodeReader {
   }
 
   /**
-   * Returns the MD5s that the binaries which ran record for a source file. Clang writes them, and GCC does
-   * not.
+   * Returns the MD5s that the DWARF of the binaries whose code ran has for a source file. `path` is
+   * normalized, as `sourceFiles` returns it. Clang writes such checksums, and GCC does not.
    */
   async checksumsOf(path: string): Promise<string[]> {
     const checksums = await Promise.all(
@@ -231,7 +224,8 @@ export class CodeReader {
   }
 
   /**
-   * Says why a binary has no disassembly or no source lines. Damaged DWARF shows only after it has been read.
+   * Says why a binary has no disassembly or no source lines. Returns undefined if nothing is wrong. Damage in
+   * the DWARF is noticed only once the damaged part has been read.
    */
   async problemOf(image: number): Promise<string | undefined> {
     const { problem, dwarf } = await this.open(image);
@@ -242,7 +236,10 @@ export class CodeReader {
     return `The DWARF of ${name} is damaged, so source lines may be missing (${damage}). Build or copy it again.`;
   }
 
-  /** Returns the field that holds the byte at a link-time address or, without DWARF, the whole variable. */
+  /**
+   * Returns the field of a variable that holds the byte at a link-time address. Without DWARF, it returns the
+   * whole variable, and if no variable lies there, undefined.
+   */
   async fieldAt(image: number, address: bigint): Promise<Variable | undefined> {
     const variable = this.symbols.variableAt(image, address);
     if (!variable) return undefined;
@@ -293,9 +290,11 @@ export class CodeReader {
 
     const inspector = await this.getInspector();
     const opened: OpenBinary = {};
-    if (binary.isAarch64)
-      opened.disassembler = { opcodes: new OpcodeReader(this.platform, binary.file), inspector };
-    else opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
+    if (binary.isAarch64) {
+      opened.disassembler = { opcodes: new OpcodeReader(this.platform.open(binary.file)), inspector };
+    } else {
+      opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
+    }
 
     const dwarf =
       dwarfFile &&

@@ -1,5 +1,6 @@
 // Finds the debug file that a stripped binary names in its `.gnu_debuglink` section, or carries in its
-// `.gnu_debugdata` section. The latter is known as MiniDebugInfo.
+// `.gnu_debugdata` section. The second form is known as MiniDebugInfo. finder.ts calls this file when its
+// search by build ID has found no debug file.
 //
 // An image is a binary or anonymous region that the capture mapped. The resolver holds what all steps of the
 // search for binaries share, such as the folders to search.
@@ -49,7 +50,10 @@ async function readDebugLink(
   return { name: FieldReader.of(bytes).text(), crc: FieldReader.of(bytes.subarray(-CRC_BYTES)).u32() };
 }
 
-/** The linked file must have the binary's build ID or, if the binary has none, the checksum in the link. */
+/**
+ * Finds the debug file that `.gnu_debuglink` names. That file must have the binary's build ID or, if the
+ * binary has none, the CRC that the section states.
+ */
 async function findLinkedFile(
   resolver: BinaryResolver,
   image: Image,
@@ -57,8 +61,8 @@ async function findLinkedFile(
 ): Promise<ElfFile | undefined> {
   const link = await readDebugLink(resolver.platform, binary);
   if (!link) return undefined;
-  // A bundle, our zip of a capture with its binaries, lists each image's files, so those are tried whatever
-  // their names.
+  // A bundle, our zip of a capture with its binaries, lists each image's files, so the listed files are tried
+  // whatever their names.
   const bundled = await Promise.all(
     resolver.searchPath.userFolders.map(async (folder) => (await folder.filesForImage?.(image))?.files ?? []),
   );

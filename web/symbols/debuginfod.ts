@@ -14,13 +14,14 @@ import type { BinaryResolver } from "./binary-resolver.ts";
 
 /** The wait for the start of a response is long, because the server may have to unpack a package first. */
 const RESPONSE_TIMEOUT_MS = 90_000;
+/** A path in perf's build ID cache: the ID's first byte, its other bytes, and the kind of file. */
 const BUILD_ID_CACHE_PATH = /^\.build-id\/([\da-f]{2})\/([\da-f]+)\/(elf|debug)$/;
 const HttpStatus = { UNAUTHORIZED: 401, FORBIDDEN: 403, NOT_FOUND: 404 } as const;
 
-/** An answer that is of no use. The message continues a sentence about the server. */
+/** Is thrown for a response that is of no use. The message is a clause in which "it" is the server. */
 class BadAnswer extends Error {}
 
-/** Returns the URLs in a list that is separated by spaces, as `DEBUGINFOD_URLS` is. */
+/** Returns the HTTP and HTTPS URLs in a list that is separated by spaces, as `DEBUGINFOD_URLS` is. */
 export function parseServerUrls(text = ""): string[] {
   return text.split(/\s+/).filter((url) => /^https?:\/\/./.test(url));
 }

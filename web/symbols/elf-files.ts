@@ -1,8 +1,9 @@
-// Reads ELF files with the parser of the C++ core. The core does no I/O: it answers with the range of bytes
-// that it needs next, and this module fetches them and calls it again. So only the needed parts of a large
-// binary are read.
+// Reads the headers and symbols of ELF files, for the search for a capture's binaries and for naming
+// functions. The parser is in the core, which is Sightline's C++ compiled to WebAssembly. The core does no
+// I/O: it answers with the range of bytes that it needs next, and this module fetches those bytes and calls
+// the core again. So only the needed parts of a large binary are read.
 //
-// A `SparseFile` is the C++ core's copy of those parts of a file that have been read so far.
+// A `SparseFile` is the core's copy of those parts of a file that have been read so far.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core, ElfIdentity, ElfSymbols, BytesNeeded, SparseFile } from "../core/module.ts";
@@ -30,7 +31,7 @@ const MIN_READ_BYTES = 16 << 10;
 
 /**
  * Calls `parse` again and again, supplying the bytes that it asks for, until it has a result. `files` holds a
- * binary, and perhaps its debug file. The result is null if the parser rejects them.
+ * binary, and perhaps its debug file. The result is null if the parser rejects the files.
  */
 export async function runParser<Result extends object>(
   platform: Platform,
@@ -54,7 +55,9 @@ export async function runParser<Result extends object>(
   }
 }
 
-/** Converts the core's table of segments from columns to rows. */
+/**
+ * Converts the core's table of segments, which has an array for each field, to an object for each segment.
+ */
 export function toLoadSegments(columns: ElfSymbols["segments"]): LoadSegment[] {
   return Array.from(columns.offset, (offset, n) => ({
     offset,
@@ -74,7 +77,7 @@ export class ElfFiles {
   ) {}
 
   /**
-   * Reads the headers of a file, once. Returns undefined if it is not a little-endian ELF file, or if it is a
+   * Reads the headers of a file, once. Returns undefined for anything but a little-endian ELF file, and for a
    * local file that cannot be read. A failure to read from a server is thrown, and the next call tries again.
    */
   identify(file: FileRef): Promise<ElfFile | undefined> {
@@ -89,8 +92,9 @@ export class ElfFiles {
   }
 
   /**
-   * Reads all symbols, and looks up the one called `anchor`. The result's `table` and `variables` are C++
-   * objects, which the caller must delete.
+   * Reads all symbols of a binary and its debug file. If `anchor` names a symbol, the result also has that
+   * symbol's address and file offset. The result's `table` and `variables` are C++ objects, which the caller
+   * must delete.
    */
   readSymbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {
     const files = debug ? [binary, debug] : [binary];
@@ -109,6 +113,7 @@ export class ElfFiles {
   }
 
   async readFunctions(file: FileRef): Promise<{ name: string; address: bigint }[]> {
+    // `bounds` has a row for each range of the file that belongs to one function, and `table` names the rows.
     const functions = await this.withSymbols(file, /* anchor */ "", ({ table, bounds }) =>
       Array.from(bounds.offset, (_, n) => ({ name: table.name(n), address: table.address(n) })),
     );

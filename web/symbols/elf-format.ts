@@ -4,8 +4,7 @@
 
 import { StructLayout } from "../io/struct-layout.ts";
 
-/** The first bytes of every ELF file. */
-export const ELFMAG = "\x7fELF";
+// The values of the file header that mean: 64 bits, little-endian, version 1, and a shared object.
 export const ELFCLASS64 = 2;
 export const ELFDATA2LSB = 1;
 export const EV_CURRENT = 1;

@@ -1,11 +1,12 @@
 // Chooses, among the candidate files for an image (a binary that a capture mapped), its ELF binary and its
-// debug file. If the capture recorded a build ID, only a file with that ID is accepted; otherwise a fitting
-// path or name is enough. The first file that had to be refused is remembered, so that the user can be told
-// why.
+// debug file. If the capture recorded a build ID, only a file with that ID is accepted as the binary;
+// otherwise a fitting path or name is enough. The first file that had to be refused is remembered, so that
+// the user can be told why. finder.ts runs this search for each image.
 //
 // A candidate's `evidence` says why it is tried: a bundle (our zip of a capture with its binaries) stored it
 // for this image, its path or name fits, or it might have the build ID. A "made" file is an ELF file that we
-// wrote ourselves, from kcore or a list of symbols.
+// wrote ourselves, from kcore or a list of symbols. The resolver holds what all steps of the search share,
+// such as the folders to search.
 
 import { baseName } from "../io/folders.ts";
 import type { FileRef } from "../io/platform.ts";
@@ -28,7 +29,9 @@ import {
 /** One search for the files of one image. */
 export class ElfSearch {
   private readonly match: Match = {};
-  /** A bundle's file that has symbols but no code. It serves if no binary is found. */
+  /**
+   * A bundle's file that has symbols but no code. It is returned as the binary if no file with code is found.
+   */
   private namesOnlyFile?: ElfFile;
   /** A file that would have been accepted if it were not cut short. */
   private truncatedCopy?: RefusedFile;
@@ -38,11 +41,13 @@ export class ElfSearch {
     private readonly image: Image,
   ) {}
 
+  /** `mayAskServers` allows downloads from debuginfod servers. */
   async run(mayAskServers: boolean): Promise<Match> {
     const { match } = this;
     for await (const candidate of candidatesFor(this.resolver, this.image, match, mayAskServers)) {
       await this.judge(candidate);
-      // A binary with a symbol table needs no debug file for its names. A stripped one lets the search go on.
+      // A binary with a symbol table needs no debug file for its names. After a stripped binary, the search
+      // goes on.
       if (match.binary?.hasSymtab) return { binary: match.binary };
       if (match.binary && match.debug) break;
     }
@@ -62,7 +67,7 @@ export class ElfSearch {
       ? resolver.identifyModule(file)
       : resolver.elfFiles.identify(file));
     if (!elf) {
-      // A file that was only being checked for its build ID is not worth a complaint, unless it has the
+      // A file that was only being checked for its build ID is not reported to the user, unless it has the
       // image's name.
       const isMeantForImage = evidence !== "build ID" || expectedNames(image).includes(baseName(file.name));
       if (isMeantForImage) match.refused ??= this.whyNotElf(file);
@@ -84,25 +89,31 @@ export class ElfSearch {
 
     if (evidence === "bundle" && !elf.hasCode) this.namesOnlyFile ??= elf;
     if (hasWantedId) {
-      // An unstripped copy replaces a stripped one. A file with symbols but no code is a debug file.
+      // An unstripped copy replaces a stripped copy. A file with symbols but no code is a debug file.
       if (elf.hasCode && (!match.binary || elf.hasSymtab)) match.binary = elf;
       else if (elf.hasSymtab && !elf.isMade) match.debug ??= elf;
     } else if (image.buildId) {
-      // This includes a file without any build ID, which cannot be the one whose ID was recorded.
+      // A file without any build ID is refused too, because the recorded binary had one.
       match.refused ??= wrongBuild(elf);
     } else if (elf.hasCode) {
       match.binary ??= elf;
     }
   }
 
-  /** Returns undefined for a file that is simply of another kind, such as a script of the same name. */
+  /**
+   * Says why a file could not be read as ELF. Returns undefined for a file that is simply of another kind,
+   * such as a script of the same name.
+   */
   private whyNotElf(file: FileRef): RefusedFile | undefined {
     const error = this.resolver.elfFiles.readErrorOf(file);
     if (error) return unreadableFile(file, error);
     return file.size < ELF32_EHDR_BYTES ? truncatedFile(file) : undefined;
   }
 
-  /** Blames a folder that could not be searched, unless the image is memory that no file could supply. */
+  /**
+   * Names a folder that could not be searched as the reason for a missing binary. Anonymous memory has no
+   * file, so it gets no such reason.
+   */
   private failedFolder(): RefusedFile | undefined {
     const folder = this.resolver.searchPath.userFolders.find(({ problem }) => problem);
     return folder && this.image.kind !== "anonymous" ? unsearchableFolder(folder) : undefined;

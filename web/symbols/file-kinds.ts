@@ -1,15 +1,16 @@
 // Tells what kind of file the user has supplied, so that the page, the command line and the library know what
-// to do with it. The first bytes decide, because captures and binaries can have any name.
+// to do with it. The first bytes decide, because captures and binaries can have any name. The name counts
+// only if the first bytes are not recognized.
 
 import { isArchive, isZip } from "../io/archives/archives.ts";
 import { TAR_BLOCK_BYTES } from "../io/archives/tar-header.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
 import { baseName } from "../io/folders.ts";
 import type { FileRef, Platform } from "../io/platform.ts";
-import { isCapture } from "../perf/header.ts";
-import { ELFMAG } from "./elf-format.ts";
-import { symbolListKind } from "./symbol-lists.ts";
+import { Signature } from "../io/signatures.ts";
 import { decodeText } from "../io/text-files.ts";
+import { isCapture } from "../perf/header.ts";
+import { symbolListKind } from "./symbol-lists.ts";
 
 /**
  * A `capture` is a perf.data, and a `bundle` is Sightline's zip of a capture with its binaries. A `map` is a
@@ -32,8 +33,9 @@ export function isBundle(firstBytes: Uint8Array): boolean {
 }
 
 /**
- * A text file can begin with a title or a long comment, be empty, or be in the wrong encoding. If the file
- * has its usual name, it still reaches its reader, which skips the title or says what is wrong.
+ * Recognizes a text file whose first bytes do not tell its kind, because it begins with a title or a long
+ * comment, is empty, or is in the wrong encoding. The file then still reaches its parser, which skips the
+ * title or says what is wrong.
  */
 function kindByUsualName(name: string): InputKind {
   if (/^kallsyms(\.txt)?$/i.test(name)) return "kallsyms";
@@ -46,7 +48,7 @@ export async function detectInputKind(platform: Pick<Platform, "open">, file: Fi
   const firstBytes = await readRange(platform.open(file), 0, TAR_BLOCK_BYTES);
   if (isCapture(firstBytes)) return "capture";
   if (isBundle(firstBytes)) return "bundle";
-  if (startsWith(firstBytes, ELFMAG)) return "binary";
+  if (startsWith(firstBytes, Signature.ELF)) return "binary";
   if (isArchive(firstBytes)) return "archive";
   const text = decodeText(firstBytes);
   if (SNAPSHOT_SECTION.test(text)) return "snapshot";

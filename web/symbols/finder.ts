@@ -1,9 +1,11 @@
-// The entry to the search for the files of an image, which is a binary or anonymous region that a capture
-// mapped. It looks for an ELF binary and its debug file first. Where the kernel's code or a list of symbols
-// comes in another form, it has an ELF file made from that.
+// Finds the files of an image, which is a binary or anonymous region that a capture mapped. Decoding trace
+// needs the image's code, and naming functions needs its symbols. The search looks for an ELF binary and its
+// debug file first. If the kernel's code or a list of symbols comes in another form, such as kcore or
+// kallsyms, an ELF file is made from that form.
 //
-// The resolver holds what all steps of the search for binaries share, such as the folders to search.
-// `isNeeded` says whether any of the image's code ran.
+// The resolver holds what all steps of the search share, such as the folders to search. `isNeeded` says
+// whether any of the image's code ran. A `Match` has the `binary` and the `debug` file that were found, and a
+// file that was `refused`, each of which can be absent.
 
 import type { FileRef } from "../io/platform.ts";
 import { isSameBuildId } from "../perf/features.ts";
@@ -20,11 +22,11 @@ export class BinaryFinder {
   constructor(readonly resolver: BinaryResolver) {}
 
   /**
-   * The slow steps, asking servers and unpacking archives in folders, are taken only for an image that
-   * `isNeeded`.
+   * The slow steps are taken only if `isNeeded` is true. They are asking debuginfod servers, and unpacking
+   * the archives that lie inside the user's folders.
    */
   async find(image: Image, isNeeded = true): Promise<Match> {
-    // A placeholder stands for code outside any mapping, so it has no file.
+    // A placeholder is an image that stands for code outside any mapping, so it has no file.
     if (image.kind === "placeholder") return {};
     const match = await this.findInSearchPath(image, isNeeded);
     if (match.binary || !isNeeded) return match;

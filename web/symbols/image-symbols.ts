@@ -1,9 +1,10 @@
 // The symbols of one image, which is a binary that a capture mapped. The decoders report code by its offset
 // in the image's file. This class converts between such offsets, link-time addresses and function IDs, and
-// finds variables.
+// finds variables. A function ID is a number that is unique within the capture. symbols.ts keeps one instance
+// for each image whose symbols it has loaded.
 //
-// The C++ core has parsed the ELF file. A segment here is a `PT_LOAD` segment, and `image` is the image's
-// index in the capture.
+// The core, Sightline's C++ compiled to WebAssembly, has parsed the ELF file. Its tables have an array for
+// each field. A segment here is a `PT_LOAD` segment, and `image` is the image's index in the capture.
 
 import { earlier, lastIndexAtOrBefore, later } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
@@ -29,13 +30,17 @@ const PAGE_BYTES = 4096;
 const OFFSET_LIMIT = 2 ** 32;
 
 /**
- * The core's table `bounds` has one row for each stretch of the file, in ascending order of `offset`. A
- * stretch ends where the next begins, and a function can have several. A function is known by the number of
- * one of those rows, and its ID is that number plus `firstId`.
+ * The core's table `bounds` divides the file into ranges, one to a row, in ascending order of `offset`. A
+ * range ends where the next begins, and a function can have several ranges. The column `function` gives the
+ * first row of the range's function, and the function's ID is that row number plus `firstId`. The core's
+ * `table` has the name and the address for each row.
  */
 export class ImageSymbols {
   readonly codeSegments: LoadSegment[];
-  /** What must be added to an offset in the image's mapping to get the offset in its file. */
+  /**
+   * What must be added to an offset that perf's MMAP record gives to get the offset in the image's file. It
+   * is 0 for an ordinary program or library.
+   */
   readonly bias: number;
 
   constructor(
@@ -45,14 +50,15 @@ export class ImageSymbols {
     isInApk: boolean,
   ) {
     this.codeSegments = toLoadSegments(elf.segments).filter(({ isCode }) => isCode);
-    // A mapping of a library within an APK begins at the page that holds the start of the library's code.
+    // A mapping of a library within an APK (Android's zip of an app) begins at the page that holds the start
+    // of the library's code.
     const codeOffset = isInApk ? Number(this.codeSegments.at(0)?.offset ?? 0n) : 0;
     // The offsets of a mapping of the kernel count from a symbol such as `_text`, whose file offset is
     // `anchorOffset`.
     this.bias = elf.anchorOffset ?? codeOffset - (codeOffset % PAGE_BYTES);
   }
 
-  /** The number of function IDs that the image takes up. */
+  /** The number of function IDs that the image uses, which is one for each row of `bounds`. */
   get idCount(): number {
     return this.elf.bounds.offset.length;
   }
@@ -71,7 +77,7 @@ export class ImageSymbols {
     return this.elf.table.address(id - this.firstId);
   }
 
-  /** Returns the function that stands for this one on a call stack, such as `foo` for `foo.cold`. */
+  /** Returns the ID of the function that call stacks show in place of `id`, such as `foo` for `foo.cold`. */
   frameFunction(id: number): number {
     return this.firstId + this.elf.bounds.frame[id - this.firstId];
   }
@@ -86,7 +92,7 @@ export class ImageSymbols {
     return ids.filter((id) => this.functionName(id) === name);
   }
 
-  /** Returns the ranges of all functions in ascending order, or only those of the function `onlyId`. */
+  /** Returns the ranges of all functions in ascending order, or only the ranges of the function `onlyId`. */
   functionRanges(onlyId?: number): FunctionRange[] {
     const { bounds } = this.elf;
     const ranges: FunctionRange[] = [];
@@ -126,6 +132,9 @@ export class ImageSymbols {
     return this.elf.variables.name(index);
   }
 
+  /**
+   * Returns the variable that covers a link-time address. The core's `objects` are the symbols of variables.
+   */
   variableAt(address: bigint): Variable | undefined {
     const { objects } = this.elf;
     const index = lastIndexAtOrBefore(objects.address, (start) => start <= address);

@@ -1,5 +1,5 @@
 // Adds the archives that lie inside the user's folders to the search path for binaries. Unpacking is slow, so
-// the search asks for this only once a binary has turned out to be missing.
+// the search calls `open` only after a binary has turned out to be missing.
 //
 // The core, our C++ compiled to WebAssembly, has the decompressors. A finding is a problem of a capture, with
 // its fix, as the user is shown it.
@@ -14,7 +14,7 @@ import { archiveAsFolder, damagedArchive, pathDepth } from "./user-files.ts";
 import type { SearchPath } from "./search-path.ts";
 
 const ARCHIVE_NAME = /\.(tar(\.\w+)?|t[gbx]z2?|tzst|zip)$/i;
-/** If a folder has more archives than this, the ones nearest to its top are opened. */
+/** If a folder has more archives than this, only the archives nearest to its top are opened. */
 const MAX_ARCHIVES_PER_FOLDER = 20;
 
 export class InnerArchives {
@@ -32,7 +32,7 @@ export class InnerArchives {
 
   /**
    * Opens the archives that are not open yet. Returns whether any has been opened, by this call or an earlier
-   * one.
+   * call.
    */
   async open(): Promise<boolean> {
     const call = this.latestCall.then(() => this.searchNewFolders());

@@ -1,10 +1,11 @@
-// Finds the kallsyms that belongs to a capture: a file that the user has given, a copy in perf's build ID
-// cache, or the copy that simpleperf embeds in the capture. A list from another boot is moved to the
-// addresses at which the recorded kernel ran, since KASLR loads the kernel elsewhere each time.
+// Finds the kallsyms that names the functions of the kernel and its modules in a capture. The list is a file
+// that the user has given, a copy in perf's build ID cache, or the copy that simpleperf embeds in the
+// capture. A list from another boot is moved to the addresses at which the recorded kernel ran, since KASLR
+// loads the kernel elsewhere each time.
 //
-// An image is a binary or anonymous region that the capture mapped. The recording is our index of the
-// perf.data. The resolver holds what all steps of the search for binaries share, such as the folders to
-// search.
+// An image is a binary or anonymous region that the capture mapped. The kernel and each module are images,
+// with the run-time addresses `start` and `end`. The recording is all that the records of the perf.data say.
+// The resolver holds what all steps of the search for binaries share, such as the folders to search.
 
 import type { FileRef } from "../io/platform.ts";
 import type { Recording } from "../perf/recording.ts";
@@ -18,7 +19,7 @@ import { type Kallsyms, parseKallsyms } from "./symbol-lists.ts";
 export const MAX_KERNEL_TEXT_BYTES = 1n << 30n;
 
 /** A kallsyms whose addresses are those of the capture. */
-export interface CaptureKallsyms extends Kallsyms {
+interface CaptureKallsyms extends Kallsyms {
   /** Where the list comes from, in words for the user. */
   name: string;
   /** If false, the list has been moved, and it has lost its modules, whose addresses cannot be inferred. */
@@ -32,7 +33,7 @@ export function kernelImageOf(recording: Recording): Image | undefined {
 /**
  * Returns what must be added to the list's addresses to get the capture's, or 0 if that cannot be told. It
  * compares the recorded and the listed address of the anchor, the symbol (such as `_text`) at which perf's
- * kernel mapping starts.
+ * kernel mapping starts. `isAnchored` says that the capture has recorded that address.
  */
 function distanceToRecordedKernel(kallsyms: Kallsyms, kernel: Image | undefined): bigint {
   if (!kernel?.isAnchored || kernel.start === undefined) return 0n;
@@ -50,7 +51,8 @@ function moveKernelSymbols({ addresses, symbols }: Kallsyms, distance: bigint): 
 }
 
 async function findKallsymsFile({ searchPath, recording }: BinaryResolver): Promise<FileRef | undefined> {
-  // perf's cache keeps the lists of many kernels below `[kernel.kallsyms]`. Those are taken only by build ID.
+  // perf's cache keeps the lists of many kernels below `[kernel.kallsyms]`. A list from there is used only if
+  // it is found by the kernel's build ID.
   const givenFile = (await searchPath.filesNamed("kallsyms")).find(({ name }) => !name.includes("[kernel."));
   const buildId = kernelImageOf(recording)?.buildId;
   if (givenFile || !buildId) return givenFile;
@@ -74,8 +76,8 @@ export async function findKallsyms(resolver: BinaryResolver): Promise<CaptureKal
 
 /** Returns the functions that belong to the kernel itself, or to one module. */
 export function functionsInImage({ symbols }: Kallsyms, { kind, start = 0n, end = 0n }: Image): MadeSymbol[] {
-  // A module has the functions within its mapping. The kernel has all that are in no module and lie near its
-  // start.
+  // A module has the functions within its mapping. The kernel has the functions that are in no module and lie
+  // near its start.
   if (kind !== "kernel") return symbols.filter(({ address }) => address >= start && address < end);
   const lowest = start - MAX_KERNEL_TEXT_BYTES;
   const limit = start + MAX_KERNEL_TEXT_BYTES;

@@ -1,6 +1,7 @@
-// Makes an ELF file of the code that the kernel or one of its modules really ran. The kernel patches its own
-// code, so the best source is a copy of /proc/kcore, as `perf record --kcore` saves it. Failing that, a
-// module's `.ko` file is linked at the address where the module was loaded.
+// Makes an ELF file of the code that the kernel or one of its modules really ran, so that instruction trace
+// can be followed through that code. The kernel patches its own code, so the best source is a copy of
+// /proc/kcore, as `perf record --kcore` saves it. Without kcore, a module's `.ko` file is laid out and
+// relocated for the address where the module was loaded.
 //
 // An image is a binary that the capture mapped, here the kernel or a module. Its `start` and `end` are
 // run-time addresses, and its `anchor` is the symbol at `start`, such as `_text`. A "made" file is an ELF
@@ -8,7 +9,6 @@
 // search for binaries share, such as the folders to search.
 
 import { earlier, later } from "../base/collections.ts";
-import { readRange } from "../io/byte-source.ts";
 import type { FileRef } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
@@ -20,8 +20,8 @@ import { linkModule, type ModuleInMemory } from "./kernel-modules.ts";
 import type { Kallsyms } from "./symbol-lists.ts";
 
 /**
- * Returns how far the kernel ran from its link-time addresses, or undefined if `vmlinux` lacks the symbol to
- * tell.
+ * Returns how far the kernel ran from its link-time addresses, or undefined if `vmlinux` lacks the symbol at
+ * which the kernel's mapping starts.
  */
 async function kaslrOffset(
   resolver: BinaryResolver,
@@ -36,8 +36,9 @@ async function kaslrOffset(
 }
 
 /**
- * Given `vmlinux`, the result gets that file's addresses and build ID, so that its DWARF supplies source
- * lines.
+ * Copies the image's code out of kcore, and names its functions from kallsyms. If `vmlinux` is given, the
+ * result gets the link-time addresses and the build ID of vmlinux, so that the DWARF of vmlinux supplies
+ * source lines. Returns undefined if kcore does not have the image.
  */
 async function makeFromKcore(
   resolver: BinaryResolver,
@@ -69,8 +70,8 @@ async function makeFromKcore(
 }
 
 /**
- * Returns the run-time addresses of all that a module can call. If the kernel and a module define the same
- * name, the kernel's wins.
+ * Returns the run-time addresses of the symbols that a module can call, by their names. If the kernel and a
+ * module define the same name, the kernel's symbol wins.
  */
 async function callableSymbols(
   resolver: BinaryResolver,
@@ -102,7 +103,8 @@ async function makeFromModuleFile(
   const tables = await runParser(platform, core, [file], ([elf]) => core.readModule(elf));
   if (!tables) return undefined;
 
-  // simpleperf embeds a description of each mapped file in the capture.
+  // simpleperf embeds a description of each mapped file in the capture. For a module, it says that the
+  // link-time `address` lay `offset` bytes after the start of the module in memory.
   const simpleperfEntry = recording.embedded.files.get(image.path);
   const inMemory: ModuleInMemory = {
     start: image.start ?? 0n,
@@ -112,14 +114,14 @@ async function makeFromModuleFile(
       ? Number(simpleperfEntry.offset - simpleperfEntry.address)
       : undefined,
   };
-  const moduleBytes = platform.open(file);
-  const linked = await linkModule(tables, inMemory, (offset, size) => readRange(moduleBytes, offset, size));
+  const linked = await linkModule(tables, inMemory, platform.open(file));
   return linked && resolver.makeElf(file.name, { ...linked, buildId }, image.start);
 }
 
 /**
  * `image` is the kernel or a module, and `binary` is its vmlinux or `.ko` file, if one was found. Returns
- * undefined if nothing can be made, in which case vmlinux itself or a list of names has to do.
+ * undefined if nothing can be made, in which case the caller falls back on vmlinux itself or on a list of
+ * symbols.
  */
 export async function makeKernelCode(
   resolver: BinaryResolver,

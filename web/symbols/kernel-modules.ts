@@ -1,13 +1,15 @@
 // Links a Linux kernel module as the kernel's loader did. A `.ko` file is a relocatable ELF object, so its
 // sections have no addresses and its branches no targets. To follow trace through it, this file lays out the
-// sections of code and applies the relocations of AArch64 branches. Our C++ ELF parser has read the tables
-// that this needs.
+// sections of code and applies the relocations of AArch64 branches. kernel-code.ts calls `linkModule` with
+// the tables that our C++ ELF parser has read from the file.
 //
-// Those tables have one array for each field, and `symbol` is an index into `symbols` and `names`. A bare
-// "offset" counts from the start of the module in memory, except in `sections.offset`, which has file
-// offsets.
+// The tables are `sections` (the sections of code), `symbols` with their `names`, and `branches` (the
+// relocations). Each table has one array for each field. `row` is an index into `sections` or `branches`, and
+// `symbol` is an index into `symbols` and `names`. A bare "offset" counts from the start of the module in
+// memory, but `sections.offset` has file offsets, and `branches.offset` has offsets within a section.
 
 import type { ModuleTables } from "../core/module.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 import { SHN_UNDEF } from "./elf-format.ts";
 import type { ElfContents, MadeSymbol } from "./made-elf.ts";
 
@@ -54,11 +56,14 @@ function sectionOffsetsFromKallsyms(
   return offsets;
 }
 
-/** A section lies where kallsyms or the capture says, and otherwise follows the section before it. */
+/**
+ * Decides where each section lay in memory. A section lies where kallsyms or simpleperf says, and otherwise
+ * follows the section before it. A section that would lie outside MAX_MODULE_BYTES is left out.
+ */
 function layOutSections(tables: ModuleTables, inMemory: ModuleInMemory): SectionOffsets {
   const { sections } = tables;
   const knownOffsets = sectionOffsetsFromKallsyms(tables, inMemory);
-  // A section that the loader fills, such as the PLT, has a file offset of zero.
+  // The parser gives a file offset of zero to a section that the loader fills, such as the PLT.
   const firstWithCode = sections.offset.findIndex((fileOffset) => fileOffset !== 0);
 
   const offsets: SectionOffsets = new Map();
@@ -78,20 +83,19 @@ function layOutSections(tables: ModuleTables, inMemory: ModuleInMemory): Section
 async function loadSections(
   { sections }: ModuleTables,
   sectionOffsets: SectionOffsets,
-  readFile: (offset: number, size: number) => Promise<Uint8Array>,
+  file: ByteSource,
 ): Promise<Uint8Array> {
   const parts: { fileOffset: number; size: number; offset: number }[] = [];
   for (const [row, shndx] of sections.index.entries()) {
     const offset = sectionOffsets.get(shndx);
-    // The parser gives a file offset (`sh_offset`) of zero to a section that the loader fills, such as the
-    // PLT.
+    // A section with a file offset of zero has no bytes in the file.
     const fileOffset = sections.offset[row];
     if (offset !== undefined && fileOffset !== 0)
       parts.push({ fileOffset, size: sections.size[row], offset });
   }
   const code = new Uint8Array(parts.reduce((end, { offset, size }) => Math.max(end, offset + size), 0));
   if (!code.length) return code;
-  for (const { fileOffset, size, offset } of parts) code.set(await readFile(fileOffset, size), offset);
+  for (const { fileOffset, size, offset } of parts) code.set(await readRange(file, fileOffset, size), offset);
   return code;
 }
 
@@ -111,8 +115,8 @@ function symbolOffset(
 
 /**
  * Applies the relocations of branches, such as `R_AARCH64_CALL26`. In the ELF specification's terms, each
- * stores S + A - P, counted in instructions: the symbol, plus `r_addend`, minus the position that `r_offset`
- * names.
+ * relocation stores S + A - P, counted in instructions: the target symbol, plus `r_addend`, minus the
+ * position of the branch itself.
  */
 function relocateBranches(
   code: Uint8Array,
@@ -128,7 +132,8 @@ function relocateBranches(
     const position = sectionOffset + offsetInSection;
     if (position + INSTRUCTION_BYTES > code.length) continue;
 
-    // The instruction's immediate is a signed field of `width` bits, whose lowest is bit `shift`.
+    // The instruction's immediate is a signed field of `width` bits, whose lowest is bit `shift`. It can hold
+    // the values from `-reach` to `reach - 1`.
     const shift = branches.shift[row];
     const reach = 2 ** (branches.width[row] - 1);
     const mask = (2 * reach - 1) << shift;
@@ -161,14 +166,17 @@ function listFunctions(
   return functions;
 }
 
-/** Returns the module's code and functions at their run-time addresses, or undefined if it has no code. */
+/**
+ * Returns the module's code and functions at their run-time addresses, or undefined if it has no code. `file`
+ * is the `.ko` file.
+ */
 export async function linkModule(
   tables: ModuleTables,
   inMemory: ModuleInMemory,
-  readFile: (offset: number, size: number) => Promise<Uint8Array>,
+  file: ByteSource,
 ): Promise<Omit<ElfContents, "machine"> | undefined> {
   const sectionOffsets = layOutSections(tables, inMemory);
-  const code = await loadSections(tables, sectionOffsets, readFile);
+  const code = await loadSections(tables, sectionOffsets, file);
   if (!code.length) return undefined;
   relocateBranches(code, tables, sectionOffsets, inMemory);
   const symbols = listFunctions(tables, sectionOffsets, inMemory.start);

@@ -1,19 +1,20 @@
 // Makes an ELF file out of code or symbols that come in another form, such as kcore, kallsyms, a JIT map or a
-// memory dump, so that the C++ core and bundles need to know only one format. Such a "made" file has, in this
-// order: the file header, one program header, the section headers, the symbols, the build ID note, the
-// strings and then, from a page boundary on, the code.
+// memory dump, so that the rest of Sightline needs to read and store only one format. Such a "made" file has,
+// in this order: the file header, one program header, the section headers, the symbols, the build ID note,
+// the strings and then, from a page boundary on, the code.
 //
-// A bundle is our zip of a capture with its binaries and source files.
+// The constants and structs in `elf` have the names that <elf.h> gives them.
 
 import { readChunks } from "../io/byte-source.ts";
 import type { FileRef, Platform } from "../io/platform.ts";
+import { Signature } from "../io/signatures.ts";
 import * as elf from "./elf-format.ts";
 
 export interface MadeSymbol {
   /** A name that begins with `$` labels an address, and is not a function. */
   name: string;
   address: bigint;
-  /** The size in bytes. Zero means that the symbol reaches up to the next one. */
+  /** The size in bytes. Zero means that the symbol reaches up to the next symbol. */
   size: number;
 }
 
@@ -34,10 +35,13 @@ export interface ElfContents {
   offset?: number;
 }
 
-/** The symbol that marks, in a made file, the address at which offset 0 of its mapping lies. */
+/**
+ * The mappings of the kernel, of modules and of JIT code have no file offsets. In a file that is made for
+ * such code, this symbol marks the address at which the mapping starts.
+ */
 export const MAPPING_START_SYMBOL = "$start";
 
-/** The name of the string table. The core recognizes a made file by it. */
+/** The name of the string table. Our C++ ELF parser recognizes a made file by this name. */
 const STRING_TABLE_NAME = ".sightline";
 /** The string table begins with the empty string and its own name. The names of the symbols follow. */
 const STRING_TABLE_START = `\0${STRING_TABLE_NAME}\0`;
@@ -64,7 +68,7 @@ const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 
 function writeFileHeader(view: DataView, machine: number): void {
   elf.Elf64_Ehdr.write(view, 0, {
-    ei_mag: new DataView(encode(elf.ELFMAG).buffer).getUint32(0, true),
+    ei_mag: new DataView(encode(Signature.ELF).buffer).getUint32(0, true),
     ei_class: elf.ELFCLASS64,
     ei_data: elf.ELFDATA2LSB,
     ei_version: elf.EV_CURRENT,

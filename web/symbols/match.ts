@@ -1,16 +1,21 @@
 // The result of searching for the files of one image, which is a binary or anonymous region that a capture
-// mapped.
+// mapped. finder.ts produces it, and the image's code and symbols are then read from these files. If nothing
+// was found, every field is absent.
 
 import type { ElfFile } from "./elf-files.ts";
 import type { RefusedFile } from "./refusals.ts";
 
 export interface Match {
-  /** The image's ELF file. One that was made from a list of symbols has names, but no code. */
+  /**
+   * The image's ELF file. If Sightline made the file from a list such as kallsyms, it has symbols but no
+   * code.
+   */
   binary?: ElfFile;
   /** A file with the symbols that were stripped from the binary. */
   debug?: ElfFile;
   /**
-   * A file that could not be used. If there is a `binary` too, this is a fuller copy of it that is cut short.
+   * A file that seemed to be the image's but could not be used, and why. If there is a `binary` with code
+   * too, the refused file is a copy or a debug file that is cut short.
    */
   refused?: RefusedFile;
 }

@@ -1,7 +1,7 @@
 // Makes an ELF file that has symbols but no code, for an image (a mapped binary or anonymous region) whose
 // code is not available. Trace cannot be followed with such a file, but samples get the names of their
 // functions. The symbols come from kallsyms, from a JIT compiler's perf-PID.map, or from the tables that
-// simpleperf embeds in a capture.
+// simpleperf embeds in a capture. finder.ts calls this file as its last resort.
 //
 // The resolver holds what all steps of the search for binaries share, such as the folders to search. An image
 // has a `start`, its run-time address, if it is the kernel, a module or JIT code. Only JIT code has a `pid`.
@@ -25,14 +25,17 @@ const DEFAULT_SYMBOL_BYTES = 4096n;
 /** The file name that the user is shown for symbols that are embedded in the capture. */
 const EMBEDDED_NAME = "the capture";
 
-/** Returns the address at which the last symbol ends. It is always above `start`. */
+/** Returns the address at which the last symbol ends. The result is always above `start`. */
 function endAddress(symbols: MadeSymbol[], start: bigint): bigint {
   let end = start + 1n;
   for (const { address, size } of symbols) end = later(end, address + (BigInt(size) || DEFAULT_SYMBOL_BYTES));
   return end;
 }
 
-/** Makes the file from symbols whose addresses are run-time addresses. */
+/**
+ * Makes the ELF file from symbols that have run-time addresses. Returns undefined if no symbol lies near the
+ * image.
+ */
 async function fromRuntimeSymbols(
   resolver: BinaryResolver,
   { start = 0n, buildId }: Image,
@@ -61,8 +64,8 @@ async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFi
   if (image.pid === undefined) return undefined;
   const { searchPath, recording, platform } = resolver;
   const name = `perf-${image.pid}.map`;
-  // On any other machine, /tmp could have the map of an unrelated process, which would give plausible but
-  // wrong names.
+  // This machine's /tmp is searched only if the capture was recorded here. On any other machine, /tmp could
+  // have the map of an unrelated process, which would give plausible but wrong names.
   const isRecordedMachine = !!platform.name && platform.name === recording.machine.host;
   const localFolders = isRecordedMachine ? searchPath.local : [];
   const file =
@@ -80,9 +83,11 @@ async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFi
 async function fromEmbeddedSymbols(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
   const { images, mappings, embedded } = resolver.recording;
   const entry = embedded.files.get(image.path);
-  // `packedAt` marks a library that is mapped from an APK, in which case the path is the APK's and not the
-  // library's.
+  // `packedAt` marks a library that is mapped from an APK (Android's zip of an app), in which case the path
+  // is the APK's and not the library's.
   if (!entry?.symbols.length || image.packedAt !== undefined) return undefined;
+  // `address` is the link-time address of the start of the code, and `offset` is where that start lies in the
+  // file or, for a module, in the module's memory.
   const { address, offset, symbols } = entry;
 
   if (image.start !== undefined) {
@@ -93,7 +98,8 @@ async function fromEmbeddedSymbols(resolver: BinaryResolver, image: Image): Prom
     return fromRuntimeSymbols(resolver, image, EMBEDDED_NAME, moved);
   }
 
-  // Old versions of simpleperf do not record the file offset of the code, and mean the start of its mapping.
+  // Old versions of simpleperf do not record the file offset of the code. The offset of the executable
+  // mapping is then used.
   const codeMapping = mappings.find((mapping) => mapping.executable && images[mapping.image] === image);
   const codeOffset = offset !== undefined && offset < MAX_OFFSET ? offset : (codeMapping?.offset ?? 0n);
   const size = earlier(endAddress(symbols, address) - address, MAX_OFFSET);

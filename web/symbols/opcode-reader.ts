@@ -2,8 +2,7 @@
 // chunks, of which a limited number is kept, so that a huge binary need not fit into memory.
 
 import { getOrAdd } from "../base/collections.ts";
-import { readRange } from "../io/byte-source.ts";
-import type { FileRef, Platform } from "../io/platform.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 
 export const INSTRUCTION_BYTES = 4;
 const CHUNK_BYTES = 64 << 10;
@@ -13,10 +12,7 @@ export class OpcodeReader {
   /** The cached chunks, by their file offsets. */
   private readonly chunks = new Map<number, Promise<DataView>>();
 
-  constructor(
-    private readonly platform: Platform,
-    private readonly file: FileRef,
-  ) {}
+  constructor(private readonly file: ByteSource) {}
 
   /** Returns undefined for an offset that is misaligned or beyond the end of the file. */
   async opcodeAt(offset: number): Promise<number | undefined> {
@@ -28,7 +24,7 @@ export class OpcodeReader {
   }
 
   private async readChunk(start: number): Promise<DataView> {
-    const bytes = await readRange(this.platform.open(this.file), start, CHUNK_BYTES);
+    const bytes = await readRange(this.file, start, CHUNK_BYTES);
     return new DataView(bytes.buffer);
   }
 }

@@ -1,5 +1,5 @@
-// The reasons why a file that seems to be a recorded binary is not used, each with the words that the user is
-// shown.
+// The search for a capture's binaries can find a file that seems to be a recorded binary, and still refuse to
+// use it. This file builds the reason for each kind of refusal, in the words that the user is shown.
 
 import type { InputError } from "../base/input-error.ts";
 import type { FileRef, Folder } from "../io/platform.ts";
@@ -9,13 +9,16 @@ import { Machine } from "./elf-format.ts";
 
 export interface RefusedFile {
   name: string;
-  /** The file's own build ID, if it is refused because that is not the recorded one. */
+  /** The file's own build ID, if the file is refused because the capture has recorded another ID. */
   buildId?: string;
   /**
    * Any other reason. `cause` continues a sentence that begins with the file's name, and `fix` is a sentence.
    */
   problem?: { cause: string; fix: string };
-  /** The file itself. A bundle records the refusal, but does not pack the file. */
+  /**
+   * The file itself, if it could be read. It is absent if the refusal comes from a bundle (Sightline's zip of
+   * a capture with its binaries), which keeps the reason but not the file.
+   */
   file?: FileRef;
 }
 
@@ -31,7 +34,10 @@ const ARCHITECTURE_NAMES: Record<number, string | undefined> = {
   [Machine.LOONGARCH]: "LoongArch",
 };
 
-/** Another build is refused because it would give a plausible but wrong trace. */
+/**
+ * Another build of a binary is refused, because decoding with its code would give plausible but wrong
+ * results.
+ */
 export function wrongBuild({ file, buildId }: ElfFile): RefusedFile {
   return { name: file.name, buildId, file };
 }

@@ -6,7 +6,8 @@ import type { FileRef } from "../io/platform.ts";
 import type { BinaryFolder } from "./binary-folder.ts";
 
 /**
- * What follows `.build-id/xx/yyyy` in a path: in perf's cache, in its older form, and in GDB's debug folders.
+ * What follows `.build-id/xx/yyyy` in a path, where `xx` is the first byte of the ID. perf's cache has
+ * "/elf", "/vdso" and "/debug", its older form has no suffix, and GDB's debug folders have ".debug".
  */
 const BUILD_ID_SUFFIXES = ["/elf", "/vdso", "", "/debug", ".debug"];
 /** Old versions of perf pad a short build ID with zeros to 20 bytes. */
@@ -43,17 +44,18 @@ export async function firstFileAt(
 
 export class SearchPath {
   /**
-   * The folders that the user has given. The latest come first, so that the user can correct a wrong file.
+   * The folders that the user has given. The folders that were added last come first, so that the user can
+   * correct a wrong file.
    */
   readonly userFolders: BinaryFolder[] = [];
   /** The debuginfod servers. */
   readonly servers: BinaryFolder[] = [];
-  /** A cache of the folders' listings. */
+  /** Finds files by their base names, and caches the listing of each folder. */
   readonly byName = new FilesByName();
 
   /**
-   * `local` has this machine's own folders, or the files that the browser has kept. A file from there, or
-   * from a server, is used only if it has the recorded build ID.
+   * `local` has this machine's own folders, or the files that the browser has kept. A binary from `local`, or
+   * from a server, is used only if it has the wanted build ID.
    */
   constructor(readonly local: BinaryFolder[]) {}
 

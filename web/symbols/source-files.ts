@@ -1,12 +1,13 @@
-// Finds the source files that a binary's DWARF names, among the files and folders that the user has given. A
-// checkout rarely lies where the build ran, so paths are compared from their ends. Where DWARF has a file's
-// MD5, that decides.
+// Finds the source files that a binary's DWARF names, among the files and folders that the user has given, so
+// that the source code can be shown beside the counts. A checkout rarely lies where the build ran, so paths
+// are compared from their ends. If the DWARF has a file's MD5, the checksum decides instead.
 
 import { md5 } from "@noble/hashes/legacy.js";
 import { readRange } from "../io/byte-source.ts";
 import { toHex } from "../io/fields.ts";
 import {
   baseName,
+  closestPathFirst,
   FilesByName,
   countSharedTrailingParts,
   normalizeWindowsOrPosixPath,
@@ -20,16 +21,17 @@ const MAX_SOURCE_FILE_BYTES = 32 << 20;
 const FILE_START_BYTES = 16;
 
 /**
- * Why the text of a source file is missing or wrong. An "edited" file has another checksum than the one that
+ * Why the text of a source file is missing or wrong. An "edited" file has another checksum than the file that
  * was compiled. A file that is "not UTF-8" gives garbled lines, or none.
  */
 export type SourceFileProblem = "edited" | "not UTF-8" | "empty";
 
+/** One of the user's files that has the base name of the wanted source file. */
 interface Candidate {
   file: FileRef;
   /**
-   * The path below the folder that the user gave. That folder's own name is left out, as a checkout can have
-   * any.
+   * The path below the folder that the user gave. That folder's own name is left out, because a checkout can
+   * have any name.
    */
   relativePath: string;
 }
@@ -110,11 +112,11 @@ export class SourceFiles {
     const file = checksums.length
       ? await this.firstWithChecksum(candidates, checksums)
       : await this.firstMeantFor(agreeing, path);
-    // An unreadable file is never returned. It could not be shown, nor could it be redacted when the capture
-    // is shared anonymously. If no file has the checksum, the one whose path fits best is not returned, and
-    // only serves to name the problem.
+    // A file that starts garbled is never returned. It could not be shown, nor could private names be removed
+    // from it when the capture is shared anonymously. If no file has the checksum, the file whose path fits
+    // best is not returned either, and only serves to name the problem.
     const likeliestFile = file ?? (checksums.length ? agreeing.at(0)?.file : undefined);
-    if (likeliestFile && (await this.isUnreadable(likeliestFile))) {
+    if (likeliestFile && (await this.startsGarbled(likeliestFile))) {
       this.problemsByPath.set(path, "not UTF-8");
       return undefined;
     }
@@ -127,7 +129,8 @@ export class SourceFiles {
     const candidates: Candidate[] = [];
     const components = path.split("/");
     for (const folder of this.folders) {
-      // Trying each tail of the path finds a file even in a tree that is too large to list.
+      // Trying each ending of the path ("a/b/x.c", "b/x.c" and "x.c") finds a file even in a tree that is too
+      // large to list.
       for (const first of components.keys()) {
         const relativePath = components.slice(first).join("/");
         const file = await folder.find(relativePath);
@@ -140,11 +143,10 @@ export class SourceFiles {
         });
       }
     }
+    const compareFiles = closestPathFirst(path);
     return candidates
       .filter(({ file }) => file.size <= MAX_SOURCE_FILE_BYTES)
-      .sort(
-        (a, b) => countSharedTrailingParts(b.file.name, path) - countSharedTrailingParts(a.file.name, path),
-      );
+      .sort((a, b) => compareFiles(a.file, b.file));
   }
 
   /** Returns the first candidate that is not a better match for another of the program's source files. */
@@ -156,8 +158,10 @@ export class SourceFiles {
   }
 
   /**
-   * This comparison includes the name of the folder that the user gave. So `login.c` in the given folder
-   * `payments` is taken for the program's `payments/login.c`, and not for the C library's `login/login.c`.
+   * Tells whether a file's path ends more like that of another of the program's source files than like
+   * `path`. The comparison includes the name of the folder that the user gave. So `login.c` in the given
+   * folder `payments` is taken for the program's `payments/login.c`, and not for the C library's
+   * `login/login.c`.
    */
   private async fitsAnotherPathBetter({ name }: FileRef, path: string): Promise<boolean> {
     const sharedCount = countSharedTrailingParts(name, path);
@@ -186,10 +190,10 @@ export class SourceFiles {
   }
 
   /**
-   * Whether the first two characters are already garbled. That catches UTF-16 without a byte order mark, and
-   * lets through a file in Latin-1, which starts with plain ASCII and is mostly readable.
+   * Whether the first two characters are already garbled. This test catches UTF-16 without a byte order mark,
+   * and lets through a file in Latin-1, which starts with plain ASCII and is mostly readable.
    */
-  private async isUnreadable(file: FileRef): Promise<boolean> {
+  private async startsGarbled(file: FileRef): Promise<boolean> {
     const start = await readText(this.platform, file, FILE_START_BYTES);
     return isGarbled(start.slice(0, 2));
   }

@@ -1,5 +1,6 @@
 // Parses the two kinds of symbol list that are plain text: the kernel's /proc/kallsyms, and the perf-PID.map
-// that a JIT compiler writes. Lines of any other shape are skipped.
+// that a JIT compiler writes. They name the functions of code that has no ELF file. Lines of any other shape
+// are skipped.
 
 import { compare } from "../base/collections.ts";
 import type { MadeSymbol } from "./made-elf.ts";
@@ -13,7 +14,10 @@ const CODE_SYMBOL_TYPE = /[tw]/i;
  * A line of a JIT map has an address and a size in hexadecimal, and then a name, which may contain spaces.
  */
 const JIT_MAP_LINE = /^\s*(?:0x)?([\da-f]{1,16})\s+(?:0x)?([\da-f]{1,8})\s+(\S.*?)\s*$/i;
-/** A first field this long keeps a line of prose, such as "a bad idea", from passing for a JIT map. */
+/**
+ * Requiring four characters in the first field keeps a line of prose from passing for a JIT map. In "a bad
+ * idea", the first two words are valid hexadecimal.
+ */
 const LONG_FIRST_FIELD = /^\s*\w{4}/;
 
 interface KernelSymbol extends MadeSymbol {
@@ -24,11 +28,17 @@ interface KernelSymbol extends MadeSymbol {
 export interface Kallsyms {
   /** The address of each symbol of the kernel itself, both code and data. */
   addresses: Map<string, bigint>;
-  /** The functions of the kernel and of its modules, in ascending order of address. */
+  /**
+   * The functions of the kernel and of its modules, in ascending order of address. kallsyms gives no sizes,
+   * so each `size` is 0.
+   */
   symbols: KernelSymbol[];
 }
 
-/** Tells the kind of a list by its first line that is not blank. */
+/**
+ * Tells the kind of a list by its first line that is not blank. "map" is a JIT map, and undefined means that
+ * the text is neither kind.
+ */
 export function symbolListKind(text: string): "kallsyms" | "map" | undefined {
   const firstLine = splitLines(text).find((line) => line.trim()) ?? "";
   if (KALLSYMS_LINE.test(firstLine)) return "kallsyms";
@@ -49,7 +59,7 @@ export function parseKallsyms(text: string): Kallsyms {
     if (!module) addresses.set(name, address);
     // Names such as `$x` are Arm's mapping symbols, which tell code from data.
     const isFunction = CODE_SYMBOL_TYPE.test(type) && !name.startsWith("$");
-    // If an address has several names, the last one wins, as it does in perf.
+    // If an address has several names, the last name wins, as it does in perf.
     if (isFunction) functions.set(address, { name, address, size: 0, module });
   }
   return { addresses, symbols: [...functions.values()].sort((a, b) => compare(a.address, b.address)) };

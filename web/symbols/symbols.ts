@@ -1,14 +1,17 @@
-// The symbols of a whole capture. The workers that decode it know functions only by number, so this class
-// loads the symbols of each image (a mapped binary or anonymous region) on demand, gives its functions a
-// range of IDs, and turns IDs back into names. The lowest IDs are the numbers of the images themselves, and
-// each stands for all the code of an image that has no symbols. The highest stand for pauses: time in which a
-// thread's own code did not run.
+// The symbols of a whole capture. The workers that decode the capture know functions only by number. So this
+// class loads the symbols of each image (a mapped binary or anonymous region) on demand, gives the image's
+// functions a range of IDs, and turns IDs back into names for the analyses.
+//
+// There are three kinds of function ID. An ID below the number of images is the index of an image, and stands
+// for all the code of that image while it has no symbols. The highest IDs stand for pauses: time in which a
+// thread's own code did not run, such as a system call. The IDs between these are real functions.
 //
 // A parameter called `image` is the index of an image in the capture, and `id` is a function ID. To
 // "describe" an image is to find its binary and load its symbols. A bundle is our zip of a capture with its
 // binaries and source files.
 
 import { getOrAdd, lastIndexAtOrBefore } from "../base/collections.ts";
+import { formatHex } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../core/enums.ts";
 import type { ImageDescription } from "../core/module.ts";
@@ -52,7 +55,8 @@ export interface BinaryIdentity {
 export type SymbolNames = Pick<Symbols, "nameOf" | "symbolOf" | "identityOf" | "addressOf">;
 
 /**
- * The ranges of function IDs that have been given out. A bundle stores them with the results that use them.
+ * The ranges of function IDs that have been given out. A bundle stores the ranges along with decoded results,
+ * whose IDs would otherwise mean nothing.
  */
 export interface FunctionIds {
   /** The lowest ID that is still free. */
@@ -67,6 +71,11 @@ export interface DescribedImage extends ImageDescription {
   code?: FileRef;
 }
 
+/**
+ * The description of an image without a usable file. A worker gets the size of the file with the code, the
+ * `bias` from mapped offsets to file offsets, the image's first function ID, and three tables: the file
+ * offsets at which functions begin (`bounds`), the ELF segments, and the variables (`objects`).
+ */
 const MISSING_BINARY: ImageDescription = {
   codeSize: 0,
   bias: 0,
@@ -83,7 +92,8 @@ export class Symbols {
   /** The current symbols of each image that has any. */
   private readonly byImage = new Map<number, ImageSymbols>();
   /**
-   * All symbols ever loaded, in ascending order of ID. Replaced ones stay, so that old IDs keep their names.
+   * All symbols ever loaded, in ascending order of ID. When an image gets a better file, its earlier symbols
+   * stay in this list, so that their IDs keep their names.
    */
   private readonly byFirstId: ImageSymbols[] = [];
   private readonly names = new Map<number, FunctionName>();
@@ -92,8 +102,8 @@ export class Symbols {
   private nextId: number;
 
   /**
-   * Given the `earlierIds` of another instance, the functions get the same IDs, in whichever order they are
-   * loaded.
+   * `earlierIds` are the `functionIds` from an earlier opening of the capture. If they are given, the
+   * functions get the same IDs again, in whichever order the images are loaded.
    */
   constructor(
     private readonly images: readonly Image[],
@@ -123,8 +133,8 @@ export class Symbols {
   }
 
   /**
-   * Searches again for the files of every image that has been described. Returns the images whose files
-   * changed.
+   * Searches again for the files of every image that has been described. It is called when the user has added
+   * files. Returns the images whose files changed, which are loaded anew when next needed.
    */
   async refresh(): Promise<Set<number>> {
     await Promise.allSettled(this.descriptions.values());
@@ -144,8 +154,8 @@ export class Symbols {
   }
 
   /**
-   * Returns the images that have been described, which are those that decoding has touched, in ascending
-   * order.
+   * Returns the images that have been described, in ascending order. Decoding describes an image when it
+   * first meets the image's code.
    */
   touchedImages(): number[] {
     return [...this.descriptions.keys()].sort((a, b) => a - b);
@@ -166,7 +176,8 @@ export class Symbols {
 
   /**
    * Says what was found for an image. `offers` lists what its files have: code, symbols or source lines.
-   * Symbols are read and servers are asked only if its code `hasRun`.
+   * `hasRun` says whether any of the image's code ran. Only then are its symbols read and debuginfod servers
+   * asked.
    */
   async summarizeBinary(
     image: number,
@@ -189,7 +200,10 @@ export class Symbols {
     return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], match)) };
   }
 
-  /** Returns every file that serves an image, as a bundle needs them. */
+  /**
+   * Returns the files that a bundle must store for an image: its binary, its debug file and the file with its
+   * DWARF.
+   */
   async filesToBundle(image: number): Promise<ImageFiles> {
     const { binary, dwarf } = await this.binaryAndDwarfOf(image);
     const { debug, refused } = this.matches.get(image) ?? {};
@@ -206,7 +220,7 @@ export class Symbols {
     return this.symbolsWithId(id)?.mangledName(id) || this.nameOf(id).name;
   }
 
-  /** Returns the function that stands for this one on a call stack, such as `foo` for `foo.cold`. */
+  /** Returns the ID of the function that call stacks show in place of `id`, such as `foo` for `foo.cold`. */
   frameFunction(id: number): number {
     return this.symbolsWithId(id)?.frameFunction(id) ?? id;
   }
@@ -218,13 +232,17 @@ export class Symbols {
     return [...this.byImage.values()].flatMap((symbols) => symbols.functionsNamed(name));
   }
 
+  /**
+   * Returns the ID of the function at a file offset. If the image has no symbols, the ID is the image's
+   * index.
+   */
   functionAt(image: number, fileOffset: bigint): number {
     return this.byImage.get(image)?.functionAt(fileOffset) ?? image;
   }
 
   /**
-   * Like `functionAt`, but takes the offset that results from perf's MMAP record, which can differ from the
-   * file's.
+   * Like `functionAt`, but takes the offset that results from perf's MMAP record, which differs from the file
+   * offset for the kernel, modules, JIT code and libraries in Android's APKs.
    */
   functionAtMappedOffset(image: number, mappedOffset: number): number {
     const fileOffset = mappedOffset + (this.byImage.get(image)?.bias ?? 0);
@@ -249,8 +267,8 @@ export class Symbols {
   }
 
   /**
-   * Returns a link-time address. Without a binary, JIT code has its run-time address, and other code its
-   * offset.
+   * Converts a file offset to a link-time address. Without a binary, the result is the run-time address for
+   * JIT code, and the unchanged offset for other code.
    */
   addressOf(image: number, fileOffset: bigint): bigint {
     const address = this.byImage.get(image)?.addressAt(fileOffset);
@@ -288,19 +306,16 @@ export class Symbols {
     const binary = this.binaryName(image);
     if (!symbols) return { name: binary.startsWith("[") ? binary : `[${binary}]`, binary, image };
     const address = symbols.functionAddress(id);
-    return {
-      name: symbols.functionName(id) || `[${binary}+0x${address.toString(16)}]`,
-      binary,
-      image,
-      address,
-    };
+    const name = symbols.functionName(id) || `[${binary}+${formatHex(address)}]`;
+    return { name, binary, image, address };
   }
 
   /** Returns the first of `count` IDs for the functions of an image. */
   private allocateIds(image: number, count: number): number {
     const reserved = this.reservedIds.get(image);
     this.reservedIds.delete(image);
-    // Another count means another binary, for which the reserved IDs do not fit.
+    // A different count means that the image now has a different binary, for which the reserved IDs do not
+    // fit.
     if (reserved?.count === count) return reserved.first;
     const first = this.nextId;
     this.nextId += count;

@@ -1,5 +1,5 @@
-// Turns the files, folders and archives that the user supplies as binaries or source code into folders that
-// can be searched.
+// Turns the files, folders and archives that the user supplies as binaries or source code into Folders, the
+// one interface through which binaries and source files are looked for.
 //
 // The core, our C++ compiled to WebAssembly, has the decompressors. A finding is a problem of a capture, with
 // its fix, as the user is shown it.
@@ -37,7 +37,8 @@ export async function archiveAsFolder(
 }
 
 /**
- * The first of the returned folders holds all single files. Problems with archives are added to `findings`.
+ * Returns a folder that holds all the single files, then the given folders, and then a folder for each
+ * archive. Problems with archives are added to `findings`.
  */
 export async function asFolders(
   platform: Platform,
@@ -50,11 +51,12 @@ export async function asFolders(
   const singleFiles: FileRef[] = [];
   for (const file of entries.filter((entry) => "location" in entry)) {
     const kind = await detectInputKind(platform, file);
-    // An APK stays whole, because a capture refers to its libraries by their offsets in it.
+    // An APK (Android's zip of an app) is not unpacked, because a capture refers to its libraries by their
+    // offsets in it.
     if (kind === "archive" && !/\.apk$/i.test(file.name)) {
       folders.push(await archiveAsFolder(platform, core, file, findings));
     } else if (kind === "kallsyms" && baseName(file.name) !== "kallsyms") {
-      // The search looks for kallsyms by that name.
+      // The search finds a kallsyms only by the base name "kallsyms", so that name is appended.
       singleFiles.push({ ...file, name: `${file.name}/kallsyms` });
     } else {
       singleFiles.push(file);

@@ -1,7 +1,10 @@
-// Opens a tar, a zip or a compressed file as a folder. A member that is stored uncompressed is read in place,
-// and any other is unpacked into a temporary file, within limits that stop a decompression bomb. Nothing is
-// written under a member's name, so no path in an archive can lead outside it. The `core` is Sightline's C++
-// compiled to WebAssembly, which has the decompressors for bzip2, xz and zstd.
+// Opens a tar, a zip or a compressed file as a folder, so that a user can supply captures, binaries and
+// source code without unpacking them first. A member (a file in the archive) that is stored uncompressed is
+// read in place. Any other member is unpacked into a temporary file, within limits that stop a decompression
+// bomb. Nothing is written under a member's name, so no path in an archive can lead outside it.
+//
+// A FileRef describes `size` bytes from `start` on in some file, and `platform.open` makes them readable. The
+// `core` is Sightline's C++ compiled to WebAssembly, which has the decompressors for bzip2, xz and zstd.
 
 import { formatBytes } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -14,20 +17,16 @@ import { compressionOf, inflate } from "./compression.ts";
 import { isTar, TAR_BLOCK_BYTES } from "./tar-header.ts";
 import { expandSparseMember } from "./tar-sparse.ts";
 import { listTar } from "./tar.ts";
-import { listZip, findZipDataOffset } from "./zip.ts";
+import { listZip, findZipDataOffset, ZipMethod } from "./zip.ts";
 
-// An archive may unpack to 1000 times its size. However small it is, it may unpack to 1 GB, and however
-// large, to no more than 200 GB.
+// An archive may unpack to 1000 times its size, but that limit is never below 1 GB or above 200 GB.
 const MAX_COMPRESSION_RATIO = 1000;
 const ALWAYS_ALLOWED_BYTES = 1e9;
 const MAX_UNPACKED_BYTES = 200e9;
 /** The number of archives that can lie inside each other. */
 const MAX_NESTING = 3;
 
-/** The compression methods of the zip specification, PKWARE's APPNOTE.TXT. */
-const ZipMethod = { STORED: 0, DEFLATED: 8 } as const;
-
-export interface Archive {
+interface Archive {
   /** A compressed file that is no tar or zip is a folder of that one file. */
   folder: Folder;
   /** Whether all of the archive could be read. If not, the folder has what came before the damage. */
@@ -41,8 +40,8 @@ export const isArchive = (start: Uint8Array): boolean =>
   isTar(start) || isZip(start) || compressionOf(start) !== undefined;
 
 /**
- * For each member of an opened archive, that archive's Unpacking. If the member is opened as an archive in
- * turn, this is how it finds its depth and the limit that it shares.
+ * The Unpacking of the archive that each member came from. If the member is itself opened as an archive, it
+ * gets its nesting and its limit from there.
  */
 const unpackingByMember = new WeakMap<FileRef, Unpacking>();
 
@@ -51,10 +50,11 @@ export const isNestedTooDeep = (file: FileRef): boolean =>
   (unpackingByMember.get(file)?.nesting ?? 0) >= MAX_NESTING;
 
 /**
- * Counts the bytes that one archive unpacks to, and notes any damage. An archive inside another shares its
- * limit.
+ * Counts the bytes that one archive unpacks to, and notes any damage. The bytes of an archive that lies
+ * inside another count against the limit of the outermost archive.
  */
 export class Unpacking {
+  /** Becomes false when unpacking meets damaged data. */
   isWhole = true;
   /** The nesting is 1 for an archive that lies in no other. */
   readonly nesting: number;
@@ -72,8 +72,8 @@ export class Unpacking {
   }
 
   /**
-   * Passes unpacked chunks on, and throws an InputError once they exceed the limit. If the data is damaged,
-   * which a RangeError signals, it ends without an error and clears `isWhole`.
+   * Passes unpacked chunks on, and throws an InputError once they exceed the limit. If `chunks` throws a
+   * RangeError, which signals damaged data, the generator ends without an error and clears `isWhole`.
    */
   async *withinLimit(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
@@ -101,7 +101,10 @@ export class Unpacking {
   }
 }
 
-/** Decompresses a file into a temporary one. A file that is not compressed is returned as it is. */
+/**
+ * Decompresses a file into a temporary file. A file that is not compressed is returned as it is. If the data
+ * is damaged, `isWhole` is false, and the result has the bytes before the damage.
+ */
 export async function decompress(
   platform: Platform,
   core: Core,
@@ -121,7 +124,7 @@ export async function decompress(
 
 interface Members {
   files: FileRef[];
-  /** The targets of links, by the paths of the links. */
+  /** The targets of a tar's symbolic and hard links, by the paths of the links. */
   links?: ReadonlyMap<string, string>;
   isWhole: boolean;
 }
@@ -178,8 +181,8 @@ async function readMembers(
 }
 
 /**
- * An archive often has all of its files under one top folder, whose name means nothing. This returns that
- * name with its slash, or "" if there is no such folder.
+ * An archive often has all of its files under one top folder, whose name means nothing. This function returns
+ * that name with its slash, or "" if there is no such folder.
  */
 function wrappingFolder(files: FileRef[]): string {
   const firstFolder = files.at(0)?.name.match(/^[^/]*\//)?.[0] ?? "";

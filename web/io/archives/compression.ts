@@ -1,6 +1,6 @@
-// Recognizes compressed data and decompresses it as a stream. gzip and deflate go to the platform's
-// DecompressionStream, and bzip2, xz and zstd to the core, which is Sightline's C++ compiled to WebAssembly.
-// Damaged data throws a RangeError.
+// Recognizes compressed data and decompresses it as a stream, for opening archives and compressed captures.
+// gzip and deflate go to the DecompressionStream of the browser or of Node. bzip2, xz and zstd go to the
+// core, which is Sightline's C++ compiled to WebAssembly. Damaged data throws a RangeError.
 
 import { InputError } from "../../base/input-error.ts";
 import { createInflater } from "../../core/inflater.ts";
@@ -8,6 +8,7 @@ import type { Core } from "../../core/module.ts";
 import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
 import { Signature } from "../signatures.ts";
 
+/** "deflate" has zlib's header and checksum around the data. "deflate-raw", as in a zip, has neither. */
 type Compression = "bzip2" | "zstd" | "xz" | "gzip" | "deflate" | "deflate-raw";
 
 const CHUNK_BYTES = 1 << 20;

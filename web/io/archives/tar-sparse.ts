@@ -1,6 +1,7 @@
 // Reads the sparse members of a tar. For a file with holes, such as a copy of /proc/kcore, `tar --sparse`
 // stores only the parts that are not zeros, and a map of where they belong. The manual of GNU tar describes
-// the forms of that map under "Storing Sparse Files".
+// the forms of that map under "Storing Sparse Files". tar.ts reads the maps with this file, and archives.ts
+// then restores the "real" file, which is the file as it was before it was archived.
 
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../byte-source.ts";
@@ -17,7 +18,7 @@ import {
 export interface SparseMember {
   /** The stored parts, one after the other. */
   data: FileRef;
-  /** Where each part belongs in the real file. */
+  /** The offset and the size of each part in the real file. */
   parts: Extent[];
   /** The size of the real file. */
   size: number;
@@ -29,8 +30,8 @@ export interface SparseMap {
   storedBytes: number;
 }
 
-// `struct oldgnu_header` has the first entries of a map, and each `struct sparse_header` block after it has
-// more.
+// In GNU's old format, the member's header (`struct oldgnu_header`) has the first entries of the map, and
+// each `struct sparse_header` block after it has more. An entry is two numbers: a part's offset and its size.
 const OLD_GNU_MAP_OFFSET = 386;
 const OLD_GNU_REAL_SIZE_OFFSET = 483;
 const SPARSES_IN_OLDGNU_HEADER = 4;
@@ -49,8 +50,8 @@ export const readOldGnuRealSize = (headerBlock: Uint8Array): number =>
   readNumber(headerBlock, OLD_GNU_REAL_SIZE_OFFSET);
 
 /**
- * Reads the map of a member of type "S", whose header ends at `start`. It returns undefined if the map is too
- * long.
+ * Reads the map of a member in GNU's old format, whose `typeflag` is "S". `start` is the offset in the tar at
+ * which the member's header ends. Returns undefined if the map is too long.
  */
 export async function readOldGnuMap(
   source: ByteSource,
@@ -79,7 +80,7 @@ export async function readOldGnuMap(
 
 /**
  * Reads the map of pax format 1.0, with which the member's data begins: the number of entries and then the
- * entries, one decimal number to a line. It returns undefined if the map is too long or incomplete.
+ * entries, one decimal number to a line. Returns undefined if the map is too long or incomplete.
  */
 export async function readLeadingMap(source: ByteSource, data: Extent): Promise<SparseMap | undefined> {
   const bytes = await readRange(source, data.offset, Math.min(data.size, MAX_METADATA_BYTES));
@@ -101,8 +102,8 @@ function* zeros(count: number): Generator<Uint8Array> {
 }
 
 /**
- * Yields the bytes of the real file. It throws a RangeError when it comes to an entry of the map that makes
- * no sense.
+ * Yields the bytes of the real file. Throws a RangeError at a part that is out of order, has a negative size,
+ * or reaches beyond the stored data.
  */
 export async function* expandSparseMember(
   data: ByteSource,

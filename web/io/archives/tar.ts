@@ -1,7 +1,8 @@
-// Lists the members of a POSIX or GNU tar by their offsets, with long names, pax headers, links and sparse
-// files. It reads only the headers, so a capture of many gigabytes is then read in place, even from a web
-// server. No library is used, because those on npm cannot seek: tar-stream and modern-tar stream through
-// every member's bytes, and nanotar and tarjs need the whole archive in memory.
+// Lists the members (files and links) of a POSIX or GNU tar by their offsets, so that archives.ts can present
+// the tar as a folder. It understands long names, extended (pax) headers and sparse files. Only the headers
+// are read, so a perf.data of many gigabytes can then be read in place, even from a web server. No library is
+// used, because the tar libraries on npm cannot seek: tar-stream and modern-tar stream through every member's
+// bytes, and nanotar and tarjs need the whole archive in memory.
 
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../byte-source.ts";
@@ -25,9 +26,10 @@ import {
   type SparseMember,
 } from "./tar-sparse.ts";
 
-export interface TarListing {
+interface TarListing {
   /** The regular files, each a range of the archive. */
   files: FileRef[];
+  /** The files that are stored without their runs of zeros, and must be expanded before they can be read. */
   sparse: SparseMember[];
   /** The targets of symbolic and hard links, by the paths of the links. */
   links: Map<string, string>;
@@ -52,12 +54,16 @@ const EXTENSION_TYPES = [XHDTYPE, GNUTYPE_LONGLINK, GNUTYPE_LONGNAME];
 
 /** A record of a pax header is a line "LENGTH KEY=VALUE". */
 const PAX_RECORD = /^\d+ ([\w.]+)=(.*)$/gm;
-/** In format 0.0, a sparse map consists of many records with these two keys. */
+/**
+ * In GNU's sparse format 0.0, the map of a sparse file's stored parts consists of many records with these two
+ * keys.
+ */
 const REPEATED_SPARSE_VALUE = /(?<=^\d+ GNU\.sparse\.(offset|numbytes)=)\d+$/gm;
 
 /** The values that override the next member's header, by their pax keywords. */
 type Overrides = Record<string, string | undefined>;
 
+/** A header block and the data after it. An entry is either a member or one of the EXTENSION_TYPES. */
 interface Entry {
   headerBlock: Uint8Array;
   header: TarHeader;
@@ -67,7 +73,7 @@ interface Entry {
 }
 
 /**
- * Reads the entry whose header block ends at `headerEnd`. It returns undefined if the entry is damaged or cut
+ * Reads the entry whose header block ends at `headerEnd`. Returns undefined if the entry is damaged or cut
  * short.
  */
 async function readEntry(
@@ -89,7 +95,7 @@ async function readEntry(
   return isInArchive ? { headerBlock, header, data: { offset, size }, oldGnuMap } : undefined;
 }
 
-/** Adds what a long name or a pax header says to `overrides`. It returns false if the entry is too long. */
+/** Adds what a long name or a pax header says to `overrides`. Returns false if the entry is too long. */
 async function addOverrides(
   source: ByteSource,
   { header, data }: Entry,
@@ -110,8 +116,7 @@ async function addOverrides(
 }
 
 /**
- * Adds a file or a link to `listing`, and ignores any other member. It returns false if the member is
- * damaged.
+ * Adds a file or a link to `listing`, and ignores any other member. Returns false if the member is damaged.
  */
 async function addMember(
   archive: FileRef,
@@ -145,8 +150,8 @@ async function addMember(
     listing.files.push(file);
   }
 
-  // The target of a hard link is relative to the root of the archive, and that of a symbolic link to its own
-  // folder.
+  // The target of a hard link is relative to the root of the archive, and the target of a symbolic link to
+  // the folder that holds the link.
   const target = overrides.linkpath ?? header.linkname;
   if (header.typeflag === LNKTYPE) listing.links.set(name, `/${target}`);
   if (header.typeflag === SYMTYPE) listing.links.set(name, target);

@@ -8,7 +8,10 @@ export { ZipReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-custom.js";
 
 configure({ useWebWorkers: false, chunkSize: 1 << 20 });
 
-/** The library reads the directory of a zip in one piece. A larger one is taken for damage. */
+/**
+ * The library reads the central directory of a zip in a single read. A larger read than this counts as
+ * damage.
+ */
 const MAX_DIRECTORY_BYTES = 64 << 20;
 
 export class SourceReader extends Reader<ByteSource> {

@@ -1,5 +1,6 @@
-// Lists and writes zip archives with the library zip.js. The zips that Sightline writes store their members
-// uncompressed, so that a member can be read in place by ranges.
+// Lists and writes zip archives with the library zip.js. It serves the zips that users supply, Android's
+// APKs, and bundles, which are Sightline's own zips of a perf.data with its binaries. A member is a file in a
+// zip. Bundles store their members uncompressed, so that a member can be read in place by ranges.
 
 import type { FileEntry } from "@zip.js/zip.js";
 import { InputError } from "../../base/input-error.ts";
@@ -19,15 +20,21 @@ const NAME_LENGTH_OFFSET = 26;
  */
 const WRITER_OPTIONS = { level: 0, lastModDate: new Date(2000, 0, 1), extendedTimestamp: false };
 
+/** The compression methods of the zip specification, PKWARE's APPNOTE.TXT. */
+export const ZipMethod = { STORED: 0, DEFLATED: 8 } as const;
+
 export type ZipMember = [name: string, source: ByteSource];
 
 /**
- * The library is loaded on demand, because it is as large as the rest of the engine and most runs open no
- * zip.
+ * The library is loaded on demand, because it is as large as the rest of the code that analyzes captures, and
+ * most runs open no zip.
  */
 const loadLibrary = (): Promise<typeof ZipLibrary> => import("./zip-library.ts");
 
-/** `onRead` is called with the size of each chunk that is read from a member, and can throw to stop. */
+/**
+ * Hands the bytes of a new zip to `write`. `onRead` is called with the size of each chunk that is read from a
+ * member, and can throw to stop the writing.
+ */
 export async function writeZip(
   members: Iterable<ZipMember>,
   write: (bytes: Uint8Array) => Promise<void>,

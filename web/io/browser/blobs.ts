@@ -1,6 +1,7 @@
-// Reads a Blob into a given buffer as fast as a browser allows. Each read of a Blob is a call to another
-// process. For a large Blob, a stream through one reused buffer is twice as fast as `arrayBuffer`, whose
-// fresh pages of memory cost more than the reading.
+// Reads a Blob into a given buffer as fast as a browser allows. The bytes of a file that the user has dropped
+// on the page are read this way. Each read of a Blob is a call to another process. For a large Blob, a stream
+// through one reused buffer is twice as fast as `arrayBuffer`, which spends more time on allocating new
+// memory than on reading.
 
 const MIN_STREAMED_BYTES = 256 << 10;
 const SCRATCH_BYTES = 1 << 20;
@@ -9,14 +10,15 @@ const STALL_MS = 500;
 
 /**
  * A scratch buffer that is kept from one read to the next. It is undefined while a stream is using it. A
- * "byob" (bring your own buffer) stream detaches the buffer that it is given and returns a new object for it.
- * So it cannot fill the target directly, which may be WebAssembly memory.
+ * "byob" (bring your own buffer) stream detaches the buffer that it is given and returns a new object for the
+ * same memory. So the stream cannot fill the target directly, which may be WebAssembly memory.
  */
 let idleScratch: ArrayBuffer | undefined;
 
 /**
- * Returns how many bytes of `target` it has filled. That is fewer than all if the stream stalls or fails, or
- * if the browser has no "byob" streams. The caller then reads the rest in the plain way.
+ * Streams the Blob into `target`, and returns how many bytes were filled. The count falls short if the stream
+ * stalls or fails, or if the browser has no "byob" streams. The caller then reads the rest with
+ * `arrayBuffer`.
  */
 async function streamInto(blob: Blob, target: Uint8Array): Promise<number> {
   let filled = 0;
@@ -41,7 +43,7 @@ async function streamInto(blob: Blob, target: Uint8Array): Promise<number> {
     }
     idleScratch = scratch;
   } catch {
-    // If the file is at fault, the plain read that follows fails too, and reports it.
+    // If the file is at fault, the caller's `arrayBuffer` fails too, and reports the error.
   } finally {
     clearInterval(watchdog);
   }

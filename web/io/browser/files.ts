@@ -1,6 +1,6 @@
-// Opens files for reading by ranges in a browser. A file is either a Blob, such as one that the user has
-// dropped on the page, or a URL.
-// A FileRef describes such a file, or a part of one from `start` on, and a ByteSource reads its bytes.
+// Opens files for reading by ranges in a browser. A file is either a Blob, such as a file that the user has
+// dropped on the page, or a URL. A FileRef describes `size` bytes from `start` on in such a file, and a
+// ByteSource reads those bytes. An extent is an offset and a size.
 
 import { InputError } from "../../base/input-error.ts";
 import type { Extent } from "../../base/interval.ts";
@@ -13,12 +13,7 @@ import { readUrl } from "./http.ts";
 export const DOWNLOADS_CACHE = "sightline-downloads";
 
 function openUrl(location: UrlLocation, { start, size }: FileRef): ByteSource {
-  return {
-    size,
-    async readInto(offset, target) {
-      if (target.length) await readUrl(location, start + offset, target);
-    },
-  };
+  return { size, readInto: (offset, target) => readUrl(location, start + offset, target) };
 }
 
 function openBlob(blob: Blob, { name, start, size }: FileRef): ByteSource {
@@ -41,7 +36,8 @@ function openBlob(blob: Blob, { name, start, size }: FileRef): ByteSource {
     async readInto(offset, target) {
       if (target.length) await read(slice({ offset, size: target.length }), target);
     },
-    // A Blob that is made of many slices is read in one call to the browser's process.
+    // Each read of a Blob is a call to another process, so the extents are joined into one Blob and read at
+    // once.
     readExtentsInto: (extents, target) =>
       read(extents.length === 1 ? slice(extents[0]) : new Blob(extents.map(slice)), target),
   };

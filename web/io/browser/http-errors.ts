@@ -1,5 +1,5 @@
-// Words the errors for a file that a page cannot read from a web server, each with what the user can do about
-// it.
+// Builds the errors that http.ts throws when the page cannot read a file from a web server. An InputError is
+// shown to the user. Its first argument says what went wrong, and its second what to do about it.
 
 import { InputError } from "../../base/input-error.ts";
 
@@ -14,8 +14,8 @@ export const HttpStatus = {
 } as const;
 
 /**
- * Says that the server works but has no such file. It is a class of its own, so that a caller that is only
- * searching can ignore it.
+ * Says that the server works but has no such file. It is a class of its own, so that a search for binaries
+ * can tell an absent file from a failing server.
  */
 export class NotFoundError extends InputError {}
 

@@ -1,8 +1,7 @@
 // Reads files on a web server by HTTP range requests, so that a page can open a large capture without
-// downloading it. Small reads go through a cache of blocks. If the server does not support ranges, the file
-// is downloaded whole.
-// A `location` is a file's URL with its size and version, and a `control` holds the caller's abort signal and
-// progress callback.
+// downloading it. Small reads go through a cache of blocks, which are aligned 128 KiB parts of a file. If the
+// server does not support ranges, the file is downloaded whole. A `location` is a file's URL with its size
+// and its version (see `fileVersion`), and a `control` holds the caller's abort signal and progress callback.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -19,7 +18,10 @@ import {
   unreachableError,
 } from "./http-errors.ts";
 
-/** Small reads lie close together, and a request costs more than the transfer of this many bytes. */
+/**
+ * Small reads tend to lie close together, and the round trip of a request takes longer than the transfer of
+ * this many bytes.
+ */
 const BLOCK_BYTES = 128 << 10;
 const MAX_CACHED_BLOCKS = 128;
 
@@ -45,8 +47,8 @@ function discardBody(response: Response): void {
 }
 
 /**
- * Returns the size of the whole file as the header Content-Range states it, or "" if the page cannot see
- * that.
+ * Returns the size of the whole file as the header Content-Range states it, or "" if the header is absent or
+ * hidden from the page.
  */
 function statedFileSize({ headers }: Response): string {
   return /\/(\d+)$/.exec(headers.get("Content-Range") ?? "")?.[1] ?? "";
@@ -98,7 +100,7 @@ function readBlock(location: UrlLocation, index: number): Promise<Uint8Array> {
   return block;
 }
 
-/** Forgets the blocks from any earlier opening of the URL, and caches the first block of this one. */
+/** Forgets the blocks from any earlier opening of the URL, and caches the first block of the new opening. */
 function resetBlocks(location: UrlLocation, firstBlock: Uint8Array): void {
   for (const key of blockCache.keys()) {
     if (key.endsWith(` ${location.url}`)) blockCache.delete(key);
@@ -150,7 +152,7 @@ function fileNameOf(url: string): string {
   }
 }
 
-/** Requests the size of a file with HEAD. It returns 0 if the server does not tell. */
+/** Requests the size of a file with HEAD. Returns 0 if the server does not tell. */
 async function requestFileSize(url: string, signal?: AbortSignal): Promise<number> {
   const response = await requestRange(url, "0-", { method: "HEAD", signal }).catch(() => undefined);
   return response?.ok ? Number(response.headers.get("Content-Length")) : 0;
@@ -191,8 +193,9 @@ export async function openUrlFile(url: string, control: Control = {}): Promise<F
 }
 
 /**
- * Opens a folder on a server, whose URL ends in a slash. It cannot be listed, so a binary is requested by its
- * whole path under the URL, and failing that by its base name alone.
+ * Opens a folder of binaries on a server, whose URL ends in a slash. Such a folder cannot be listed, so a
+ * file is requested by its whole path under the URL. If that fails for an absolute path, the base name alone
+ * is tried. The first failure other than an absent file is kept in the folder's `problem`.
  */
 export async function openUrlFolder(url: string, control: Control): Promise<Folder> {
   // This request fails early if the server cannot be reached. Its status does not matter.

@@ -9,8 +9,8 @@ import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { watchForFailure, type EngineAsset, startThread } from "./threads.ts";
 
 /**
- * The built files that the engine needs. They are handed to it, and not fetched, so that one HTML file can
- * hold them.
+ * The files of Sightline's build that decoding needs, each as a URL or a Blob. The caller supplies them, so
+ * that they can also come from inside a single HTML file.
  */
 export interface EngineAssets {
   /** The WebAssembly module that decodes trace. */
@@ -34,8 +34,8 @@ function startWorker<Service>(script: EngineAsset): WorkerHandle<Service> {
 }
 
 /**
- * Stores a stream of bytes as a file that can be read by ranges. Each chunk becomes a Blob at once, because a
- * browser can move Blobs from memory to disk.
+ * Stores a stream of bytes as a file that can be read by ranges. Each chunk becomes a Blob as soon as it
+ * arrives, because a browser can move Blobs from memory to disk.
  */
 async function writeTemporaryFile(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
   const parts: Blob[] = [];
@@ -44,8 +44,8 @@ async function writeTemporaryFile(name: string, chunks: AsyncIterable<Uint8Array
 }
 
 /**
- * Returns the file that is cached under `key`, or else downloads and caches it. If the browser gives the page
- * no Cache Storage, the file is downloaded each time.
+ * Returns the file that is cached under `key`, or else downloads and caches it. Returns undefined if the
+ * server has no such file. If the browser gives the page no Cache Storage, the file is downloaded each time.
  */
 async function cached(key: string, download: Download): Promise<FileRef | undefined> {
   const cache = await globalThis.caches?.open(DOWNLOADS_CACHE).catch(() => undefined);

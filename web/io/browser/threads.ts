@@ -1,9 +1,12 @@
-// Starts Web Workers, and reports when one fails. The workers are classic scripts and not ES modules, because
-// a page that was opened from a file: URL cannot start a worker that is a module.
+// Starts the Web Workers in which captures are indexed and decoded, and reports when a worker fails. The
+// workers are classic scripts and not ES modules, because a page that was opened from a file: URL cannot
+// start a worker that is a module.
 
 import { InputError } from "../../base/input-error.ts";
 
-/** One of the engine's built files, a script or a WebAssembly module, given by its URL or by its bytes. */
+/**
+ * A file of Sightline's build, which is a script or a WebAssembly module, given by its URL or by its bytes.
+ */
 export type EngineAsset = string | Blob;
 
 /** The object URL of each script. These URLs are never revoked, so each is made once and then reused. */

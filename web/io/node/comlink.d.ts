@@ -1,5 +1,6 @@
-// Declares the types of Comlink's adapter for Node's worker threads. Comlink ships them only beside the `.js`
-// copy of the module, and Node needs the `.mjs` copy.
+// Declares the types of the adapter for Node's worker threads in Comlink, the library through which Sightline
+// calls its workers. Comlink ships the types only beside the `.js` copy of the module, and Node needs the
+// `.mjs` copy.
 
 declare module "comlink/dist/esm/node-adapter.mjs" {
   import type { MessagePort, Worker } from "node:worker_threads";

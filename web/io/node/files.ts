@@ -1,7 +1,8 @@
-// Opens files and directories of the local file system under Node, and words the errors for those that cannot
-// be read.
-// A FileRef describes a file without holding it open, a ByteSource reads its bytes by ranges, and a Folder
-// finds files by their paths.
+// Opens files and directories of the local file system under Node, for the command line and the library. A
+// file that cannot be read gives an InputError, which tells the user the cause and what to do.
+//
+// A FileRef describes `size` bytes from `start` on in a file, without holding the file open. A ByteSource
+// reads those bytes by ranges, and a Folder finds files by their paths.
 
 import {
   accessSync,
@@ -23,8 +24,8 @@ import { normalizePath } from "../folders.ts";
 import type { FileRef, Folder, Platform, PathLocation } from "../platform.ts";
 
 /**
- * At most this many entries of a directory tree are listed. The rest can still be found by path and by build
- * ID.
+ * At most this many entries of a directory tree are listed. The files that are left out can still be found by
+ * their paths.
  */
 const MAX_LISTED_ENTRIES = 100_000;
 /** Node refuses a single read of 2 GiB or more. */
@@ -64,7 +65,9 @@ export function ignoringErrors<Result>(step: () => Result): Result | undefined {
 }
 
 /**
- * The read is synchronous, because from the page cache that is faster than a turn through Node's thread pool.
+ * Fills `target` from `fileOffset` on. `modified`, if given, is the modification time that the file must
+ * still have. The read is synchronous, because reading from the page cache is faster than a detour through
+ * Node's thread pool.
  */
 function readFully(
   name: string,
@@ -90,7 +93,7 @@ function readFully(
 
 function explainReadFailure(name: string, { modified }: PathLocation, error: unknown): InputError {
   if (error instanceof InputError) return error;
-  // A file with a modification time existed when it was opened, so it has gone since.
+  // `modified` is set only for a file that existed when its FileRef was made.
   const isGone = (error as NodeJS.ErrnoException).code === "ENOENT" && modified !== undefined;
   return isGone ? changedError(name, "has been moved or deleted") : unreadableError(name, error);
 }
@@ -110,7 +113,7 @@ export function openFile({ name, location, start, size }: FileRef): ByteSource {
   };
 }
 
-/** Refers to the file at `path` as it is at this moment, so that reading it fails once it has changed. */
+/** Refers to the file at `path` as it is at this moment, so that reads fail once the file has changed. */
 export function fileAt(path: string, size: number, name = path): FileRef {
   const modified = ignoringErrors(() => statSync(path).mtimeMs);
   return { name, location: { path: resolve(path), modified }, start: 0, size };

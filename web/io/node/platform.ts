@@ -1,6 +1,6 @@
 // Implements Platform for Node. The Platform is the interface through which the rest of Sightline opens
-// files, starts workers and gets its WebAssembly, so that the same code also runs in a browser. This one uses
-// the file system, worker threads, and a cache of downloads in the user's cache folder.
+// files, starts workers and gets its WebAssembly, so that the same code also runs in a browser. This
+// implementation uses the file system, worker threads, and a cache of downloads in the user's cache folder.
 
 import { randomUUID } from "node:crypto";
 import {
@@ -39,10 +39,14 @@ function newTemporaryPath(): string {
   return join(temporaryFolder, String(temporaryFileCount));
 }
 
-/** Words a failure to write the temporary file. A failure of the input itself is returned as it is. */
+/**
+ * Turns a failure to write the temporary file into an error for the user. A failure to read the input is
+ * returned as it is.
+ */
 function explainWriteFailure(name: string, error: unknown): unknown {
   const { code = "", syscall, message } = error as NodeJS.ErrnoException;
-  // An error of no system call, or of `read`, comes from the input and not from the temporary file.
+  // An error that names no system call, or that names `read`, comes from the input and not from the temporary
+  // file.
   if (!syscall || syscall === "read") return error;
   const cause = OUT_OF_SPACE_CODES.includes(code) ? "is full" : `cannot be written (${message})`;
   return new InputError(
@@ -77,7 +81,8 @@ function cachedFileAt(path: string): FileRef {
 }
 
 /**
- * Copies and then renames, so that no other run sees half a file. It ignores a cache that cannot be written.
+ * Copies a downloaded file to `path` in the cache. The copy is renamed into place, so that no other run sees
+ * half a file. Failures are ignored, because Sightline works without the cache.
  */
 function storeInCache(file: FileRef, path: string): void {
   const partialPath = `${path}.${randomUUID()}.part`;
@@ -89,7 +94,10 @@ function storeInCache(file: FileRef, path: string): void {
   ignoringErrors(() => rmSync(partialPath, { force: true }));
 }
 
-/** Returns the file that is cached under `key`, or else downloads and caches it. */
+/**
+ * Returns the file that is cached under `key`, or else downloads and caches it. Returns undefined if the
+ * server has no such file.
+ */
 async function cached(key: string, download: Download): Promise<FileRef | undefined> {
   const path = join(cacheFolder(), key);
   const cachedFile = ignoringErrors(() => cachedFileAt(path));

@@ -1,5 +1,6 @@
-// Starts Node's worker threads, and calls their methods through the library Comlink. A thread keeps the
-// process alive only while a call to it is pending, so a program ends without having to stop its workers.
+// Starts the worker threads that decode trace under Node, and calls their methods through the library
+// Comlink. A thread keeps the process alive only while a call to it is pending, so a program ends without
+// having to stop its workers.
 
 import { Worker } from "node:worker_threads";
 import { wrap } from "comlink";
@@ -12,15 +13,15 @@ type Methods = Record<string, (...args: unknown[]) => Promise<unknown>>;
 const spareThreads: WorkerHandle<Methods>[] = [];
 
 function createThread(script: URL): WorkerHandle<Methods> {
-  // Some of the options with which a program may have been started, such as --input-type, would stop a
-  // worker.
+  // Some of the options with which a program may have been started, such as --input-type, would keep a worker
+  // from starting.
   const thread = new Worker(script, { execArgv: [] });
   const failure = new Promise<never>((_, reject) => thread.on("error", reject));
   // A thread can fail before anything awaits `failure`, which must not count as an unhandled rejection.
   failure.catch(() => {});
   const remote = wrap<Methods>(nodeEndpoint(thread));
-  // `unref` lets the process exit while the thread is idle. It must follow `wrap`, because that adds a
-  // listener to the thread, which undoes an earlier `unref`.
+  // `unref` lets the process exit while the thread is idle. The call must follow `wrap`, because `wrap` adds
+  // a listener to the thread, which undoes an earlier `unref`.
   thread.unref();
 
   let pendingCalls = 0;
@@ -50,8 +51,8 @@ function createThread(script: URL): WorkerHandle<Methods> {
 }
 
 /**
- * Starts threads in advance, because a thread takes as long to start as the rest of the program takes to
- * load.
+ * Starts threads in advance, which `startThread` later hands out. The command line calls this first, because
+ * a thread takes as long to start as the rest of the program takes to load.
  */
 export function startSpareThreads(script: URL, count: number): void {
   while (spareThreads.length < count) spareThreads.push(createThread(script));
