@@ -1,7 +1,11 @@
 // Turns a stream of function calls, each with a start and a length, into begin and end events for the
 // Perfetto export. Viewers need each thread's events to be properly nested and never to go back in time,
-// which this file ensures. The stream also has pauses: times in which a thread's own code did not run. They
-// are treated like calls.
+// which this file ensures.
+//
+// A call has two measures. `axisStart` and `axisLength` are in the unit of the export: nanoseconds, cycles or
+// instructions. `position` and `endPosition` are the numbers of instructions that its thread had run at its
+// start and at its end. The stream also has pauses: times in which a thread's own code did not run, such as
+// system calls. Pauses are treated like calls.
 
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Call } from "../analyses/common/call.ts";
@@ -19,9 +23,9 @@ export interface CallEvent {
 }
 
 /**
- * Whether an open call is over when the next one begins. It is if the next call is no deeper in the stack, or
- * begins at a later position (the thread's count of instructions) than the open one ends at. A pause takes
- * time but no instructions, so at equal positions the times decide.
+ * Tells whether an open call is over when the next call begins. That is so if the next call is no deeper in
+ * the stack, or if it begins at a position after the open call's end. A pause can take time without any
+ * instructions, so at equal positions the times decide.
  */
 function endsBefore(open: Call, next: Call): boolean {
   if (open.depth >= next.depth || open.endPosition < next.position) return true;
@@ -29,8 +33,8 @@ function endsBefore(open: Call, next: Call): boolean {
 }
 
 /**
- * The calls of one thread that have begun and not ended. Its methods append to the list of events that they
- * get.
+ * The calls of one thread that have begun and not ended. Its methods append the resulting events to their
+ * parameter `events`.
  */
 class ThreadStack {
   private readonly openCalls: Call[] = [];
@@ -43,8 +47,8 @@ class ThreadStack {
 
   begin(call: Call, events: CallEvent[]): void {
     this.endWhile((open) => endsBefore(open, call), events);
-    // A pause in which no instruction was traced only explains the length of the call that it lies in. It is
-    // of no use outside a call, or without a length.
+    // A pause in which no instruction was traced only explains the length of the call that it lies in. So
+    // such a pause is left out if it lies in no call, or has no length.
     const isBarePause = isPause(call.functionId) && call.position === call.endPosition;
     if (isBarePause && (this.openCalls.length === 0 || !call.axisLength)) return;
     this.openCalls.push(call);
@@ -77,7 +81,7 @@ class ThreadStack {
 
 /**
  * Yields the events in batches, which can be empty. A window is one of the ranges of time that the user has
- * selected. Every call that begins in a window also ends in it.
+ * selected. A call that reaches beyond its window is cut off there, so every begin event has its end event.
  */
 export async function* streamCallEvents({ windows }: CallSlices): AsyncGenerator<CallEvent[]> {
   for (const window of windows) {

@@ -1,8 +1,7 @@
 // Exports one or more captures as one file in the format of another tool. The command line, the page and the
-// library all call `exportTo`. It checks that each capture can give the format and that the captures can be
-// added up, and leaves the writing to the format's exporter.
-// A `Selected` is an open capture with a filter, and with a `control`, which reports progress and can cancel
-// the work.
+// library all call `exportTo`. That function checks that each capture has the data that the format needs and
+// that the captures can be added up, and leaves the writing to the format's exporter. A `Selected` is an open
+// capture with a filter, and with a `control`, which reports progress and can cancel the work.
 
 import { InputError } from "../base/input-error.ts";
 import { requireSource, sampledEventOf, type Selected } from "../engine/index.ts";
@@ -18,8 +17,8 @@ import { createPerfettoExporter } from "./perfetto.ts";
 import { createPprofExporter } from "./pprof.ts";
 
 /**
- * The exporters are not in the table of formats.ts, because the page's main thread loads that file and should
- * not have to download them.
+ * The exporters are not in the table of formats.ts, because the page's main thread loads formats.ts, and
+ * should not have to download the exporters with it.
  */
 const EXPORTERS: Record<ExportFormat, (target: ExportTarget) => Exporter> = {
   autofdo: createAutoFdoExporter,
@@ -37,12 +36,14 @@ interface CaptureCounts {
   captureName: string;
   /** The words for what is counted, as in "samples of cycles". */
   countedData: string;
+  /** For SPE, the number of operations from one sample to the next. */
   samplingInterval?: number;
 }
 
-/** Throws an InputError if the capture cannot give the format. */
+/** Says what a capture counts. Throws an InputError if the capture lacks the data that the format needs. */
 function checkCapture(format: ExportFormat, { capture, filter }: Selected): CaptureCounts {
   const { name, interval } = capture.info;
+  // The source is the kind of data that is exported: CoreSight trace, SPE samples or ordinary samples.
   const source = requireSource(capture, filter);
   const refusal = exportRefusal(format, name, source);
   if (refusal) throw refusal;
@@ -68,7 +69,7 @@ export async function exportTo(
 ): Promise<string[]> {
   const { title, includesSamplingInterval } = exportFormatSpec(format);
   const notes = new Set<string>();
-  // Each capture has its own abort signal. Writes check that of the capture which was added last.
+  // Each capture has its own abort signal. A write checks the signal of the capture which was added last.
   let latestSignal: AbortSignal | undefined;
   const exporter = EXPORTERS[format]({
     write(data) {

@@ -1,13 +1,13 @@
 // An exporter writes captures in the format of another tool, such as pprof or LCOV. This file has the
-// interface that the exporters of all formats implement, and what they share.
-// A `Selected` is an open capture with a filter, and with a `control`, which reports progress and can cancel
-// the work.
+// interface that the exporters of all formats implement, and what they share. export.ts creates an exporter,
+// calls `add` for each capture, and then calls `finish`. A `Selected` is an open capture with a filter, and
+// with a `control`, which reports progress and can cancel the work.
 
 import type { CallSliceOptions } from "../analyses/calls/call-slices.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Selected } from "../engine/index.ts";
 
-/** Takes the next part of the output, and resolves when it is ready for more. */
+/** Receives the next part of the output, and resolves when it is ready for more. */
 export type Sink = (data: string | Uint8Array) => Promise<void>;
 
 /** Only the export of calls to Perfetto has options. */
@@ -16,13 +16,16 @@ export type ExportOptions = CallSliceOptions;
 /** What an exporter is created with. */
 export interface ExportTarget {
   write: Sink;
-  /** Takes a sentence that the user must know about the result. Repeats are dropped. */
+  /** Passes on a sentence about the result that the user must read. Repeats are dropped. */
   note(text: string): void;
   options: ExportOptions;
 }
 
 export interface Exporter {
-  /** Adds the filtered part of one capture. The capture may be closed afterwards, so it must not be kept. */
+  /**
+   * Adds the filtered part of one capture. The capture may be closed afterwards, so the exporter must not
+   * keep a reference to it.
+   */
   add(selected: Selected): Promise<void>;
   /** Writes the rest of the file, after the last capture. */
   finish(): Promise<void>;

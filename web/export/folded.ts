@@ -1,6 +1,7 @@
 // Exports folded stacks, which flame graph tools read. Each line has the frames of one stack, outermost first
-// and with semicolons between them, and then the stack's count or period: `main;parse;read 120`.
-// Other tools read the file, so its bytes must not change.
+// and with semicolons between them, and then the stack's weight: `main;parse;read 120`. The weight is a count
+// of instructions or samples, or the sum of the samples' periods (the events that each sample stands for).
+// Other tools read the file, so its format must not change.
 
 import { type CallTree, flatTree, mergeTrees, stackNames } from "../engine/index.ts";
 import type { FunctionName } from "../symbols/symbols.ts";

@@ -1,10 +1,11 @@
-// The table of the formats that a capture can be exported in, and what each needs of a capture. The command
-// line, the page and the library take their lists and texts from it. A new format is one row here, and one
-// exporter that export.ts lists. The keys of the table are what users give to `--format`, so they must keep
-// their spelling. A `Source` is a capture's kind of data: CoreSight trace, SPE samples or ordinary samples. A
-// capability is a kind of information that it contains. Only trace has `exactCounts`: every executed
-// instruction, in order. Trace and SPE both have `branches`, and `instructionCounts`: exact or sampled counts
-// by instruction.
+// The table of the formats that a capture can be exported in, and what each format needs of a capture. The
+// command line, the page and the library take their lists and texts from the table. A new format is one row
+// here, and one exporter that export.ts lists. The keys of the table are what users give to `--format`, so
+// they must keep their spelling.
+//
+// A `Source` is a capture's kind of data: CoreSight trace, SPE samples or ordinary samples. A capability is a
+// kind of information that a source contains. Only trace has `exactCounts`: every executed instruction, in
+// order. Trace and SPE both have `branches`, and `instructionCounts`: exact or sampled counts by instruction.
 
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
@@ -19,13 +20,13 @@ interface FormatSpec {
   suffix: string;
   /** The capability that a capture's data must have. A format that suits every capture omits it. */
   needs?: Capability;
-  /** The words for that data in the error message, as in "Perfetto needs every call". */
-  neededData: string;
+  /** The words for `needs` in the error message, as in "Perfetto needs every call". */
+  neededData?: string;
   /** Whether a file describes only one binary, which the user may have to choose. */
   coversOneBinary?: boolean;
   /**
-   * Whether each sample is written with its sampling interval, so that one export can combine captures whose
-   * intervals differ.
+   * Whether each sample is written with its sampling interval (the operations from one SPE sample to the
+   * next), so that one export can combine captures whose intervals differ.
    */
   includesSamplingInterval?: boolean;
   isText: boolean;
@@ -70,14 +71,12 @@ const FORMAT_SPECS = {
     title: "pprof",
     about: "The profile, for `pprof` and continuous profilers.",
     suffix: "pb.gz",
-    neededData: "a profile",
     isText: false,
   },
   folded: {
     title: "Folded stacks",
     about: "A line for each stack, for any tool that draws flame graphs.",
     suffix: "folded",
-    neededData: "a profile",
     isText: true,
   },
   perfetto: {

@@ -1,6 +1,5 @@
-// Compresses bytes with gzip on their way to the sink of an export, with the streams that both browsers and
-// Node have.
-// A sink is the function that takes the export's output, part by part.
+// Compresses the output of the pprof export with gzip, using the streams that both browsers and Node have.
+// The compressed bytes go to a sink, which is the function that receives an export's output, part by part.
 
 import type { Sink } from "./exporter.ts";
 
@@ -26,7 +25,10 @@ export class GzipWriter {
     await this.outputDone;
   }
 
-  /** When the sink fails, the input fails too. The sink's error is the one that names the cause. */
+  /**
+   * When the sink fails, the input fails too. Only the sink's error names the cause, so that error is thrown
+   * if there is one.
+   */
   private async preferSinkError(inputStep: Promise<void>): Promise<void> {
     try {
       await inputStep;

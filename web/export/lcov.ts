@@ -1,6 +1,6 @@
 // Exports coverage as an LCOV tracefile, which `genhtml` reads. It has one record for each source file, with
-// the counts of its functions, branches and lines; the manual page geninfo(1) describes the format.
-// Other tools read the file, so its bytes must not change.
+// the counts of its functions, branches and lines; the manual page geninfo(1) describes the format. Other
+// tools read the file, so its format must not change.
 
 import type { FileCounts } from "../analyses/coverage/line-counts.ts";
 import { QUERIES } from "../analyses/index.ts";
@@ -9,6 +9,11 @@ import { InputError } from "../base/input-error.ts";
 import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 
+/**
+ * The counts of one source file. `lines` has how often each line ran, and `functions` has each function's
+ * line and count by its name. `branches` lists for each line its conditional branches, each with how often it
+ * ran (`count`) and how often it was `taken`.
+ */
 type Coverage = Pick<FileCounts, "lines" | "functions" | "branches">;
 
 function emptyCoverage(): Coverage {
@@ -90,12 +95,12 @@ function* tracefileLines(coverageByPath: Map<string, Coverage>): Generator<strin
 }
 
 /**
- * genhtml reads the sources, so a file on disk is named where it was found. Any other is named as DWARF names
- * it.
+ * Returns the path to write for a source file. genhtml reads the sources, so a file that was found on disk
+ * gets its path there. Any other file gets the path that the DWARF has.
  */
 function pathForGenhtml({ file, found }: FileCounts): string {
-  // `found` is the source file, if it is among those that the user gave. A member of an archive has a `start`
-  // above 0, and its `path` is the archive's, which is of no use to genhtml.
+  // `found` is the source file, if the user has supplied it. A member of an archive has a `start` above 0,
+  // and its `path` is the archive's, which is of no use to genhtml.
   if (found?.start === 0 && "path" in found.location) return found.location.path;
   return file;
 }

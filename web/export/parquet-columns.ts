@@ -1,7 +1,7 @@
 // The columns of the two tables that are exported as Parquet: one has a row for each SPE sample, and the
 // other for each range of instructions that a trace shows to have run. Users' queries rely on the names,
-// types and order of the columns, so these must not change, and a new column goes last. docs/exports.md says
-// what each column means.
+// types and order of the columns, so none of the three may change, and a new column goes last.
+// docs/exports.md says what each column means.
 
 import { idIfKnown, snakeCase } from "../analyses/common/columns.ts";
 import type { Ranges } from "../analyses/ranges/query.ts";
@@ -11,16 +11,16 @@ import type { Samples } from "../core/module.ts";
 import type { Capture } from "../engine/index.ts";
 import { baseName } from "../io/folders.ts";
 
-export type ColumnType = "text" | "int32" | "int64" | "uint64";
+type ColumnType = "text" | "int32" | "int64" | "uint64";
 
 /** Undefined is written as null. */
 export type CellValue = string | number | bigint | undefined;
 
-/** A batch is a number of rows as the engine streams them, with an array for each field. */
+/** A batch is a group of rows as a query delivers them, with an array for each field. */
 export interface ParquetColumn<Batch> {
   name: string;
   type: ColumnType;
-  /** This is called once for each row, in order. */
+  /** Returns one cell. It is called once for each row, in order, so it may keep a running total. */
   value(batch: Batch, row: number): CellValue;
 }
 
@@ -75,6 +75,7 @@ function threadName({ recording }: Capture, pid: number, tid: number): string | 
 
 export function sampleColumns(capture: Capture): ParquetColumn<Samples>[] {
   const { names } = capture;
+  /** Returns the column for a field of a sample. Its name is the field's in snake case, such as `data_va`. */
   function sampleField(field: keyof Sample, type: ColumnType): ParquetColumn<Samples> {
     const readField = SAMPLE_FIELD_READERS[field];
     return column(snakeCase(field), type, (batch, row) => readField(batch, row, names));
@@ -108,7 +109,7 @@ export function sampleColumns(capture: Capture): ParquetColumn<Samples>[] {
 
 /** All ranges of one batch ran in the same thread and on the same CPU. */
 export function rangeColumns(capture: Capture): ParquetColumn<Ranges>[] {
-  // A range's position is the number of instructions in the earlier rows of its thread.
+  // A range's position is the number of instructions in the earlier rows of the same thread.
   const positionsByTid = new Map<number, number>();
   function nextPosition({ tid, instructions }: Ranges, row: number): bigint {
     const position = positionsByTid.get(tid) ?? 0;

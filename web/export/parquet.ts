@@ -1,6 +1,8 @@
 // Exports a Parquet file with a row for each SPE sample, or for each range of instructions that a trace shows
-// to have run. Only one row group is in memory at a time, so the file can have any size.
-// parquet-columns.ts defines the columns. Other tools read the file, so its bytes must not change.
+// to have run. Only one row group (Parquet's unit of storage, here 100,000 rows) is in memory at a time, so
+// the file can have any size. parquet-columns.ts defines the columns. Other tools read the file, so its
+// format must not change. The rows come from a query in batches, each of which has an array for each field,
+// and the file's bytes go to the sink `write`.
 
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { ParquetWriter } from "hyparquet-writer/src/parquet-writer.js";
@@ -28,7 +30,7 @@ const SCHEMA_TYPES = {
 class ParquetExporter implements Exporter {
   /** The library writes into this buffer, which is emptied into the sink after each row group. */
   private readonly buffer = new ByteWriter();
-  /** This is created at the first row, when the columns are known. */
+  /** The writer is created at the first row, when the columns are known. */
   private fileWriter?: ParquetWriter;
   /** The values of the row group that is being filled, column by column. */
   private rowGroup: { name: string; data: CellValue[] }[] = [];
@@ -36,7 +38,7 @@ class ParquetExporter implements Exporter {
   constructor(private readonly write: Sink) {}
 
   async add({ capture, filter, control }: Selected): Promise<void> {
-    // Of the two kinds of data that can give this format, SPE has latencies and instruction trace has none.
+    // Only SPE samples and instruction trace can be exported as Parquet, and of these only SPE has latencies.
     const hasSpeSamples = requireSource(capture, filter).has.latency;
     if (hasSpeSamples) {
       const batches = await capture.query(QUERIES.sampleColumns, filter, {}, control);

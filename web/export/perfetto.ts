@@ -1,9 +1,11 @@
 // Exports every function call of a trace in Chrome's Trace Event format, the JSON that Perfetto and
 // speedscope read. A call is a begin ("B") and an end ("E") event. One event with a duration would be
 // shorter, but readers add the duration in floating point, which breaks the nesting. Other tools read the
-// file, so its bytes must not change.
-// Calls are measured on an axis: time, cycles or instructions. Pauses, in which a thread's own code did not
-// run, are written like calls. They have no binary, and get the category "pause".
+// file, so its format must not change.
+//
+// `CallSlices` is the stream of all selected calls, with their threads. Its `axis` is the unit that the calls
+// are measured in: time, cycles or instructions. Pauses, in which a thread's own code did not run, are
+// written like calls. Pauses have no binary, and get the category "pause".
 
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Thread } from "../analyses/calls/thread-index.ts";
@@ -20,8 +22,8 @@ const FILE_START = '{"displayTimeUnit":"ns","traceEvents":[';
 const FILE_END = "\n]}\n";
 
 /**
- * An unknown ID is negative, but viewers need real ones. An unknown pid becomes the tid, and an unknown tid
- * 0.
+ * An unknown ID is negative, but viewers need IDs of 0 or more. An unknown pid becomes the tid, and an
+ * unknown tid becomes 0.
  */
 function viewerIds({ pid, tid }: Thread): { pid: number; tid: number } {
   return { pid: Math.max(0, pid < 0 ? tid : pid), tid: Math.max(0, tid) };
@@ -57,8 +59,9 @@ function jsonMembers(object: object): string {
 
 /** Returns a function that writes an event as JSON. Events are many, so their repeated parts are cached. */
 function createEventFormatter({ axis, origin, threads }: CallSlices): (event: CallEvent) => string {
-  // An event's time counts from `origin`, in nanoseconds on perf's clock. "ts" is in microseconds, and its
-  // fraction is kept apart, because a `number` cannot hold all digits of a timestamp.
+  // An event's time counts from `origin`, in nanoseconds on perf's clock. On the other axes, a cycle or an
+  // instruction is written as a nanosecond. "ts" is in microseconds, and its fraction is kept apart, because
+  // a `number` cannot hold all digits of a timestamp.
   const originTime = axis === "time" ? origin : 0n;
   const originMicros = Number(originTime / 1000n);
   const originNanos = Number(originTime % 1000n);

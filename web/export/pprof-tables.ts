@@ -1,6 +1,7 @@
 // The tables of a pprof profile, which its samples refer to by ID: strings, mappings (binaries), functions
-// and locations. pprof's profile.proto defines them. IDs count from 1 in the order of first use, and 0 means
-// none. That order decides the bytes of the exported file, so it must not change.
+// and locations. pprof's profile.proto defines the tables. The exporter in pprof.ts fills them while it
+// writes the samples. IDs count from 1 in the order of first use, and 0 means none. That order decides the
+// bytes of the exported file, so the order must not change.
 
 import {
   type FunctionInput,
@@ -25,13 +26,17 @@ export class PprofTables {
     return this.strings.dedup(text);
   }
 
-  /** Returns the ID of an address in a function, and adds whatever the tables lack for it. */
+  /**
+   * Returns the ID of the location for an address in a function. The location, its function and its mapping
+   * are added to the tables if they are new.
+   */
   locationId(
     names: SymbolNames,
     { name, image: imageId, isPause, address = 0n }: FunctionName,
     { file = "", line = 0 }: { file?: string; line?: number } = {},
   ): number {
-    // A pause, in which the thread's own code did not run, is a frame that belongs to no binary.
+    // A pause (time in which the thread's own code did not run, such as a system call) is a frame that
+    // belongs to no binary.
     const mappingId = isPause ? NO_MAPPING : this.mappingId(names, imageId);
     const functionId = this.functionId(mappingId, name, file);
     const location = getOrAdd(this.locations, `${functionId} ${address}`, () => ({
@@ -62,9 +67,9 @@ export class PprofTables {
   }
 
   /**
-   * Returns the mapping of an image, which is a binary or anonymous region that the capture mapped. Addresses
-   * are the linker's, so a mapping spans the whole address space. It is marked as having names and lines
-   * already, so that pprof does not look for the binary.
+   * Returns the mapping of an image, which is a binary or anonymous region that the capture mapped. Locations
+   * have link-time addresses, so each mapping is given the whole address space. The mapping is marked as
+   * having names and lines already, so that pprof does not look for the binary.
    */
   private mappingId(names: SymbolNames, imageId: number): number {
     const { path, buildId = "" } = names.identityOf(imageId);

@@ -1,8 +1,8 @@
 // Exports a profile in pprof's format, a gzipped protocol buffer (profile.proto). Protocol buffer messages
 // that follow each other read as one, so the samples are written in batches, and the tables that they refer
-// to come last. Other tools read the file, so the names of its sample types and its bytes must not change.
-// A sample here is pprof's: a stack with its values, which adds up many of perf's samples or traced
-// instructions.
+// to come last. Other tools read the file, so its format and the names of its sample types must not change. A
+// sample here is pprof's: a stack with its values, which adds up many of perf's samples or traced
+// instructions. A period is the number of events, such as cycles, that one of perf's samples stands for.
 
 import { emptyTableToken, Profile, type ProfileInput, type SampleInput, StringTable } from "pprof-format";
 import { QUERIES } from "../analyses/index.ts";
@@ -17,8 +17,8 @@ const SAMPLES_PER_BATCH = 2048;
 const ROOT_NODE = 0;
 
 /**
- * Yields a sample for each node of a call tree in which something ran. Its stack has the innermost frame
- * first.
+ * Yields a sample for each node of a call tree in which something ran. The sample's stack has the innermost
+ * frame first.
  */
 function* samplesOfTree(tables: PprofTables, names: SymbolNames, tree: CallTree): Generator<SampleInput> {
   // The tree has an array for each field, indexed by node. `self` is the weight without callees.
@@ -39,7 +39,7 @@ function* samplesOfTree(tables: PprofTables, names: SymbolNames, tree: CallTree)
 
 class PprofExporter implements Exporter {
   private readonly tables = new PprofTables();
-  /** This is created at the first sample, so that nothing is written for an empty profile. */
+  /** The writer is created at the first sample, so that nothing is written for an empty profile. */
   private gzip?: GzipWriter;
   /** The fields of the profile that say what the values of its samples mean. */
   private valueTypes: ProfileInput = {};
@@ -83,7 +83,8 @@ class PprofExporter implements Exporter {
     };
     const instructions = await capture.query(QUERIES.costs, filter, { lines: true }, control);
     return instructions.map(({ id, address, frames, count, latency, execution }) => {
-      // The last frame has the line in the function itself, and not in code that was inlined into it.
+      // `frames` has the source locations, innermost first. The last frame has the line in the function
+      // itself, and not in code that was inlined into it.
       const locationId = this.tables.locationId(names, { ...names.nameOf(id), address }, frames.at(-1));
       return { locationId: [locationId], value: [count, latency, execution] };
     });
@@ -93,7 +94,8 @@ class PprofExporter implements Exporter {
   private async stackSamples({ capture, filter, control }: Selected): Promise<Iterable<SampleInput>> {
     const { tree, unit, event } = await capture.summary(filter, { ...control, stacks: true });
     const sampleType = [this.valueType(unit, "count")];
-    // Readers show the last type by default, so the sum of the periods comes last.
+    // `event` is the name of the sampled event, if ordinary samples are exported. Readers show the last type
+    // by default, so the sum of the periods comes last.
     if (event) {
       // The tree has an `event` only if its weights are periods. The periods of a clock event are
       // nanoseconds.

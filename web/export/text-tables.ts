@@ -1,6 +1,6 @@
-// Writes tables as text: in aligned columns for people, or as TSV, CSV or JSON for programs. Rows come in
-// batches, so that a long table can be streamed. Users' scripts read this output, and its headers are the
-// keys of the columns, so its bytes must not change.
+// Writes the tables that the command line prints and the page saves: in aligned columns for people, or as
+// TSV, CSV or JSON for programs. Rows come in batches, so that a long table can be streamed. The headers are
+// the keys of the columns. Users' scripts read this output, so its format must not change.
 
 import { type Cell, type CellKind, cellText, type Column } from "../analyses/common/columns.ts";
 import { formatHex } from "../base/format.ts";
@@ -9,10 +9,10 @@ import { UNPRINTABLE } from "../base/shell.ts";
 export const TABLE_FORMATS = ["table", "tsv", "csv", "json"] as const;
 export type TableFormat = (typeof TABLE_FORMATS)[number];
 
-export interface TableWriter<Row> {
+interface TableWriter<Row> {
   /** Returns the text of the next rows. The first call also returns the header. */
   rows(rows: readonly Row[]): string;
-  /** Returns the rest of the text. That includes the header if `rows` was never called. */
+  /** Returns the rest of the text. The text includes the header if `rows` was never called. */
   end(): string;
 }
 
@@ -34,7 +34,7 @@ export function printable(text: string): string {
 }
 
 /**
- * A 64-bit value becomes a string, because most readers of JSON would round it. Only a small ID stays a
+ * A 64-bit value becomes a string, because most readers of JSON would round it. Only an ID below 2^53 stays a
  * number.
  */
 function bigintForPrograms(kind: CellKind, value: bigint): string | number {
@@ -69,8 +69,8 @@ function separatedWriter<Row>(
   separator: string,
   formatCell: (kind: CellKind, value: Cell) => string | number,
 ): TableWriter<Row> {
-  // Scripts pick columns by position. So a column with `isAppended` goes last, wherever the page shows it,
-  // and leaves the positions of the others as they are.
+  // Scripts pick columns by position. So a column with `isAppended`, which marks a later addition to a
+  // report, goes last, wherever the page shows it, and the other columns keep their positions.
   const columns = [
     ...givenColumns.filter(({ isAppended }) => !isAppended),
     ...givenColumns.filter(({ isAppended }) => isAppended),

@@ -1,6 +1,6 @@
 // The public interface of Sightline as a library, in Node and in a browser. Later versions stay compatible
 // with all that is declared here. Addresses are bigints, and so are times, which are nanoseconds on perf's
-// clock. What a capture does not say is absent.
+// clock. A capture is a perf.data, and a field is absent if the capture does not have its value.
 
 import type { DiffKey, ExportFormat, Level, Operation, ReportKey } from "./names.ts";
 
@@ -12,7 +12,7 @@ export type Input = string | URL | Blob | Uint8Array | ArrayBuffer;
 /** How a caller follows and stops a long job. A job that is stopped throws the signal's reason. */
 export interface Control {
   signal?: AbortSignal;
-  /** `share` goes from 0 to 1. */
+  /** `share` is the part of the job that is done, from 0 to 1. */
   onProgress?: (share: number) => void;
 }
 
@@ -20,7 +20,8 @@ export interface OpenOptions extends Control {
   /** Binaries, folders of them, archives, and lists of symbols. */
   symbols?: readonly Input[];
   /**
-   * The number of workers. By default there is one for each CPU core, up to 16, and fewer for a short trace.
+   * The number of worker threads that decode. By default there is one for each CPU core, up to 16, and fewer
+   * for a short trace.
    */
   jobs?: number;
 }
@@ -41,10 +42,13 @@ export interface Filter {
   binaries?: readonly string[];
   /** The event whose ordinary samples are counted, in place of the trace or of the first event. */
   event?: string;
-  /** Only SPE samples have the keys below. */
+  /**
+   * The keys from here on apply only to SPE samples: the kind of operation, the level of the memory hierarchy
+   * that supplied its data, and its latency.
+   */
   ops?: readonly Operation[];
   levels?: readonly Level[];
-  /** The least total latency, in cycles. */
+  /** The minimum total latency, in cycles. */
   minLatency?: number;
 }
 
@@ -56,9 +60,12 @@ export interface Info {
   name: string;
   /** The size of the file in bytes. */
   size: number;
-  /** `etm`, `spe`, or the name of a kind that is not decoded, such as `intel_pt`. */
+  /**
+   * The kind of AUX data: `etm` for CoreSight trace, `spe`, or the name of a kind that is not decoded, such
+   * as `intel_pt`. It is null if the capture has none.
+   */
   trace: string | null;
-  /** The events that have ordinary samples. */
+  /** The events that have ordinary samples, which are perf's SAMPLE records. */
   events: string[];
   /** The number of operations from one SPE sample to the next. */
   interval?: number;
@@ -68,16 +75,18 @@ export interface Info {
 
 /** A problem of the capture, or a remark on it. */
 export interface Finding {
+  /** A short name for the kind of problem, such as `bad-archive`. */
   id: string;
   severity: "warning" | "note";
   message: string;
+  /** What the user can do about the problem. */
   fix: string;
 }
 
 /** A row of a table. Its keys are the names of the command line's columns. */
 export type Row = Record<string, string | number | bigint | undefined>;
 
-/** An SPE sample. */
+/** One operation that Arm's Statistical Profiling Extension (SPE) has sampled. */
 export interface Sample {
   cpu?: number;
   pid?: number;
@@ -87,7 +96,9 @@ export interface Sample {
   /** The exception level. */
   el?: number;
   op: Operation;
+  /** The address that a branch goes to. */
   target?: bigint;
+  /** The virtual and the physical address of the data that a load or store accesses. */
   dataVa?: bigint;
   dataPa?: bigint;
   /** The total latency in cycles, which includes the issue and translation latencies. */
@@ -96,8 +107,9 @@ export interface Sample {
   translationLatency?: number;
   /** The total latency minus the issue latency: what the operation took once its operands were ready. */
   executionLatency?: number;
-  /** The bits of the events packet, and the CPU's own number for the data source. */
+  /** The bits of SPE's Events packet. */
   events?: bigint;
+  /** The CPU's own number for where the data came from. `level` is its meaning, if that is known. */
   source?: bigint;
   level?: Level;
   function: string;
@@ -121,14 +133,17 @@ export interface Call {
   function: string;
   binary: string;
   tid?: number;
-  /** The number of frames below it on the stack. */
+  /** The number of callers on the stack. */
   depth: number;
   /** The instructions of the function and of all that it calls. */
   instructions: number;
-  /** These times are interpolated between timestamps, and are absent if the trace has none. */
+  /**
+   * `start` and `duration` are in nanoseconds. They are interpolated between timestamps, and are absent if
+   * the trace has no timestamps.
+   */
   start?: bigint;
   duration?: number;
-  /** Which of its ends the trace does not show. */
+  /** Which end of the call the trace does not show. */
   unseen?: "start" | "end" | "both";
 }
 
@@ -136,19 +151,23 @@ export interface Capture {
   readonly info: Info;
   /** The rows of `sightline report --by`. */
   report(by?: ReportKey, options?: QueryOptions): Promise<Row[]>;
-  /** Returns the problems of the capture. It decodes all of it, if that has not been done. */
+  /**
+   * Returns the problems of the capture. The whole capture is decoded first, unless that has been done
+   * before.
+   */
   findings(options?: Control): Promise<Finding[]>;
   /** Streams the SPE samples, in the order in which perf saved their buffers. */
   samples(options?: QueryOptions): AsyncIterable<Sample>;
-  /** Streams the executed ranges. Those of one thread come in the order in which they ran. */
+  /** Streams the executed ranges. The ranges of one thread come in the order in which they ran. */
   ranges(options?: QueryOptions): AsyncIterable<Range>;
   /**
-   * Streams the calls of one function, or of all. Those of one thread come in the order in which they began.
+   * Streams the calls of one function, or of all functions. The calls of one thread come in the order in
+   * which they began.
    */
   calls(name?: string, options?: QueryOptions): AsyncIterable<Call>;
   /** The bytes of `sightline export`. */
   export(format: ExportFormat, options?: QueryOptions): AsyncIterable<Uint8Array>;
-  /** Stops its jobs and workers. */
+  /** Stops the capture's jobs and workers. */
   close(): void;
 }
 

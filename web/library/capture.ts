@@ -1,7 +1,7 @@
 // The capture that the library hands to its users. It implements the public interface of api.ts by wrapping
-// the engine's own `Capture`, which is thus free to change. api.ts documents the methods.
-// A `Selected` is an open capture with a filter, and with a `control`, which reports progress and can cancel
-// the work.
+// the internal `Capture` of the engine (the code that decodes and queries captures), so that the internal
+// class is free to change. api.ts documents the methods. A `Selected` is an open capture with a filter, and
+// with a `control`, which reports progress and can cancel the work.
 
 import type { Call } from "../analyses/common/call.ts";
 import { idIfKnown, type Report } from "../analyses/common/columns.ts";
@@ -36,7 +36,10 @@ function publicCall(call: Call): Api.Call {
   };
 }
 
-/** The type fails to compile if the engine's samples gain a field that api.ts does not declare. */
+/**
+ * This type makes `publicSample` fail to compile if the engine's samples gain a field that api.ts does not
+ * declare.
+ */
 type PublicSample = Api.Sample &
   Partial<Record<Exclude<keyof Sample, keyof Api.Sample | "address" | "offset">, never>>;
 
@@ -72,7 +75,7 @@ export class OpenCapture implements Api.Capture {
     if (!(before instanceof OpenCapture && after instanceof OpenCapture))
       throw new TypeError("diff takes two captures that `open` gave.");
     const by = checkedName("key of a diff", options.by ?? "function", COMPARISON_KEYS);
-    // Each side fills one half of the progress.
+    // The first capture reports progress from 0 to 0.5, and the second from 0.5 to 1.
     const selectedBefore = before.#select({ ...controlForPass(options, 0, 2), filter: options.before });
     const selectedAfter = after.#select({ ...controlForPass(options, 1, 2), filter: options.after });
     return publicRows(changeReport(await compareRuns(selectedBefore, selectedAfter, { by })));
@@ -107,6 +110,8 @@ export class OpenCapture implements Api.Capture {
 
   async *ranges(options?: Api.QueryOptions): AsyncGenerator<Api.Range> {
     const { capture, filter, control } = this.#select(options);
+    // `named` adds the function ID of each range. A batch has an array for each field, and belongs to one
+    // thread and CPU.
     for await (const batch of await capture.query(QUERIES.ranges, filter, { named: true }, control)) {
       for (let row = 0; row < batch.start.length; row++) {
         control.signal?.throwIfAborted();

@@ -1,5 +1,5 @@
-// Checks what the library's callers pass. Plain JavaScript has no compiler to catch a misspelled filter,
-// which would otherwise count everything.
+// Checks the arguments that users of Sightline's library pass, and throws a TypeError for a wrong argument.
+// Plain JavaScript has no compiler to catch a misspelled filter, which would otherwise count everything.
 
 import type * as Api from "./api.ts";
 import * as v from "valibot";
@@ -24,6 +24,10 @@ const FILTER = v.strictObject({
   minLatency: v.optional(v.pipe(integer, v.minValue(0))),
 } satisfies Record<keyof Api.Filter, unknown>);
 
+/**
+ * Checks a filter of the public interface, and converts it to the internal form, in which `event` is called
+ * `sampled`.
+ */
 export function checkedFilter(given: unknown = {}): Filter {
   const result = v.safeParse(FILTER, given);
   if (!result.success) {
@@ -36,11 +40,15 @@ export function checkedFilter(given: unknown = {}): Filter {
     throw new TypeError(`${["filter", v.getDotPath(issue)].filter(Boolean).join(".")}: ${cause}.`);
   }
   const { event, functions, ...rest } = result.output;
-  // To the engine, an empty list of functions lets nothing through. To the library, it is no filter.
+  // In the internal form, an empty list of functions lets nothing through. In the public form, it lets
+  // everything through.
   return { ...rest, sampled: event, functions: functions?.length ? functions : undefined };
 }
 
-/** `what` says in the error what kind of name was expected, such as "report". */
+/**
+ * Returns `given` if it is one of `names`. `what` says in the error what kind of name was expected, such as
+ * "report".
+ */
 export function checkedName<Name extends string>(what: string, given: unknown, names: readonly Name[]): Name {
   const name = names.find((each) => each === given);
   if (name) return name;

@@ -1,4 +1,5 @@
-// The library's entry point in Node.
+// The entry point of Sightline as a library in Node. It exports what api.ts declares. Inputs that are strings
+// are paths, and Blobs are copied to temporary files, from which the worker threads can read them.
 
 import { fileURLToPath } from "node:url";
 import { InputError } from "../base/input-error.ts";
@@ -9,7 +10,10 @@ import { OpenCapture } from "./capture.ts";
 import { openOn, type Environment } from "./open.ts";
 import type * as Api from "./api.ts";
 
-/** All captures share one platform, so that the WebAssembly modules are compiled once. */
+/**
+ * The platform opens files and starts workers. All captures share one, so that the WebAssembly modules are
+ * compiled once.
+ */
 let sharedPlatform: Platform | undefined;
 
 /** The build puts the WebAssembly module and the worker's script beside the library's script. */

@@ -1,5 +1,6 @@
-// The library's `open`, for both Node and browsers: it finds the capture and the binaries in what the caller
-// passed. A file (`FileRef`) is told from a `Folder` by having a `location`.
+// The library's `open`, for both Node and browsers: it finds the capture (a perf.data) and the binaries in
+// what the caller passed, and opens them. node.ts and browser.ts each call `openOn` with their own
+// `Environment`. A file (`FileRef`) is told from a `Folder` by having a `location`.
 
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
@@ -66,7 +67,8 @@ export async function openOn(
   const given = await openInput(environment, input, /* defaultName= */ "perf.data", { signal });
   const binaries = await openSymbols(environment, [symbols].flat(), { signal });
   const found = await findCapture(platform, await loadWasmCore(platform.module), given);
-  // A file in which no capture was found is opened all the same, because that fails with the exact reason.
+  // A file in which no capture was found is opened all the same, because the attempt fails with an error that
+  // says exactly what is wrong.
   const file = found?.capture ?? ("location" in given ? given : undefined);
   if (!file)
     throw new InputError(`The folder ${given.name} has no capture at its top.`, "Name the perf.data itself.");

@@ -1,5 +1,5 @@
-// Exporters push their output into a function, and the library's users pull it with `for await`. This joins
-// the two.
+// Exporters push their output into a function (a `Sink`), and users of the library's `export` method pull
+// that output with `for await`. This file connects the pushing side to the pulling side.
 
 import type { Sink } from "../export/exporter.ts";
 

@@ -1,6 +1,6 @@
 // Exports AutoFDO's text profile, as `simpleperf inject --output autofdo` writes it, for `create_llvm_prof`
 // and `create_gcov`. For each binary it lists the ranges that ran, single addresses, and the branches that
-// were taken, all in file offsets. Other tools read the file, so its bytes must not change.
+// were taken, all in file offsets. Other tools read the file, so its format must not change.
 
 import type { BinaryEdges } from "../../analyses/control-flow/edges.ts";
 import { QUERIES } from "../../analyses/index.ts";

@@ -1,23 +1,26 @@
-// What the exports for compilers and optimisers (AutoFDO, llvm-profgen and BOLT) have in common. Each is made
-// from edges: the ranges of instructions that ran and the branches that were taken, with their counts. This
-// file adds up each binary's edges over several captures, and picks the binaries that the user has asked for.
+// What the exports for compilers and optimisers (AutoFDO, llvm-profgen and BOLT) have in common. Each export
+// is made from edges: the ranges of instructions that ran and the branches that were taken, with their
+// counts. This file adds up each binary's edges over several captures, and picks the binaries that the user
+// has asked for. A `Selected` is an open capture with the user's filter, and with a `control`, which reports
+// progress and can cancel the work.
 
 import { type BinaryEdges, type Edge, mergeEdges } from "../../analyses/control-flow/edges.ts";
 import type { BinaryFlow } from "../../analyses/control-flow/flow-builder.ts";
+import { QUERIES } from "../../analyses/index.ts";
 import { compare } from "../../base/collections.ts";
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Query, Selected } from "../../engine/index.ts";
 import { isSameBuildId } from "../../perf/features.ts";
-import { NOTHING_RAN_ERROR } from "../exporter.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, writeLines } from "../exporter.ts";
 
-export const MAX_BINARIES_IN_MESSAGE = 8;
+const MAX_BINARIES_IN_MESSAGE = 8;
 /** A build ID has at most 20 bytes in a perf.data, where a shorter one can be padded with zeros. */
 const BUILD_ID_DIGITS = 40;
 
 /**
  * The edges of one binary. Only the control-flow query, which BOLT and llvm-profgen use, gives `fallThroughs`
- * and `steps`.
+ * and `steps`, two forms of the flow that goes on to the next instruction without a taken branch.
  */
 type Profile = BinaryEdges & Partial<Pick<BinaryFlow, "fallThroughs" | "steps">>;
 
@@ -63,8 +66,8 @@ export class BinaryProfiles<Binary extends Profile> {
   }
 
   /**
-   * Returns the wanted binaries, sorted by path. Throws an InputError if nothing ran, or a wanted binary did
-   * not.
+   * Returns the wanted binaries, sorted by path. Throws an InputError if nothing ran, or if a wanted binary
+   * did not run.
    */
   wantedBinaries(): Binary[] {
     if (this.profilesByKey.size === 0) throw NOTHING_RAN_ERROR;
@@ -92,4 +95,37 @@ export class BinaryProfiles<Binary extends Profile> {
       steps: mergeLists(earlier?.steps, binary.steps),
     });
   }
+}
+
+function severalBinariesError(binaries: BinaryFlow[]): InputError {
+  const labels = binaries.map(({ name, buildId }) => (buildId ? `${name} (${buildId})` : name));
+  return new InputError(
+    `This profile describes one binary, and the selection has ${formatList(labels, MAX_BINARIES_IN_MESSAGE)}.`,
+    "Choose one, by name or build ID, with `--binary`.",
+  );
+}
+
+/**
+ * Creates the exporter for a format whose file describes exactly one binary, as those of llvm-profgen and
+ * BOLT do. `profileLines` is called once, after the last capture, and yields the lines of the file.
+ */
+export function createOneBinaryExporter(
+  target: ExportTarget,
+  profileLines: (binary: BinaryFlow) => Iterable<string>,
+): Exporter {
+  const profiles = new BinaryProfiles<BinaryFlow>(QUERIES.controlFlow);
+  return {
+    add: (selected) => profiles.add(selected),
+    async finish() {
+      const binaries = profiles.wantedBinaries();
+      if (binaries.length > 1) throw severalBinariesError(binaries);
+      const [binary] = binaries;
+      if (!binary.isDisassembled) {
+        target.note(
+          `${binary.name} is not AArch64 code, so the targets of its direct branches are left out.`,
+        );
+      }
+      await writeLines(target.write, profileLines(binary));
+    },
+  };
 }

@@ -1,10 +1,11 @@
-// Writes edges as the text profiles for compilers have them. An edge is a range of instructions that ran, or
-// a branch that was taken, with its count. Other tools read this text, so its bytes must not change.
+// Formats addresses and edges for the text profiles of AutoFDO, llvm-profgen and BOLT. An edge is a range of
+// instructions that ran, or a branch that was taken, with its count. Other tools read this text, so its
+// format must not change.
 
 import type { Edge } from "../../analyses/control-flow/edges.ts";
 
 /**
- * Returns hexadecimal digits without `0x`. An unknown address is 0, and a negative one wraps around at 64
+ * Returns hexadecimal digits without `0x`. An unknown address is 0, and a negative address wraps around at 64
  * bits.
  */
 export function hexAddress(address = 0n): string {
