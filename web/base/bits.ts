@@ -1,4 +1,5 @@
-// Reads bits and bit fields, with the positions that specifications give them.
+// Reads bits and bit fields of hardware registers and file formats. Bit 0 is the least significant, as in
+// Arm's specifications.
 
 /** Returns bits `high` to `low` of a 32-bit value, both included. The field must be narrower than 32 bits. */
 export function bitField(value: number, high: number, low: number): number {

@@ -10,9 +10,7 @@ export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, create: () 
   return value;
 }
 
-/**
- * Compares for sorting in ascending order. Strings are compared by code units, so the locale has no effect.
- */
+/** Compares for an ascending sort. Strings are compared by code units, so the locale has no effect. */
 export function compare<Value extends number | bigint | string>(a: Value, b: Value): number {
   if (a < b) return -1;
   return a > b ? 1 : 0;
@@ -35,7 +33,7 @@ export function sum(values: Iterable<number>): number {
   return total;
 }
 
-/** Splits `items` into arrays of `size` items. The last can be shorter. */
+/** Splits `items` into arrays of `size` items. The last array can be shorter. */
 export function splitIntoBatches<Item>(items: readonly Item[], size: number): Item[][] {
   const batches: Item[][] = [];
   for (let start = 0; start < items.length; start += size) batches.push(items.slice(start, start + size));

@@ -25,7 +25,11 @@ export function formatShare(share: number): string {
   return share > 0 && share < MIN_SHOWN_SHARE ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 }
 
-/** Rounds to three significant digits, in the unit that fits. Each unit is 1000 times the one before. */
+/**
+ * Formats a value in the largest unit that keeps it at 1 or more. Each unit is 1000 times the unit before.
+ * The result has three significant digits, except that the first unit and values from 1000 on are whole
+ * numbers.
+ */
 function formatWithUnit(value: number, units: string[]): string {
   let scaled = value;
   let unit = 0;
@@ -43,12 +47,12 @@ export const formatDuration = (ns: number): string => formatWithUnit(ns, [" ns",
 /** Abbreviates a count, such as "1.23M". */
 export const formatAbbreviated = (count: number): string => formatWithUnit(count, ["", "k", "M", "G", "T"]);
 
-/** Formats a time in seconds, as perf prints it and as `--time` takes it. */
+/** Formats nanoseconds as seconds, such as "12.000000345", the form of perf's output and of `--time`. */
 export function formatTime(ns: bigint): string {
   return `${ns / NS_PER_SECOND}.${(ns % NS_PER_SECOND).toString().padStart(9, "0")}`;
 }
 
-export const formatHex = (value: bigint): string => `0x${value.toString(16)}`;
+export const formatHex = (value: bigint | number): string => `0x${value.toString(16)}`;
 
 /** Returns "a", "a and b" or "a, b and 3 more". The "3 more" counts as one of the `maxEntries`. */
 export function formatList(items: readonly string[], maxEntries = 3): string {

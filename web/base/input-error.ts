@@ -1,5 +1,5 @@
-// The error for input that Sightline cannot use, such as a damaged file or a wrong option. The page and the
-// command line show it to the user as it is, and treat any other error as a bug.
+// The error for input that Sightline cannot use, such as a damaged file or a wrong option. The web page and
+// the command line show its message and fix to the user, and treat any other error as a bug.
 
 export class InputError extends Error {
   override readonly name = "InputError";

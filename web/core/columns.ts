@@ -1,9 +1,10 @@
-// Tables cross between TypeScript, WebAssembly and workers as columns: an object with one array for each
-// field, and no object for each row. These are the types and helpers for them. wasm/tables.h is the C++ side.
-//
-// "The core" is our C++, compiled to WebAssembly.
+// Tables cross between TypeScript, workers and the core (our C++, compiled to WebAssembly) as columns: an
+// object with one array for each field, and no object for each row. This file has the types and helpers for
+// such tables. wasm/tables.h is the C++ side.
 
-/** The value that the core reads from a field. It takes a boolean as 0 or 1. */
+/**
+ * The type in which the core reads a field: a bigint stays one, and all else is a number (0 or 1 if boolean).
+ */
 type Cell<Value> = Value extends bigint ? bigint : number;
 
 /** Rows as the core takes them. The columns can be typed arrays or ordinary ones. */
@@ -13,8 +14,8 @@ export type Columns<Row> = { [Key in keyof Row]: ArrayLike<Cell<Row[Key]>> };
 export type NumberColumn = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 
 /**
- * The type of one row's value in a column. If the column has several values for each row, that is a subarray
- * of it. wasm/tables.h marks such a column with a `width`, which exists only in its type.
+ * The type of one row's value in a column. If the column has several values for each row, the row's value is
+ * a subarray of the column. wasm/tables.h marks such a column with a `width`, which exists only in its type.
  */
 type Field<Column> = "width" extends keyof Column ? Column : Column[number & keyof Column];
 
@@ -33,8 +34,8 @@ export function toColumns<Row extends object, Key extends keyof Row>(
 }
 
 /**
- * Views a 64-bit column as the low and then the high half of each row, since reading a million bigints is
- * slow.
+ * Views a 64-bit column as 32-bit halves, because reading a million bigints is slow. Element `2 * row` is the
+ * low half of a row, and `2 * row + 1` its high half.
  */
 export function asUint32Halves({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint32Array {
   return new Uint32Array(buffer, byteOffset, byteLength / Uint32Array.BYTES_PER_ELEMENT);

@@ -1,8 +1,6 @@
-// The enumerations and constants that TypeScript shares with the C++ core. The build generates their values
-// from the C++ (see wasm/constants), and this file gives them types. None of it needs the WebAssembly module
-// to be loaded. The core passes an enumerator as a number, which is its index in the list of names.
-//
-// An image is a binary or anonymous region that the capture mapped.
+// The enumerations and constants that TypeScript shares with the core, our C++ that decodes trace. The build
+// generates their values from the C++ (see wasm/constants), and this file gives them types. They can be used
+// without loading the WebAssembly module. The core passes an enumerator as its index in the list of names.
 
 import {
   AXES,
@@ -22,41 +20,31 @@ export {
   CODE_PAGE_BYTES,
   /** A time that is later than any other. */
   FOREVER,
-  /**
-   * In place of the number of bytes to skip before the first whole SPE record, this tells the decoder to
-   * guess it.
-   */
+  /** As the number of bytes before the first whole SPE record, this value tells the decoder to guess. */
   GUESS,
   /**
-   * The IDs of the images that stand for code outside any mapping: a guest's, the kernel's, and all other.
+   * An image is a mapped binary or anonymous region. These two image IDs stand for code outside any mapping:
+   * a virtual machine's guest, and code of which nothing is known.
    */
   GUEST_IMAGE,
-  KERNEL_IMAGE,
   UNKNOWN_IMAGE,
   /** The ID of the kernel's address space. */
   KERNEL_SPACE,
-  /** The most bins that a timeline has. */
+  /** The most bins (intervals of equal width) that the timeline of a capture has. */
   MAX_BINS,
   /** The depth at which call stacks are cut off. */
   MAX_DEPTH,
   /** The names of the kinds of packet, for all trace protocols. */
   PACKET_KINDS,
-  /**
-   * In place of the number of a CoreSight sink, this marks data without formatter frames: raw trace, or SPE.
-   */
+  /** As the number of a CoreSight sink, this value marks data without formatter frames: raw trace, or SPE. */
   UNFRAMED,
-  /** The numbers of the bits in a sample's `present`, which says which fields its record has. */
+  /** The bit numbers in the mask `present` of an SPE sample, which says which fields its record has. */
   SpeField,
-  /**
-   * In place of the index of a variable, this stands for a thread's stack. A higher value means no variable.
-   */
+  /** As the index of a variable, this value stands for a thread's stack. A higher value means no variable. */
   STACK_OBJECT,
   /** The most bytes of one packet that a list of packets holds. */
   SHOWN_BYTES,
-  /**
-   * In place of a page number, this asks for a binary's function bounds and ELF segments, and not for its
-   * code.
-   */
+  /** As the number of a code page, this value asks for a binary's function bounds and ELF segments. */
   WANTS_DESCRIPTION,
 } from "#wasm/constants.ts";
 
@@ -68,20 +56,19 @@ export type MemoryLevel = (typeof MEMORY_LEVELS)[number];
 export type GapKind = (typeof GAP_KINDS)[number];
 /** How a basic block ends. */
 export type Exit = (typeof EXITS)[number];
-/** The unit in which the starts and durations of calls are measured. */
+/** What the starts and durations of calls are measured in, such as time or instructions. */
 export type Axis = (typeof AXES)[number];
 /** The reason for a pause, which is a time in which a thread's own code did not run. */
 export type Pause = (typeof PAUSES)[number];
-/** A property of an operation that SPE has sampled. Its index in `TRAITS` is its bit in a set of traits. */
+/** A property of an operation that SPE has sampled, such as being a load. */
 export type Trait = (typeof TRAITS)[number];
 
+/** `traits` is a bit mask, in which the index of a trait in `TRAITS` is its bit. */
 export function hasTrait(traits: number, trait: Trait): boolean {
   return (traits & (1 << TRAITS.indexOf(trait))) !== 0;
 }
 
-/**
- * Pauses appear on call stacks, so each reason has a function ID: `FIRST_PAUSE` plus its index in `PAUSES`.
- */
+/** Pauses appear on call stacks, with the function ID `FIRST_PAUSE` plus the reason's index in `PAUSES`. */
 export function isPause(functionId: number): boolean {
   return functionId >= FIRST_PAUSE;
 }
@@ -89,9 +76,6 @@ export function isPause(functionId: number): boolean {
 /** An event of SPE's Events packet. `EVENTS` gives the number of its bit there. */
 export type EventName = keyof typeof EVENTS;
 export const EVENT_NAMES = Object.keys(EVENTS) as EventName[];
-/**
- * The events by which samples can be selected. `speculative` has no bit: it selects operations that did not
- * retire.
- */
+/** The events by which samples can be selected. `speculative` selects operations that did not retire. */
 export const EVENT_FILTERS = [...EVENT_NAMES, "speculative"] as const;
 export type EventFilter = (typeof EVENT_FILTERS)[number];

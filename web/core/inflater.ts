@@ -4,9 +4,7 @@
 import type { Core } from "./module.ts";
 
 export interface Inflater {
-  /**
-   * Takes the next part of the stream, and yields its output in chunks. It throws if the stream is damaged.
-   */
+  /** Yields the output for the next part of the stream, in chunks. Damaged input throws a RangeError. */
   push(bytes: Uint8Array): Iterable<Uint8Array>;
   /** Frees the decompressor's WebAssembly memory. */
   close(): void;

@@ -18,10 +18,7 @@ export type SourceFrame = ReturnType<DebugInfo["framesAt"]>[number];
  */
 export type PacketRows = ReturnType<PacketLister["feed"]>;
 
-/**
- * Makes a new instance of the inspector, which the caller keeps. The platform fetches and compiles the
- * module.
- */
+/** Makes a new instance, which the caller keeps. `platform` fetches and compiles the module. */
 export async function loadInspector(platform: {
   inspectorModule(): Promise<WebAssembly.Module>;
 }): Promise<Inspector> {

@@ -1,8 +1,10 @@
 // Names the generated types of the call stacks and calls that the core (our C++, compiled to WebAssembly)
 // works out from instruction trace. Each comment names the struct in core/stacks that explains the fields,
-// and "a table of `X`" is an object with one array for each field of `X`. Single calls are not kept. They
-// come from a replay, which decodes chosen replay segments a second time. A replay segment is a stretch of
-// one thread's trace on one CPU, whose initial stack and clock the first pass has worked out. An axis is what
+// and "a table of `X`" is an object with one array for each field of `X`.
+//
+// The first pass over a trace follows the stacks, but does not keep single calls, which are too many. To list
+// calls, a "replay" decodes chosen replay segments a second time. A replay segment is a stretch of one
+// thread's trace on one CPU, whose initial stack and clock the first pass has worked out. An axis is what
 // calls are measured along, such as time or instructions.
 
 import type { LongCalls, SliceOrder, StackJoiner } from "#wasm/sightline.js";
@@ -17,10 +19,7 @@ export type PlannedSpans = ConstructorParameters<Core["SliceOrder"]>[0];
 /** A table of `ReplaySegmentRow`: where each replay segment lies. */
 export type ReplaySegments = ReturnType<StackJoiner["layOut"]>["segments"];
 
-/**
- * What a query asks of a replay: `ReplayRequest`. `from` and `until` bound the part of the axis that is
- * wanted.
- */
+/** The input of a replay: `ReplayRequest`. Its `from` and `until` bound the wanted part of the axis. */
 export type ReplayRequest = NonNullable<PieceRequest["replay"]>;
 /** How counts of instructions are turned into numbers on an axis: `Scale`. */
 export type Scale = ReplayRequest["scale"];
@@ -28,11 +27,12 @@ export type Scale = ReplayRequest["scale"];
 export type DetailWindow = NonNullable<ReplayRequest["detail"]>;
 
 /**
- * What a replay gives: `ReplayOutput`. `nodes` and `longest` are its `TimedTree`, and `found` has one row at
- * most.
+ * The result of a replay: `ReplayOutput`. Its `nodes` and `longest` are a call tree with durations
+ * (`TimedTree`). Its `found` has one row, from the first to the last execution of a sought instruction, or no
+ * row.
  */
 export type ReplayOutput = NonNullable<EtmResult["replay"]>;
 /** A table of `CallRow`: one row for each call. */
 export type CallRows = ReplayOutput["detail"];
-/** A table of `InstructionRun`. */
+/** A table of `InstructionRun`: the runs of consecutive instructions that a thread executed. */
 export type InstructionRuns = ReplayOutput["path"];

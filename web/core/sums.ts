@@ -3,18 +3,20 @@
 // turns that into an object with names, adds such objects up, and reads percentiles off histograms.
 
 import { FIRST_LEVEL_EXECUTION, FIRST_LEVEL_LOADS, SUM_COUNT, SumIndex, SUMS } from "#wasm/constants.ts";
+import { sum } from "../base/collections.ts";
 import { type MemoryLevel, MEMORY_LEVELS } from "./enums.ts";
 
 export { SUM_COUNT };
 
 /**
- * Latencies are in cycles. `latency` is the total latency, and `execution` is the total less the issue
- * latency.
+ * The inherited fields are those that `toSums` lists. `latency`, `issue` and `translation` add up SPE's
+ * total, issue and translation latencies, in cycles. `execution` is the total less the issue latency, and
+ * `walkLatency` is the translation latency of the samples with a TLB walk. The other fields count samples.
  */
 export interface Sums extends Record<(typeof SUMS)[number], number> {
   /** The number of loads that each memory level served, in the order of `MEMORY_LEVELS`. */
   levels: number[];
-  /** The execution latency of those loads. */
+  /** The execution latency of the loads that each memory level served, added up. */
   executions: number[];
 }
 
@@ -52,7 +54,7 @@ export function writeSums(sums: Sums, values: Float64Array, offset: number): voi
   values.set(sums.executions, offset + FIRST_LEVEL_EXECUTION);
 }
 
-/** Changes `into`, and returns it. */
+/** Adds `from` to `into`, and returns `into`. */
 export function addSums(into: Sums, from: Sums): Sums {
   for (const name of SUMS) into[name] += from[name];
   for (let level = 0; level < MEMORY_LEVELS.length; level++) {
@@ -66,9 +68,7 @@ export function sumOfSums(rows: readonly { sums?: Sums }[]): Sums {
   return rows.reduce((total, { sums }) => (sums ? addSums(total, sums) : total), toSums());
 }
 
-/**
- * Finds the memory level whose loads have the greatest sum of execution latencies. "unknown" does not count.
- */
+/** Finds the known memory level whose loads have the greatest sum of execution latencies, if any. */
 export function slowestLevel({ executions }: Sums): MemoryLevel | undefined {
   const firstKnownLevel = MEMORY_LEVELS.indexOf("unknown") + 1;
   const longestWait = Math.max(...executions.slice(firstKnownLevel));
@@ -83,10 +83,7 @@ export function addToBucket(histogram: Histogram, bucket: number, count: number)
   if (count) histogram.set(bucket, (histogram.get(bucket) ?? 0) + count);
 }
 
-/**
- * `latency_bucket` in core/aggregates/aggregate.h keeps this many leading bits of a latency, and clears the
- * rest.
- */
+/** The core finds a latency's bucket by keeping this many leading bits, and clearing the rest. */
 const BUCKET_SIGNIFICANT_BITS = 6;
 
 function middleOfBucket(bucket: number): number {
@@ -102,13 +99,10 @@ export function sumOfSquares(histogram: Histogram): number {
   return squares;
 }
 
-/**
- * Uses the nearest-rank method. A result is exact below 64 cycles, and within 1.6% above. It is 0 without
- * samples.
- */
+/** Uses the nearest-rank method. A result is exact below 64 cycles, within 1.6% above, and 0 if empty. */
 export function percentilesOf(histogram: Histogram): Percentiles {
   const buckets = [...histogram].sort(([a], [b]) => a - b);
-  const total = buckets.reduce((sum, [, count]) => sum + count, 0);
+  const total = sum(histogram.values());
 
   function percentile(percent: number): number {
     let countSoFar = 0;
