@@ -1,11 +1,11 @@
-// An open capture, which is how the page, the command line and the library use the engine. Opening one
-// indexes the perf.data. Its trace is decoded only when a summary or a query asks for it. Every such job
-// reports its progress and can be cancelled.
+// An open capture, the object through which the web page, the command line and the library analyse a
+// perf.data. Opening one makes the `Recording`, an index of the file's records. The trace is decoded only
+// when a caller asks for a summary (the counts by function, thread and CPU) or runs a query (any other
+// question). Worker threads then decode it in pieces of a few megabytes, with the core: our C++, compiled to
+// WebAssembly.
 //
-// A summary has the counts by function, thread and CPU. A query is any other question about the capture.
-// Workers decode the trace in pieces of a few megabytes, each with an instance of the core, our C++ compiled
-// to WebAssembly. The recording is our index of the perf.data. A bundle is our zip of a capture with its
-// binaries and source files. A `Control` has a job's abort signal and its progress callback.
+// A bundle is our zip of a capture with its binaries and source files. A finding is a problem of the capture,
+// with its fix. A `Control` has a job's abort signal and its progress callback.
 
 import type { Control } from "../base/control.ts";
 import { type Core, loadWasmCore } from "../core/module.ts";
@@ -46,14 +46,17 @@ export interface BundledCapture extends BundledFiles {
 
 export interface OpenOptions extends Control {
   /**
-   * The number of workers. By default it is the least of the number of CPUs, the number of pieces, and 16.
+   * The most workers to use, by default one for each CPU and at most 16. No more are used than pieces exist.
    */
   jobs?: number;
-  /** `decoder` and `pieceBytes` are for diagnosis. They force the use of OpenCSD, and the size of a piece. */
+  /**
+   * For diagnosis: "opencsd" has Arm's library decode all CoreSight trace, in place of our faster decoder.
+   */
   decoder?: "auto" | "opencsd";
+  /** For diagnosis: the size of a piece. */
   pieceBytes?: number;
   bundled?: BundledCapture;
-  /** For a preview, the capture is taken to end after this many bytes. */
+  /** For a quick preview of a large file, only this many bytes of its data section are indexed. */
   firstBytes?: number;
   /** The problems that were met before opening, such as damage in the archive that held the capture. */
   notes?: Finding[];
@@ -67,10 +70,7 @@ export interface Selected {
 }
 
 const MAX_DEFAULT_JOBS = 16;
-/**
- * One worker for each this many bytes of the file is started while the file is indexed, if that makes two or
- * more.
- */
+/** Workers are started during indexing, one for each this many bytes of the file, if that is two or more. */
 const FILE_BYTES_PER_EARLY_WORKER = 8 << 20;
 
 export class Capture {
@@ -80,7 +80,7 @@ export class Capture {
   private readonly context: QueryContext;
   /** What each worker is told about the capture before its first piece. */
   private readonly assignment: Assignment;
-  /** It is aborted when the binaries change, because running queries would then mix old and new results. */
+  /** Aborts when the binaries change, because running queries would then mix old and new results. */
   private untilBinariesChange = new AbortController();
 
   /** Throws an InputError if the file is no capture. */
@@ -139,8 +139,8 @@ export class Capture {
       info: this.info,
       recording,
       fileBytes: platform.open(file),
-      // Offsets in decompressed trace are shown as if that trace followed the file, so they count from
-      // `base`.
+      // Trace that had to be decompressed lies in a file of its own. Users see its offsets as if that file
+      // followed the capture, so `base` is added to them.
       trace: { source: platform.open(traceFile), base: traceFile === file ? 0 : file.size },
       scanner: new Scanner(recording, source, pieces, pool, forceOpenCsd, saved?.pieceNotes),
       symbols,
@@ -169,7 +169,7 @@ export class Capture {
   }
 
   /**
-   * Returns the problems that decoding has met so far. After a summary without a filter, that is all of them.
+   * Returns the problems met so far. A summary without a filter decodes everything, and so meets them all.
    */
   health(): Health {
     return this.context.health();
@@ -201,7 +201,7 @@ export class Capture {
     this.pool.close();
   }
 
-  /** `ProgramFiles` calls this when the user has added binaries. It forgets the results that those change. */
+  /** Forgets the results that newly added binaries change. `ProgramFiles` calls this. */
   private async lookForBinariesAgain(): Promise<void> {
     const { context } = this;
     await context.code.closeBinaries();

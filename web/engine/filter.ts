@@ -1,9 +1,7 @@
-// A filter says which part of a capture a summary or a query counts: which CPUs, threads, times, functions
-// and kinds of sample. This file has its type, and turns it into the selection that the decoders in the C++
-// core apply.
-//
-// A piece is the few megabytes of trace that one worker decodes on its own. An image is a mapped binary or
-// anonymous region, and its ID is its index in the capture's list of images.
+// A filter says which part of a capture is counted: which CPUs, threads, times, functions and kinds of
+// sample. This file has its type, and turns it into the `Selection` that the decoders in our C++ core apply
+// to each piece, the few megabytes of trace that one worker decodes. An image is a mapped binary or anonymous
+// region.
 
 import type { Interval } from "../base/interval.ts";
 import { toColumns } from "../core/columns.ts";
@@ -36,24 +34,22 @@ export interface SampleFilter {
 }
 
 /**
- * To be counted, a thing must match an item of each list. A list that is absent or empty lets everything
- * through.
+ * An instruction or sample is counted if it matches an item of each list. A list that is absent or empty lets
+ * everything through, except for `functions`.
  */
 export interface Filter extends SampleFilter {
-  /** The event whose ordinary samples are counted, in place of the trace or of the first event. */
+  /** The name of an event, to count its PERF_RECORD_SAMPLEs in place of the trace or of the first event's. */
   sampled?: string;
   cpus?: readonly number[];
   pids?: readonly number[];
   tids?: readonly number[];
   /** Ranges of time, in nanoseconds on perf's clock. */
   times?: readonly Interval[];
-  /** A range on the axis of instructions, which trace without timestamps has in place of time. */
+  /** For trace without timestamps, a range of instructions, which are numbered through the whole trace. */
   instructions?: Interval<number>;
   /** Exception levels. */
   els?: readonly number[];
-  /**
-   * The names of functions. An empty list here lets nothing through, as a search that matches nothing does.
-   */
+  /** The names of functions. An empty list lets nothing through, like a search that matches nothing. */
   functions?: readonly string[];
   binaries?: readonly string[];
 }
@@ -81,10 +77,7 @@ export interface InstructionWindow extends Interval<number> {
   cpu: number;
 }
 
-/**
- * The core takes an empty list of functions for no filter, so the list always ends with this ID, which no
- * function has.
- */
+/** No function has this ID. It is added to a list of functions, as the core takes an empty list for all. */
 const NO_FUNCTION = 0xffffffff;
 
 /** Whether the filter uses anything that only SPE samples have. */
@@ -126,7 +119,7 @@ function toSampleSelection(filter: ResolvedFilter): Selection["samples"] {
   };
 }
 
-/** `windows` stand for the filter's range of instructions in the piece that is to be decoded. */
+/** `windows` are the filter's `instructions`, translated for the piece that is to be decoded. */
 export function toSelection(filter: ResolvedFilter, windows: readonly InstructionWindow[]): Selection {
   return {
     cpus: filter.cpus ?? [],

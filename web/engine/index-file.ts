@@ -1,7 +1,6 @@
 // The first step of opening a capture: one pass over the records of the perf.data, which seeks over the trace
-// and decodes none of it.
-//
-// The recording is our index of the perf.data.
+// and decodes none of it. The result is the `Recording`, the index of the file. The core, our C++ compiled to
+// WebAssembly, is needed here only for its zstd decompressor.
 
 import type { Control } from "../base/control.ts";
 import { createInflater } from "../core/inflater.ts";
@@ -19,8 +18,8 @@ export interface IndexedFile {
 }
 
 /**
- * With `-z`, simpleperf makes each buffer of trace a zstd frame. This decompresses them all into one
- * temporary file, and changes the offset and size of each buffer to those in that file.
+ * With `-z`, Android's simpleperf makes each buffer of trace a zstd frame. This function decompresses all
+ * buffers into one temporary file, and changes their offsets and sizes to point into that file.
  */
 function decompressTrace(
   platform: Platform,
@@ -46,7 +45,9 @@ function decompressTrace(
   return platform.writeTemporaryFile(file.name, chunks());
 }
 
-/** With `firstBytes`, the file is taken to end there. Throws an InputError if the file is no capture. */
+/**
+ * `firstBytes` limits how much of the data section is indexed. A file that is no capture is an InputError.
+ */
 export async function indexFile(
   platform: Platform,
   core: Core,

@@ -1,5 +1,6 @@
-// The public interface of the engine, which opens a capture, has its trace decoded by workers, and answers
-// queries about it. Code outside web/engine imports from this file only.
+// The public interface of the engine, which opens a capture (a perf.data), has its trace decoded by worker
+// threads, and answers questions about it. `Capture` is the place to start. The rest of the product imports
+// the engine through this file only.
 
 export { type BundledCapture, Capture, type OpenOptions, type Selected } from "./capture.ts";
 export type { Activity } from "./counts/activity.ts";

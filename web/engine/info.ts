@@ -1,7 +1,7 @@
-// What is known about a capture once its perf.data has been indexed, before any of its trace is decoded.
+// What is known about a capture once its perf.data has been indexed (into the `Recording`), before any trace
+// is decoded. The page and `sightline info` show it.
 //
-// The recording is our index of the perf.data. A source is a kind of data: CoreSight trace, SPE samples or
-// ordinary samples. A finding is a problem of the capture, with its fix.
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples (PERF_RECORD_SAMPLE).
 
 import { plural } from "../base/format.ts";
 import { cpuModelName } from "../perf/cpu-names.ts";
@@ -20,9 +20,12 @@ export interface CaptureInfo {
   size: number;
   /** A hash of the file that tells captures apart, whatever their names. */
   fingerprint: string;
+  /**
+   * Whether this is a finished file, the output of `perf record -o -`, or a file that perf never finished.
+   */
   form: Recording["form"];
   /**
-   * The kind of AUX trace that was recorded, also if Sightline cannot decode it. It is for showing to users.
+   * The kind of AUX trace that was recorded, even if Sightline cannot decode it, or null if there is none.
    */
   trace: TraceKind | null;
   /** The protocol of the trace, such as "ETE" or "ETMv4.2". */
@@ -44,8 +47,8 @@ export interface CaptureInfo {
 }
 
 /**
- * Returns the source whose data a filter means, given the event that it names, if any. That is the trace, or
- * else the ordinary samples. A capture with neither has no source.
+ * Returns the source that is counted: the trace, unless there is none to decode or the user has named a
+ * `sampledEvent`, and otherwise the ordinary samples. The result is undefined if the capture lacks those too.
  */
 export function shownSource(info: CaptureInfo, sampledEvent?: string): Source | undefined {
   if (info.decodable && sampledEvent === undefined) return info.traceSource;
@@ -57,9 +60,7 @@ function traceNameOf(recording: Recording): string | undefined {
   return recording.trace?.kind === "spe" ? "SPE" : [...protocols].join(", ") || undefined;
 }
 
-/**
- * Leaves out the methods of a source that is decoded in pieces, which could not be sent to another thread.
- */
+/** Drops the methods that the CoreSight and SPE sources have, which could not be sent to another thread. */
 function asPlainData({ has, unit, name, description, listCommand, recordingGoal }: Source): Source {
   return { has, unit, name, description, listCommand, recordingGoal };
 }
@@ -90,9 +91,7 @@ export function describeCapture(
   };
 }
 
-/**
- * Returns labelled facts about the recording machine, for people. A fact that the capture lacks has no value.
- */
+/** Returns labelled facts about the recorded machine, for display. A missing fact is undefined or empty. */
 export function describeMachine(machine: Machine): [label: string, value: string | undefined][] {
   const { host, architecture, cpus, cpuName, cpuId, kernel, perfVersion, command, events, android } = machine;
   const cpuModel = cpuName?.trim() || cpuModelName(Number(cpuId)) || cpuId;

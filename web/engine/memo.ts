@@ -1,9 +1,7 @@
-// Lets several queries share one result, also while it is still being worked out. Each of them gets the
-// progress, and can be cancelled by itself. The shared work is cancelled only when nobody waits for it any
-// more.
-//
-// A `Control` has a job's abort signal and its progress callback. Each caller that waits for a result is
-// represented by its `Control`.
+// A cache of asynchronous results, so that several queries on a capture can share one result, also while it
+// is still being worked out. Each caller that waits is represented by its `Control`, which has its abort
+// signal and its progress callback. Every waiter gets the progress, and can be cancelled by itself. The
+// shared work is cancelled only when no waiter is left.
 
 import { getOrAdd } from "../base/collections.ts";
 import type { Control } from "../base/control.ts";
@@ -11,8 +9,7 @@ import type { Control } from "../base/control.ts";
 interface SharedWork {
   result: Promise<unknown>;
   /**
-   * It is aborted when the work is cancelled or has failed. Such work is started again when it is next asked
-   * for.
+   * Aborts when the work is cancelled or has failed. Such work is started again when it is next asked for.
    */
   controller: AbortController;
   waiters: Set<Control>;
@@ -20,22 +17,17 @@ interface SharedWork {
   isDone: boolean;
 }
 
-/**
- * Work goes on this long after its last waiter has left, because what the page shows next often needs the
- * same result.
- */
+/** Work outlives its last waiter by this long, as what the page shows next often needs the same result. */
 const GRACE_MS = 250;
 
-/** A kind of result, and how many results of that kind are kept. */
-export type MemoGroup = readonly [name: string, capacity: number];
+/** Results are kept in named groups, each of which holds at most `capacity` of them. */
+type MemoGroup = readonly [name: string, capacity: number];
 
 export class Memo {
   /** Each group has its work by key, with the most recently used last. */
   private readonly groups = new Map<string, Map<string, SharedWork>>();
 
-  /**
-   * Returns the result for the key, which is any data. If there is none yet, `make` is called to work it out.
-   */
+  /** Returns the result for `key`, which is compared as JSON. If there is none yet, `make` works it out. */
   async get<Result>(
     [groupName, capacity]: MemoGroup,
     key: unknown,
@@ -49,8 +41,7 @@ export class Memo {
     );
     const known = group.get(keyText);
     const work = known && !known.controller.signal.aborted ? known : startWork(make);
-    // A Map keeps the order of insertion, so this moves the key to the end, and the loop drops the oldest
-    // keys.
+    // A Map keeps the order of insertion, so this moves the key to the end. The loop drops the oldest keys.
     group.delete(keyText);
     group.set(keyText, work);
     for (const oldestKey of group.keys()) {

@@ -1,5 +1,5 @@
-// The binaries, debug files and source files of the programs that a capture recorded.
-// Users can add them at any time, as files, folders, archives or debuginfod servers.
+// Lets users add the binaries, debug files and source files of the programs that a capture recorded. They can
+// do so at any time, with files, folders, archives or debuginfod servers.
 //
 // A bundle is our zip of a capture with its binaries and source files. An image is a binary or anonymous
 // region that the capture mapped.
@@ -33,8 +33,8 @@ export class ProgramFiles {
   ) {}
 
   /**
-   * Takes binaries, archives of them, and folders. Running queries are cancelled if a binary that ran is
-   * among them.
+   * Adds binaries, archives of them, and folders. If a binary that ran changes, running queries are
+   * cancelled.
    */
   async addBinaries(given: readonly (FileRef | Folder)[]): Promise<void> {
     if (given.length === 0) return;
@@ -42,18 +42,18 @@ export class ProgramFiles {
     await this.onBinariesAdded();
   }
 
-  /** Takes source files, archives of them, and folders. */
+  /** Adds source files, archives of them, and folders. */
   async addSources(given: readonly (FileRef | Folder)[]): Promise<void> {
     if (given.length > 0) this.context.sourceFiles.add(await this.asFolders(given));
   }
 
-  /** Takes the files of a bundle of this capture. It must be called before any query. */
+  /** Adds the files of a bundle of this capture. It must be called before any query. */
   addBundled({ binaries, sources }: BundledFiles): void {
     this.finder.resolver.searchPath.add([binaries]);
     if (sources) this.context.sourceFiles.add([sources]);
   }
 
-  /** Takes the files of a bundle of this capture, to be used only where nothing else has been given. */
+  /** Adds the files of a bundle of this capture, to be used only where nothing else has been given. */
   async addBundledAsFallback({ binaries, sources }: BundledFiles): Promise<void> {
     // The folders are searched in their order, so the last one is the fallback.
     this.finder.resolver.searchPath.userFolders.push(binaries);
@@ -73,7 +73,7 @@ export class ProgramFiles {
    */
   async listBinaries(): Promise<(FileRef & { serves: string })[]> {
     const { recording, symbols } = this.context;
-    // Servers are asked only for the binaries that ran, and it takes a pass to know those.
+    // Servers are asked only for the binaries that ran. Making a summary of the capture finds out which did.
     if (this.finder.resolver.searchPath.servers.length > 0) {
       await summarize(this.context, /* filter */ {}, /* options */ {});
     }

@@ -1,7 +1,7 @@
-// A source is a kind of data that perf can record: CoreSight trace, SPE samples or ordinary samples. Each one
-// declares its capabilities, which are the kinds of information that its data contains. Queries, tabs,
-// commands, filters and exports ask for a capability, and never for the kind of source, so a new source gets
-// every feature that its data allows.
+// A source is a kind of data that perf can record: CoreSight trace, SPE samples or ordinary samples
+// (PERF_RECORD_SAMPLE). Each source declares its capabilities, which are the kinds of information that its
+// data contains. Features such as tabs, commands and exports ask for a capability, not for a certain source,
+// so a new source gets every feature that its data allows.
 
 import type { Goal } from "../perf/advice/recipes.ts";
 
@@ -9,7 +9,7 @@ import type { Goal } from "../perf/advice/recipes.ts";
 export interface Capabilities {
   /** Every executed instruction is known, in order. Counts are exact, and calls and steps can be followed. */
   exactCounts: boolean;
-  /** The call stack of each count is known. */
+  /** The call stack of each instruction or sample is known. */
   stacks: boolean;
   /** Counts can be split by instruction, and so by source line. */
   instructionCounts: boolean;
@@ -44,8 +44,8 @@ export interface Source {
   name: string;
   /** Its data in a message, as in "This capture holds SPE samples". */
   description: string;
-  /** The command that lists its data, one row for each thing that happened. */
+  /** The subcommand of `sightline` that lists the data itself, such as `samples`. */
   listCommand?: string;
-  /** The goal of `sightline doctor` that records it. */
+  /** The goal for which `sightline doctor` prints a `perf record` command that records this source. */
   recordingGoal?: Goal;
 }

@@ -1,4 +1,5 @@
-// Adds up how much ran in each process and thread, and on each CPU.
+// Adds up how much ran in each process and thread, and on each CPU. The counts come from instruction trace,
+// from SPE samples or from ordinary perf samples, and go into the summary of a capture.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -11,7 +12,7 @@ export interface ActivityAmounts {
   cycles: number;
   /** The execution latency of SPE samples, in cycles. */
   execution: number;
-  /** The periods of ordinary samples. */
+  /** The number of events, such as cycles, that ordinary samples stand for. */
   period: number;
   /** The system calls, interrupts and faults in instruction trace. */
   exceptions: number;
@@ -39,7 +40,8 @@ function noActivity(cpu: number, pid: number, tid: number, name: string): Activi
 }
 
 /**
- * Amounts that the data lacks are zero in all rows, so the first amount that it has decides. IDs break ties.
+ * Ranks SPE by execution latency, ordinary samples by period, and trace by count. This works because an
+ * amount that a kind of data lacks is zero in all rows. IDs break ties.
  */
 function busiestFirst(a: Activity, b: Activity): number {
   return (
@@ -52,7 +54,7 @@ function busiestFirst(a: Activity, b: Activity): number {
   );
 }
 
-/** The rows are copied, because counting goes on after a partial summary has been made. */
+/** The rows are copied, because `lists` can be called while counting goes on. */
 function sortedCopies(activities: Iterable<Activity>): Activity[] {
   return Array.from(activities, (activity) => ({ ...activity })).sort(busiestFirst);
 }
@@ -99,10 +101,7 @@ export class ActivityCounter {
     };
   }
 
-  /**
-   * A process has the name of its main thread, whose TID is the PID. That thread need not be among those that
-   * ran.
-   */
+  /** A process has the name of its main thread, whose TID is the PID, even if that thread did not run. */
   private processesOf(threads: Activity[]): Activity[] {
     const processes = new Map<number, Activity>();
     for (const thread of threads) {

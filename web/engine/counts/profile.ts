@@ -1,4 +1,5 @@
-// A flat profile: the instructions or samples of each function, and how such counts are ranked.
+// A flat profile: the instructions or samples of each function, without its callees. This file also says how
+// such counts are ranked in reports.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Sums } from "../../core/sums.ts";
@@ -9,15 +10,13 @@ export interface Counted {
   count: number;
   /** The latencies and events of SPE samples, added up. */
   sums?: Sums;
-  /** The periods of ordinary samples, added up. */
+  /** The number of events, such as cycles, that ordinary perf samples stand for. */
   period?: number;
   /** The number of SPE samples of operations that did not retire. They are in neither `count` nor `sums`. */
   speculative?: number;
 }
 
-/**
- * Rows are ranked by the execution latency of SPE samples, by the period of ordinary ones, and else by count.
- */
+/** Returns what a row is ranked by: execution latency for SPE, period for ordinary samples, else count. */
 export function weightOf({ sums, period, count }: Counted): number {
   return sums?.execution ?? period ?? count;
 }
@@ -31,11 +30,10 @@ function noCounts(): Counted {
   return { count: 0, sums: undefined, speculative: undefined };
 }
 
-export class Profile {
-  readonly byFunctionId = new Map<number, Counted>();
+/** The counts of each function, by its ID. */
+export type Profile = Map<number, Counted>;
 
-  /** Returns the function's counts, for the caller to add to. */
-  countsOf(functionId: number): Counted {
-    return getOrAdd(this.byFunctionId, functionId, noCounts);
-  }
+/** Returns the function's counts, for the caller to add to. A new function starts at zero. */
+export function countsOf(profile: Profile, functionId: number): Counted {
+  return getOrAdd(profile, functionId, noCounts);
 }

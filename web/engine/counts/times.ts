@@ -1,4 +1,5 @@
-// Finds the earliest and the latest time in a table whose rows each have a first and a last 64-bit time.
+// Finds the range of time that a decoder's result covers. Each row of such a result says when a thread first
+// and last ran on a CPU, as 64-bit times.
 
 import { asUint32Halves } from "../../core/columns.ts";
 import { FOREVER } from "../../core/enums.ts";
@@ -6,7 +7,7 @@ import { FOREVER } from "../../core/enums.ts";
 /** `Time` is one time, or a column with a time for each row. */
 export type Times<Time> = Record<"first" | "last", Time>;
 
-/** Compares two rows by their 32-bit halves, because reading a bigint for each of a million rows is slow. */
+/** Makes a comparison of two rows' times that uses 32-bit halves, as reading a million bigints is slow. */
 function rowComparator(times: BigUint64Array): (rowA: number, rowB: number) => number {
   const halves = asUint32Halves(times);
   return (rowA, rowB) => {
@@ -15,7 +16,7 @@ function rowComparator(times: BigUint64Array): (rowA: number, rowB: number) => n
   };
 }
 
-/** If no row is included, `first` in the result is later than `last`. */
+/** Returns the earliest `first` and the latest `last`. Without any row, `first` is later than `last`. */
 export function timesOf(
   { first, last }: Times<BigUint64Array>,
   isIncluded: (row: number) => boolean = () => true,

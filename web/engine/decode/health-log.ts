@@ -1,10 +1,8 @@
 // Collects what went wrong while the trace was decoded, and what became of its bytes. The log has one entry
-// for each piece (a part of the trace that one worker decodes), whichever query had it decoded. The findings
-// on a capture's health are made from the sum of those entries.
+// for each piece, the few megabytes of trace that one worker decodes. The scanner, which runs all passes over
+// the trace, adds the entries, and the report of the capture's problems is made from their sum.
 //
-// A finding is a problem of a capture, with its fix, as the user is shown it. A gap is a place at which trace
-// could not be decoded. An image is a mapped binary or anonymous region, and its ID is its index in the
-// capture's list of images.
+// A gap is a place at which trace could not be decoded. An image is a mapped binary or anonymous region.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
@@ -14,11 +12,9 @@ import type { PieceTotals } from "./piece-source.ts";
 /** How often trace could not be decoded for one reason. */
 export interface Gap {
   kind: GapKind;
-  /**
-   * The ID of the image that it concerns. For a gap of the kind "unknown-trace-id", this is the trace ID
-   * instead.
-   */
+  /** The ID of the image in which the gaps lie or, for the kind "unknown-trace-id", the trace ID. */
   image: number;
+  /** The number of gaps or, for the kind "unknown-trace-id", of bytes. */
   count: number;
 }
 
@@ -49,7 +45,7 @@ export class HealthLog {
   constructor(readonly pieces = new Map<number, TraceHealth>()) {}
 
   /**
-   * Whether the piece has been logged from a decode without a filter. Decoding it again can then add nothing.
+   * Whether the piece's entry is from decoding it without a filter, to which another pass can add nothing.
    */
   hasWhole(pieceIndex: number): boolean {
     return Boolean(this.pieces.get(pieceIndex)?.wholePieces);
@@ -72,7 +68,7 @@ export class HealthLog {
     });
   }
 
-  /** Forgets the pieces that touched any of these binaries, and returns their indexes. */
+  /** Forgets the pieces that touched any of these images, and returns the indexes of the pieces. */
   invalidate(images: ReadonlySet<number>): number[] {
     const stale = [...this.pieces]
       .filter(([, piece]) => piece.images.some((image) => images.has(image)))

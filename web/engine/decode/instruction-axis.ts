@@ -1,8 +1,7 @@
-// Instruction trace without timestamps is shown and selected along an axis of instructions, in place of time.
-// That axis runs through the pieces in their order. This file gives the order within one piece: by span (the
-// part of one AUX record's trace that lies in the piece), and within a span by CPU.
-//
-// A piece is the few megabytes of trace that one worker decodes on its own.
+// Instruction trace without timestamps is shown and filtered along an axis that numbers all instructions, in
+// place of time. The axis runs through the pieces (the few megabytes of trace that one worker decodes) in
+// their order. This file gives the order within one piece, on which the timeline and the filter must agree:
+// by span (the part of one AUX record's trace that lies in the piece), and within a span by CPU.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { EtmResult } from "../../core/module.ts";
@@ -20,7 +19,7 @@ export interface CpuRun {
   cpu: number;
   /** The number of instructions. */
   executed: number;
-  /** The rows of its thread slices. */
+  /** The indexes of its thread slices in the columns of `SliceLengths`. */
   sliceRows: number[];
 }
 

@@ -11,6 +11,7 @@ const MAX_BYTES = 256 << 20;
 /** The result of decoding a whole piece, without a filter. */
 export interface CachedPiece {
   result: PieceResult;
+  /** Whether the result has the optional data for call stacks, and for the timeline. */
   hasStacks: boolean;
   hasTimeline: boolean;
 }
@@ -24,8 +25,8 @@ export class PieceCache {
   }
 
   /**
-   * A full cache takes nothing more. Every query visits the pieces in the same order, so evicting the oldest
-   * entry would always remove the one that the next query needs first.
+   * A full cache stores nothing more. Every query visits the pieces in the same order, so evicting the oldest
+   * entry would always remove the entry that the next query needs first.
    */
   set(pieceIndex: number, cached: CachedPiece): void {
     this.delete(pieceIndex);

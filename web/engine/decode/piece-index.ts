@@ -1,11 +1,10 @@
-// Remembers the times, CPUs and threads of each piece of the trace that has been decoded. With that, a later
-// query can skip the pieces that its filter rules out, and need not apply the filter to those that lie wholly
-// inside it.
+// Remembers the times, CPUs and threads of each piece (the few megabytes of trace that one worker decodes). A
+// later query can then skip the pieces that its filter rules out, and need not apply the filter to the pieces
+// that lie wholly inside it.
 //
-// A piece is the few megabytes of trace that one worker decodes on its own. A span is the part of one AUX
-// record's trace that lies in a piece. A thread slice is what one thread ran on one CPU without a break,
-// within one piece. Trace without timestamps is filtered on the "axis of instructions", which numbers all
-// instructions in the order of the pieces.
+// Trace without timestamps is filtered on the "axis of instructions", which numbers all instructions in the
+// order of the pieces. A piece's `position` is the number of instructions in all pieces before it. A span is
+// the part of one AUX record's trace that lies in a piece.
 
 import { sum } from "../../base/collections.ts";
 import type { Interval } from "../../base/interval.ts";
@@ -23,9 +22,9 @@ export interface PieceHeader {
   cpus: number[];
   pids: number[];
   tids: number[];
-  /** Only instruction trace has thread slices. They place its instructions on the axis of instructions. */
+  /** The length of each thread slice, one thread's unbroken run on one CPU. SPE samples have no slices. */
   slices?: SliceLengths;
-  /** The number of instructions in those slices. */
+  /** The number of instructions in the piece, or 0 for SPE. */
   executed: number;
 }
 
@@ -72,11 +71,8 @@ function relateRange<At extends number | bigint>(
   );
 }
 
-/**
- * `headers` is by the index of the piece. A piece's `position` is the number of instructions in all pieces
- * before it.
- */
 export class PieceIndex {
+  /** `headers` is keyed by the index of the piece. */
   constructor(readonly headers: Map<number, PieceHeader>) {}
 
   /** The result must be of the whole piece, without a filter. */
@@ -109,8 +105,7 @@ export class PieceIndex {
       relateRange(position, position + header.executed - 1, filter.instructions && [filter.instructions]),
       needsDecodingToApply(filter) ? "partly" : "inside",
     ];
-    // The piece is outside if any one condition rules it out, and inside only if all of it meets every
-    // condition.
+    // The piece is outside if any condition rules it out, and inside only if it is inside for all.
     return relation(!relations.includes("partly"), !relations.includes("outside"));
   }
 

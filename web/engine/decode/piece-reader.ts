@@ -1,38 +1,36 @@
-// Reads the bytes of one piece of the trace from the file into the input buffer of a worker's decoder. A
-// piece is made of spans, each a part of the trace of one AUX record. There can be thousands of small ones,
-// so spans that lie close together in the file are fetched by one read.
+// Reads the bytes of one piece (the few megabytes of trace that one worker decodes) from the file into the
+// input buffer of the worker's decoder. A piece is made of spans, each a part of the trace of one AUX record.
+// There can be thousands of small spans, so spans that lie close together in the file are fetched by one
+// read.
 //
-// A piece is the few megabytes of trace that one worker decodes on its own. For each span, `spans` has its
-// file `offset`, its `size`, and as `limit` the file offset at which its AUX record's trace ends.
+// For each span, `spans` has its file `offset`, its `size`, and as `limit` the file offset at which its AUX
+// record's trace ends.
 
+import type { Extent } from "../../base/interval.ts";
 import type { Decoder } from "../../core/module.ts";
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { SpanColumns } from "./setup.ts";
 
 /**
- * A decoder reads past a span's end, up to where the next piece can start. That is rarely further than this.
+ * A decoder reads past a span's end, up to where the next piece can start. This many bytes mostly suffice.
  */
 const OVERRUN_BYTES = 32 << 10;
 /** One read skips at most this many unwanted bytes between two spans. */
 const MAX_SKIPPED_BYTES = 4 << 10;
 /**
- * One read also skips at most this many times the size of the next span, which bounds the waste for tiny
- * spans.
+ * The skipped bytes are also limited to this many times the next span's size, which matters for tiny spans.
  */
 const MAX_SKIPPED_FACTOR = 4;
 /** At most this much of a span is in memory at once. The rest is streamed. */
 const MAX_WINDOW_BYTES = 16 << 20;
 /**
- * When a decoder wants more of a span than has been loaded, at least this much is read, if there is that
- * much.
+ * When a decoder wants more of a span than was loaded, at least this much is read, up to the span's `limit`.
  */
 const MIN_FURTHER_READ_BYTES = 256 << 10;
 
-interface Read {
-  /** The position in the file. */
-  offset: number;
-  size: number;
-  /** The position in the decoder's input. */
+/** A range of the file to read. */
+interface Read extends Extent {
+  /** The offset in the decoder's input at which the bytes go. */
   at: number;
 }
 
@@ -51,7 +49,7 @@ export class PieceReader {
     this.sizes = new Uint32Array(spans.size.length);
   }
 
-  /** Reads the start of every span, which for most is all that the decoder will want. */
+  /** Reads the start of every span. For most spans, the decoder will want no more than that. */
   async load(): Promise<void> {
     const reads = this.planReads();
     const input = this.decoder.input(this.loadedBytes);
@@ -63,8 +61,8 @@ export class PieceReader {
   }
 
   /**
-   * Reads what follows the first `doneBytes` of a span. The bytes go after all that `load` has read, over
-   * those of the previous call. Returns their position in the input, and their number.
+   * Reads what follows the first `doneBytes` of a span. The bytes go after all that `load` has read, and
+   * overwrite the bytes of the previous call. Returns their offset in the input, and their number.
    */
   async more(spanIndex: number, doneBytes: number): Promise<[at: number, size: number]> {
     const offset = this.spans.offset[spanIndex] + doneBytes;
@@ -77,9 +75,7 @@ export class PieceReader {
     return [this.loadedBytes, size];
   }
 
-  /**
-   * Merges spans that lie close together in the file into single reads. It also fills `starts` and `sizes`.
-   */
+  /** Merges spans that lie close together in the file into single reads, and fills `starts` and `sizes`. */
   private planReads(): Read[] {
     const { offset, size, limit } = this.spans;
     const spansInFileOrder = new Uint32Array(offset.length)

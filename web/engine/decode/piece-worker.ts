@@ -1,12 +1,11 @@
-// The code that runs in each worker. It decodes pieces of one capture, a few megabytes of trace each, with a
-// WebAssembly instance of its own. The core never waits for a binary: it notes what it lacked, and the worker
-// fetches that and decodes the piece again.
+// The code that runs in each worker thread, called by the pool (pool.ts). A worker decodes pieces of one
+// capture, a few megabytes of trace each, with its own instance of the core: our C++, compiled to
+// WebAssembly. The core never waits for a binary. It notes what it lacks (its "wants"), and the worker
+// fetches that and makes another pass over the piece.
 //
-// The core is that WebAssembly code, which is compiled from our C++. An AUX segment is the trace that one AUX
-// record announces, and a span is the part of one that lies in a piece. An image is a mapped binary or
-// anonymous region, and its ID is its index in the capture's list of images. An image's description has its
-// function bounds and ELF segments. The pool (pool.ts) calls the methods of `PieceWorker` from another
-// thread.
+// A piece is made of spans, each a part of an AUX segment, which is the trace of one AUX record. An image is
+// a mapped binary or anonymous region, and its description has its function bounds and ELF segments. Machine
+// code is supplied separately, in pages of `CODE_PAGE_BYTES`.
 
 import { transfer } from "comlink";
 import { transferableBuffers } from "../../core/columns.ts";
@@ -38,7 +37,7 @@ export interface Assignment {
   setup: DecoderSetup;
 }
 
-/** One piece to decode. Its spans are the parts of AUX records that lie within it. */
+/** One piece to decode: where its bytes lie in the file, and which results are wanted. */
 export interface Job {
   spans: SpanColumns;
   request: PieceRequest;
@@ -53,15 +52,9 @@ export interface Outcome {
   crash?: string;
 }
 
-/**
- * The core is fed at most this much at a time, and the worker looks for messages and missing binaries as
- * often.
- */
+/** The core is fed this much at a time at most. Wants and cancellation are checked at this interval too. */
 const CHUNK_BYTES = 256 << 10;
-/**
- * Reading a binary of up to this many pages whole costs less than finding out, a pass at a time, which pages
- * run.
- */
+/** A binary of up to this many pages is read whole, which costs less than further passes for single pages. */
 const MAX_PRELOADED_PAGES = 4;
 /** The worker returns to its event loop this often, so that a message can cancel the job. */
 const YIELD_INTERVAL_MS = 25;
@@ -74,9 +67,8 @@ interface OpenCapture {
 }
 
 /**
- * How a pass over a piece has ended. After "fed", the core may still lack code or a description, and so need
- * another pass. "needs OpenCSD" means that our own fast decoder cannot handle this trace, and Arm's library
- * must.
+ * How a pass over a piece has ended. After "fed", the core may still have wants, and so need another pass.
+ * "needs OpenCSD" means that our own fast decoder cannot handle this trace, so Arm's library must decode it.
  */
 type PassEnd = "fed" | "cancelled" | "needs OpenCSD";
 
@@ -93,6 +85,7 @@ export class PieceWorker {
   #cancelled = false;
   readonly #open: (file: FileRef) => ByteSource;
 
+  /** `open` gives access to a file. It differs between Node and browsers. */
   constructor(open: (file: FileRef) => ByteSource) {
     this.#open = open;
   }
@@ -144,7 +137,7 @@ export class PieceWorker {
     for (const image of images) await this.#describeImage(capture, image);
     const reader = new PieceReader(capture.source, decoder, spans);
     await reader.load();
-    if (this.#isCancelled()) return { wanted: [] };
+    if (this.#cancelled) return { wanted: [] };
 
     for (;;) {
       decoder.begin(spans, request);
@@ -169,14 +162,6 @@ export class PieceWorker {
     }
   }
 
-  /**
-   * `cancel` can set the flag during any `await`. TypeScript would assume that a field which was set to false
-   * stays so, and reading it through a method prevents that.
-   */
-  #isCancelled(): boolean {
-    return this.#cancelled;
-  }
-
   /** Makes one pass over the piece. */
   async #feedPiece(decoder: Decoder, reader: PieceReader, spans: SpanColumns): Promise<PassEnd> {
     let pieceBytesFed = 0;
@@ -185,8 +170,7 @@ export class PieceWorker {
     let lastYieldMs = performance.now();
     for (let spanIndex = 0; spanIndex < spans.size.length; spanIndex++) {
       decoder.beginSpan(spanIndex);
-      // The decoder may read past the span to finish what began in it, but not past the end of its AUX
-      // segment.
+      // The decoder may read past the span to finish what began in it, up to the end of the AUX segment.
       const bytesToSegmentEnd = spans.limit[spanIndex] - spans.offset[spanIndex];
       let inputOffset = reader.starts[spanIndex];
       let bytesInInput = reader.sizes[spanIndex];
@@ -203,8 +187,8 @@ export class PieceWorker {
         if (pieceBytesFed < nextCheckAtBytes) continue;
         nextCheckAtBytes = pieceBytesFed + CHUNK_BYTES;
 
-        // Once the core wants something, this pass must be repeated. Going on for as long again finds more of
-        // what it wants, which keeps the number of passes small.
+        // Once the core wants something, this pass must be repeated. It still goes on to twice the bytes that
+        // it took to meet the first want, which finds further wants and so keeps the number of passes small.
         if (bytesBeforeFirstWant === Infinity && decoder.wanted().image.length > 0) {
           bytesBeforeFirstWant = pieceBytesFed - CHUNK_BYTES;
         }
@@ -212,7 +196,7 @@ export class PieceWorker {
 
         if (performance.now() - lastYieldMs >= YIELD_INTERVAL_MS) {
           await new Promise((resolve) => setTimeout(resolve));
-          if (this.#isCancelled()) return "cancelled";
+          if (this.#cancelled) return "cancelled";
           lastYieldMs = performance.now();
         }
       }

@@ -1,9 +1,7 @@
-// Divides the trace of a capture into pieces, so that several workers can decode it at once. The input is the
-// list of AUX segments, each of which is the trace that one AUX record announces. Small segments are packed
-// together, and large ones are cut. The plan depends on the file alone, and never on the number of workers.
-//
-// A piece is the few megabytes of trace that one worker decodes on its own. The recording is our index of the
-// perf.data.
+// Divides the trace of a capture into pieces of a few megabytes, so that several workers can decode it at
+// once. The input is the list of AUX segments in the `Recording` (the index of the perf.data), each of which
+// is the trace of one AUX record. Small segments are packed together, and large segments are cut. The plan
+// never depends on the number of workers.
 
 import type { Recording } from "../../perf/recording.ts";
 import { FRAME_BYTES } from "../../perf/segments.ts";
@@ -28,9 +26,7 @@ export interface Piece {
 /** A capture counts as long if it would have more than this many pieces of the usual size. */
 const MIN_PIECES_OF_LONG_CAPTURE = 48;
 
-/**
- * A long capture gets pieces of twice the usual size, because each piece costs a read, a message and a merge.
- */
+/** A long capture gets pieces of twice the usual size, as each piece costs a read, a message and a merge. */
 export function pieceBytesFor({ traceBytes }: Recording, usualBytes: number): number {
   return traceBytes > MIN_PIECES_OF_LONG_CAPTURE * usualBytes ? 2 * usualBytes : usualBytes;
 }
@@ -49,8 +45,7 @@ export function planPieces({ auxSegments }: Recording, pieceBytes: number, canCu
   const pieces: Piece[] = [];
   let unfinished: Piece | undefined;
   auxSegments.forEach(({ size: segmentSize }, segment) => {
-    // If the segment does not fit and the piece is at least half full, the piece ends here, which saves a
-    // cut.
+    // If the segment does not fit and the piece is at least half full, ending the piece saves a cut.
     if (unfinished && unfinished.size + segmentSize > maxSize && unfinished.size >= maxSize / 2) {
       unfinished = undefined;
     }

@@ -1,21 +1,16 @@
-// The pool of worker threads that decode the pieces of a trace. It starts workers as they are needed, and
-// gives them jobs in the order of arrival. An urgent job, which is one for the summary that the page is
-// waiting for, interrupts an ordinary one, and that is run again later. A worker that crashes is replaced.
+// The pool of worker threads that decode a trace. A job is the decoding of one piece, a few megabytes of
+// trace. The pool starts workers as they are needed, and gives them jobs in the order of arrival, except that
+// urgent jobs go first. An urgent job (one for the counts that the page is waiting for) also interrupts an
+// ordinary job, which is run again later. A worker that crashes is replaced.
 //
-// A job is the decoding of one piece, which is a few megabytes of trace. An image is a mapped binary or
-// anonymous region, and its ID is its index in the capture's list of images.
+// An image is a mapped binary or anonymous region. To decode, a worker needs the "description" of each image
+// that it meets: the bounds of its functions, and the file with its code.
 
 import { InputError } from "../../base/input-error.ts";
 import type { PieceResult } from "../../core/module.ts";
 import type { Platform, WorkerHandle } from "../../io/platform.ts";
 import type { DescribedImage } from "../../symbols/symbols.ts";
 import { type Assignment, type Job, PieceWorker } from "./piece-worker.ts";
-
-/**
- * Looks for the binary of the image with this ID, and returns the bounds of its functions and the file with
- * its code.
- */
-export type Describe = (image: number) => Promise<DescribedImage>;
 
 /** A worker has crashed. The pool throws it to its caller only if the job has crashed a second worker too. */
 export class WorkerLost extends InputError {
@@ -27,12 +22,11 @@ export class WorkerLost extends InputError {
   }
 }
 
-/**
- * The capture that the workers decode, and the descriptions of the binaries that any of them has asked for.
- */
+/** The capture that the workers decode, and the descriptions that any worker has asked for, by image ID. */
 interface Workload {
   assignment: Assignment;
-  describe: Describe;
+  /** Looks for the binary of the image with this ID. */
+  describe: (image: number) => Promise<DescribedImage>;
   descriptions: Map<number, DescribedImage>;
 }
 
@@ -42,15 +36,13 @@ interface PoolWorker extends WorkerHandle<PieceWorker> {
   hasStarted?: boolean;
   /** Why the worker can no longer be used. */
   fatalError?: Error;
-  /** Rejects the job that it is running. */
+  /** Rejects the job that the worker is running. */
   rejectJob?(error: Error): void;
-  /** The state of the job that it has, if any. */
+  /** The state of the worker's job. It is undefined while the worker is idle. */
   job?: "urgent" | "ordinary" | "interrupted";
-  /**
-   * The workload that it has been told of, and the IDs of the images whose descriptions it has been sent
-   * since.
-   */
+  /** The workload that the worker was last assigned. */
   workload?: Workload;
+  /** The IDs of the images whose descriptions the worker has been sent for that workload. */
   describedImages: Set<number>;
 }
 
@@ -62,8 +54,8 @@ function markDead(worker: PoolWorker, error: Error): void {
 export class Pool {
   private readonly workers: PoolWorker[] = [];
   private readonly idle: PoolWorker[] = [];
-  /** The jobs that wait for a worker. `release` calls `take` to hand one over. */
-  private readonly queue: { isUrgent: boolean; take(worker: PoolWorker): void }[] = [];
+  /** The jobs that wait for a worker. `release` resumes a job by passing a worker to its `resume`. */
+  private readonly queue: { isUrgent: boolean; resume(worker: PoolWorker): void }[] = [];
   private isClosed = false;
   private workload?: Workload;
 
@@ -79,14 +71,11 @@ export class Pool {
   }
 
   /** Later jobs are for this capture, and look their binaries up afresh. */
-  assign(assignment: Assignment, describe: Describe): void {
+  assign(assignment: Assignment, describe: Workload["describe"]): void {
     this.workload = { assignment, describe, descriptions: new Map() };
   }
 
-  /**
-   * A job gets a second try after a crash, because the first worker's memory may have filled up with earlier
-   * jobs.
-   */
+  /** A job is tried again after one crash, because earlier jobs may have filled the first worker's memory. */
   async run(job: Job, signal: AbortSignal, isUrgent = false): Promise<PieceResult> {
     try {
       return await this.runUntilDone(job, signal, isUrgent);
@@ -119,8 +108,7 @@ export class Pool {
       },
       (error: Error) => markDead(worker, error),
     );
-    // A worker that fails before it has started is not replaced, since the next one would fail in the same
-    // way.
+    // A worker that fails before it has started is not replaced, since the next would fail likewise.
     worker.failure.catch((error: Error) =>
       markDead(worker, worker.hasStarted ? new WorkerLost(error.message) : error),
     );
@@ -156,9 +144,9 @@ export class Pool {
   /** A job that was interrupted goes to the front of the queue. */
   private waitForWorker(isUrgent: boolean, wasInterrupted: boolean): Promise<PoolWorker> {
     if (isUrgent) this.interruptOrdinaryJob();
-    return new Promise((take) => {
-      if (wasInterrupted) this.queue.unshift({ isUrgent, take });
-      else this.queue.push({ isUrgent, take });
+    return new Promise((resume) => {
+      if (wasInterrupted) this.queue.unshift({ isUrgent, resume });
+      else this.queue.push({ isUrgent, resume });
     });
   }
 
@@ -182,7 +170,7 @@ export class Pool {
     if (this.idle.length === 0 || this.queue.length === 0) return;
     const firstUrgent = this.queue.findIndex(({ isUrgent }) => isUrgent);
     const [next] = this.queue.splice(Math.max(0, firstUrgent), 1);
-    next.take(this.idle.shift()!);
+    next.resume(this.idle.shift()!);
   }
 
   /** Returns undefined if the job is interrupted. */
@@ -196,7 +184,7 @@ export class Pool {
       worker.workload = workload;
       worker.describedImages.clear();
     }
-    // A worker that meets a binary which it does not know asks for that, and is then sent the job again.
+    // A worker that meets an unknown image asks for its description, and is then sent the job again.
     for (;;) {
       signal.throwIfAborted();
       if (worker.job === "interrupted") return undefined;

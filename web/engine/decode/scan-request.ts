@@ -1,16 +1,17 @@
-// What a query asks of a scan, which is one pass over the pieces of the trace, and the request that this
-// makes for the decoder of each piece.
+// What a query (one question about a capture) asks of a scan, which is one pass over the trace, and how that
+// becomes the request to the decoder of each piece, the few megabytes of trace that one worker decodes.
 //
-// A piece is the few megabytes of trace that one worker decodes on its own. A profile has the counts of each
-// function. An aggregate is any other table of sums, such as the samples of each cache line.
+// A profile has the counts of each function. An aggregate is any other table of sums, such as the samples of
+// each cache line.
 
 import type { AggregateRequest, PieceRequest } from "../../core/module.ts";
 import type { ResolvedFilter } from "../filter.ts";
 
 /**
- * The decoder's optional outputs; it always makes the profile. `ranges` lists the executed address ranges,
- * and `namesRanges` adds their functions. `samples` lists single SPE samples, and `listsSpeculative` includes
- * those that did not retire. `locations` asks for the file offsets of certain packets or gaps.
+ * The decoder's optional outputs; it always makes the profile. `timeline` counts activity over time, and
+ * `stacks` records calls and returns. `ranges` lists the executed address ranges, and `namesRanges` adds
+ * their functions. `samples` lists single SPE samples, and `listsSpeculative` includes the samples that did
+ * not retire. `locations` asks for the file offsets of certain packets, or of undecodable places.
  */
 type Outputs =
   "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "listsSpeculative" | "locations";
@@ -19,12 +20,13 @@ export interface ScanRequest extends Partial<Pick<PieceRequest, Outputs>> {
   filter: ResolvedFilter;
   aggregates?: Partial<AggregateRequest>;
   /**
-   * Gives the least execution latency of a listed sample. It is called for each piece, so the bound can rise.
+   * Gives the least execution latency, in cycles, for a sample to be listed. It is called for each piece, so
+   * a search for the slowest samples can raise the value as it goes.
    */
   minListed?: () => number;
   /**
-   * Says which stretches of the piece with this index to decode again on their known call stacks, to list
-   * their calls.
+   * Says which stretches of the piece with this index to decode a second time, to list their calls. An
+   * earlier scan has worked out the call stack at the start of each stretch.
    */
   replay?: (piece: number) => PieceRequest["replay"];
   /** Limits the scan to the pieces with these indexes, which an earlier scan must have visited. */
@@ -38,10 +40,7 @@ export interface ScanRequest extends Partial<Pick<PieceRequest, Outputs>> {
   inAnyOrder?: boolean;
 }
 
-/**
- * The defaults, which name no aggregate. The `…Bits` are base-2 logarithms of sizes: 64-byte lines and 4 KiB
- * pages.
- */
+/** The defaults, which name no aggregate. `…Bits` is the base-2 logarithm of a size in bytes. */
 const NO_AGGREGATES: AggregateRequest = {
   names: [],
   lineBits: 6,
@@ -53,12 +52,16 @@ const NO_AGGREGATES: AggregateRequest = {
 };
 
 /**
- * Whether it asks for no more than the profile, the timeline and the stacks, which are small enough to cache.
+ * Whether a scan asks for at most the profile, timeline and stacks. Such results are small enough to cache.
  */
 export function isForSummary({ ranges, samples, replay, locations, aggregates }: ScanRequest): boolean {
   return !ranges && !samples && !replay && !locations && !aggregates;
 }
 
+/**
+ * In `settings`, `selection` is the filter, `minShift` is the base-2 logarithm of the narrowest timeline bin
+ * in nanoseconds, and `forceOpenCsd` chooses Arm's decoding library over our own decoder.
+ */
 export function decoderRequest(
   scan: ScanRequest,
   pieceIndex: number,

@@ -1,16 +1,17 @@
-// Every pass over the trace goes through the scanner. The trace is divided into pieces of a few megabytes.
-// The scanner skips those that a filter rules out, takes others from the cache, has the workers decode the
-// rest ahead of need, and hands the results to the query in the order of the pieces.
+// Runs every pass ("scan") over the trace for the queries, which are questions about a capture. The trace is
+// divided into pieces of a few megabytes. The scanner skips the pieces that a filter rules out, takes others
+// from its cache, has the pool's workers decode the rest ahead of need, and hands the results to the query,
+// by default in the order of the pieces.
 //
-// An AUX segment is the trace that one AUX record announces, and a span is the part of one that lies in a
-// piece. If a piece begins inside an AUX segment, its worker may have to guess where the first SPE record
-// starts, and the resynchronizer checks that guess against the piece before. A source is a kind of data:
-// CoreSight trace, SPE samples or ordinary samples. A bundle is our zip of a capture with its binaries and
-// source files. A `Control` has a job's abort signal and its progress callback. The "axis of instructions"
-// stands in for time in trace without timestamps.
+// A piece is made of spans, each a part of a segment, which is the trace of one AUX record. If a piece begins
+// inside a segment, its worker may have to guess where the first SPE record starts, and the resynchronizer
+// checks that guess against the piece before. The `source` has what differs between CoreSight and SPE, and
+// the `recording` is the index of the perf.data. Trace without timestamps is filtered on the "axis of
+// instructions", which numbers all instructions in the order of the pieces.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
+import { GUESS } from "../../core/enums.ts";
 import type { PieceResult, PieceRequest } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { selectsAll, toSelection } from "../filter.ts";
@@ -21,27 +22,28 @@ import type { PieceSource, Resynchronizer } from "./piece-source.ts";
 import type { Piece, Span } from "./plan.ts";
 import { type Pool, WorkerLost } from "./pool.ts";
 import { decoderRequest, isForSummary, type ScanRequest } from "./scan-request.ts";
-import { GUESS, spanColumns } from "./setup.ts";
+import { spanColumns } from "./setup.ts";
 
 /** What a scan yields for each piece. */
 export interface Visit {
   piece: Piece;
   result: PieceResult;
-  /**
-   * It is false for a piece outside the filter, which is visited only to follow the call stacks through it.
-   */
+  /** False for a piece outside the filter, which is visited only to follow the call stacks through it. */
   counted: boolean;
-  /** Whether a scan in any order can go on, or end, without waiting for a worker. */
+  /**
+   * Whether the next piece, or the end, follows without waiting for a worker. Only `inAnyOrder` sets this.
+   */
   isNextReady: boolean;
 }
 
 /**
- * What the scanner has learnt about the pieces, by their index. A bundle stores it, which saves a first pass.
+ * What the scanner has learnt, by piece index. Saving it with a capture spares the next user a first pass.
  */
 export interface PieceNotes {
   health: Map<number, TraceHealth>;
+  /** The times, CPUs and threads of each piece. */
   headers: Map<number, PieceHeader>;
-  /** The state of the source's resynchronizer. */
+  /** How many of each piece's first bytes belong to the last SPE record of the piece before. */
   skips: Map<number, number>;
 }
 
@@ -73,8 +75,8 @@ export class Scanner {
   /** What went wrong in each piece that has been decoded. */
   readonly health: HealthLog;
   /**
-   * The pieces on which workers crashed, by index. `isGap` says that the piece has never been decoded. It is
-   * then not tried again, and is left out of all results.
+   * The pieces on which workers crashed, by index. `isGap` says that no earlier scan has decoded the whole
+   * piece either. Such a piece is not tried again, and is left out of all results.
    */
   readonly lost = new Map<number, { error: WorkerLost; isGap: boolean }>();
   private readonly index: PieceIndex;
@@ -94,10 +96,7 @@ export class Scanner {
     this.resynchronizer = source.createResynchronizer(pieceNotes.skips);
   }
 
-  /**
-   * Yields the result of each piece that the scan needs. Leaving the loop early cancels the jobs that are
-   * running.
-   */
+  /** Yields the result of each piece that the scan needs. Leaving the loop early cancels the running jobs. */
   async *scan(scan: ScanRequest, control: Control): AsyncGenerator<Visit> {
     if (scan.filter.instructions) await this.indexAllPieces(control);
 
@@ -234,18 +233,14 @@ export class Scanner {
     try {
       return await decodeSpans(piece.spans);
     } catch (error) {
-      // A query that comes back to certain pieces relies on finding what it has seen there, so it fails
-      // instead.
+      // A query that returns to certain pieces relies on what it saw there before, so it must fail.
       if (!(error instanceof WorkerLost) || scan.pieces) throw error;
       if (!scan.every) this.lost.set(piece.index, { error, isGap: !this.index.headers.has(piece.index) });
       return decodeSpans([]);
     }
   }
 
-  /**
-   * Records a result in the resynchronizer, the health log, the index and the cache, as far as it is fit for
-   * each.
-   */
+  /** Passes a result to the resynchronizer, the health log, the index and the cache, if each can use it. */
   private remember({ piece, isWhole, request }: StartedVisit, scan: ScanRequest, result: PieceResult): void {
     // A replay (a second pass that lists calls) and a search for packets stop reading once they have what
     // they need, so their results are incomplete. In a scan of every nth piece, the guessed starts are not
@@ -267,8 +262,8 @@ export class Scanner {
     if (isForSummary(scan)) {
       this.cache.set(piece.index, { result, ...contents });
     } else if (this.source.cachesProfileOfEveryPass && !scan.samples && !cached) {
-      // The counts by function come with every pass. Kept without the query's own tables, they serve a later
-      // summary.
+      // Every pass yields the counts by function. They are cached without the query's own tables, for a later
+      // scan that needs only those counts.
       this.cache.set(piece.index, { result: { ...result, aggregates: {} }, ...contents });
     }
   }

@@ -1,8 +1,7 @@
-// Turns a recording, the index of a perf.data file, into the tables that the C++ core's decoders take: one
-// setup for the whole capture, and a list of spans for each piece. A piece is the few megabytes of trace that
-// one worker decodes, and a span is the part of a segment (the trace of one AUX record) that lies within it.
-//
-// A table is an object with one array for each field.
+// Turns a `Recording`, the index of a perf.data, into the input of the decoders in our C++ core: one setup
+// for the whole capture, and a list of spans for each piece. A piece is the few megabytes of trace that one
+// worker decodes, and a span is the part of a segment (the trace of one AUX record) that lies within it. The
+// decoders take each list as a table, an object with one array for each field.
 
 import { toColumns } from "../../core/columns.ts";
 import { GUESS } from "../../core/enums.ts";
@@ -10,8 +9,6 @@ import type { DecoderSetup, Spans } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { TraceUnit } from "../../perf/trace-info.ts";
 import type { Piece } from "./plan.ts";
-
-export { GUESS };
 
 /** `Span` in core/base/span.h explains the other columns. */
 export type SpanColumns = Spans & {
@@ -62,8 +59,8 @@ export function decoderSetup(recording: Recording): DecoderSetup {
 }
 
 /**
- * If the piece begins in the middle of a segment, `skipAfterCut` is the number of its bytes that belong to an
- * SPE record of the previous piece, or `GUESS`.
+ * A span's `skip` is the number of bytes before its first whole SPE record, or `GUESS` if the decoder must
+ * find that out. `skipAfterCut` is the skip of a span that begins in the middle of a segment.
  */
 export function spanColumns(
   { auxSegments }: Recording,

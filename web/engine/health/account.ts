@@ -1,8 +1,9 @@
-// Accounts for every byte of a capture's trace: how many were decoded, and why the others were not.
+// Accounts for every byte of a capture's trace, for the report on its health: how many bytes were decoded,
+// and why the others were not.
 //
-// A piece is the few megabytes of trace that one worker decodes on its own. The scanner runs the passes over
-// the trace. The recording is our index of the perf.data. A gap is a place at which trace could not be
-// decoded. A sync is a point in the trace at which decoding can start.
+// The scanner has the trace decoded in pieces of a few megabytes, and `TraceHealth` is the sum of what it has
+// met. A gap is a place at which trace could not be decoded, and a sync is a point at which decoding can
+// start. Frames are the 16-byte units in which CoreSight interleaves the trace of several CPUs.
 
 import { sum } from "../../base/collections.ts";
 import { isDecodable, type Recording } from "../../perf/recording.ts";
@@ -33,8 +34,8 @@ export function accountOf(recording: Recording, scanner: Scanner, health: TraceH
   if (health.wholePieces < scanner.pieces.length) return undefined;
   // These count what the trace units wrote, without the bytes of the frames around it.
   const { written, decoded, lost, padding } = health.bytes;
-  // A piece cannot know whether the one before has decoded its first bytes, so the bytes before a sync are
-  // found as the remainder.
+  // A worker cannot know whether the first bytes of its piece were decoded with the piece before, so the
+  // bytes before a sync are found as the remainder.
   const beforeSync = Math.max(0, written - decoded - lost - padding);
   // The count of a gap of this kind is a number of bytes.
   const unknownSource = isDecodable(recording.trace)
@@ -46,8 +47,8 @@ export function accountOf(recording: Recording, scanner: Scanner, health: TraceH
   const crashed = sum(
     [...scanner.lost].map(([index, { isGap }]) => (isGap ? scanner.pieces[index].size : 0)),
   );
-  // `unannounced` is trace whose AUX record is missing. The sum is capped, because the piece before a crashed
-  // one has decoded a little of that one's bytes.
+  // `unannounced` is trace whose AUX record is missing. The sum is capped, because the first bytes of a
+  // crashed piece may have been decoded with the piece before.
   const allLost = Math.min(lostOrPadding, lost + crashed + recording.losses.unannounced.count);
   return { decoded, padding: lostOrPadding - allLost, beforeSync, lost: allLost, unknownSource };
 }

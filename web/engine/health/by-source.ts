@@ -1,7 +1,5 @@
-// Picks the findings that are particular to the kind of trace that a capture has.
-//
-// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
-// the perf.data.
+// Picks the checks that are particular to a capture's kind of trace: CoreSight ("etm") or SPE. They yield
+// findings, which are problems with their fixes. The `Recording` is the index of the perf.data.
 
 import type { Recording } from "../../perf/recording.ts";
 import { CORESIGHT_FINDINGS } from "./of-coresight.ts";

@@ -1,7 +1,5 @@
-// Helps findings (the problems of a capture, each with its fix) to say how to record again. A finding can
-// carry the user's own `perf record` command with the fix applied to it.
-//
-// The recording is our index of the perf.data.
+// Corrects the user's own `perf record` command, so that a finding (a problem of a capture, with its fix) can
+// say how to record again. The command comes from the `Recording`, the index of the perf.data.
 
 import { RecordCommand } from "../../perf/advice/record-command.ts";
 import type { Finding } from "../../perf/finding.ts";
@@ -10,13 +8,16 @@ import type { Recording } from "../../perf/recording.ts";
 /** The event to assume, by the kind of trace, if the capture lacks its command line. */
 const USUAL_EVENTS: Record<string, string | undefined> = { etm: "cs_etm//u", spe: "arm_spe//u" };
 
-/** A corrected command makes a buffer four times as large, and gives it at least this many MiB. */
+/**
+ * A corrected command makes a buffer four times as large, and at least this many MiB. The data buffer holds
+ * perf's records, and the trace buffer is the AUX buffer.
+ */
 const LARGER_DATA_BUFFER_MIB = 16;
 const LARGER_TRACE_BUFFER_MIB = 64;
 
 /**
- * Returns the command that made the capture. If the capture has lost its command line, a simple one stands
- * in. There is none for a capture that simpleperf recorded, or that was converted from a raw dump.
+ * Returns the command that made the capture. If a capture of CoreSight or SPE lacks its command line, a
+ * simple command stands in. Captures from Android's simpleperf, or converted from other formats, have none.
  */
 export function recordedCommand({
   machine,
@@ -34,7 +35,7 @@ export function recordedCommand({
 
 export type CommandChange = (command: RecordCommand) => RecordCommand;
 
-/** Returns the recorded command with the change made, or undefined if that makes no difference. */
+/** Returns the recorded command after the change, or undefined if there is none or it stays the same. */
 export function corrected(recording: Recording, change: CommandChange): string | undefined {
   const command = recordedCommand(recording);
   if (!command) return undefined;

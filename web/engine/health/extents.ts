@@ -1,7 +1,5 @@
-// Says how much of a capture a finding concerns, and at which offset in the file to look.
-//
-// A finding is a problem of a capture, with its fix, as the user is shown it. Its extent is an amount with a
-// unit, such as 3 buffers.
+// Fills in two fields of a finding (a problem of a capture, with its fix): `extent`, which is how much is
+// affected, such as 3 buffers, and `offset`, which is where in the perf.data to look.
 
 import { extent, type Finding } from "../../perf/finding.ts";
 import type { Loss, Recording } from "../../perf/recording.ts";
@@ -9,8 +7,7 @@ import type { Loss, Recording } from "../../perf/recording.ts";
 type Located = Pick<Finding, "extent" | "offset">;
 
 /**
- * This is for a finding about how the trace was set up. It points at the AUXTRACE_INFO record, which holds
- * those settings.
+ * For a problem in how the trace was set up. It points at the AUXTRACE_INFO record, which has the settings.
  */
 export function ofWholeTrace({ traceBytes, traceInfoOffset }: Recording): Located {
   return { extent: extent(traceBytes, "byte"), offset: traceInfoOffset };

@@ -1,11 +1,10 @@
-// The findings about gaps: the places at which trace could not be decoded. Each says what the gap means, and
-// what to do about it. Gaps that come from a missing binary are reported in of-binaries.ts.
+// Explains gaps, the places at which trace could not be decoded. Each kind of gap becomes one finding, a
+// message with a fix for the user. Gaps that come from a missing binary are reported in of-binaries.ts.
 //
-// A finding is a problem of a capture, with its fix, as the user is shown it. `TraceHealth` is the sum of
-// what decoding has met, with the gaps counted by kind and by image (mapped binary).
+// `TraceHealth` has the gaps that decoding has met, counted by kind and by image (mapped binary).
 
 import { sum } from "../../base/collections.ts";
-import { formatBytes, formatList, plural } from "../../base/format.ts";
+import { formatBytes, formatHex, formatList, plural } from "../../base/format.ts";
 import { extent, type Finding, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
@@ -30,14 +29,14 @@ function unknownTraceIds({ gaps }: TraceHealth): string {
     .filter(({ kind, image: traceId }) => kind === "unknown-trace-id" && traceId !== 0)
     .map(({ image: traceId }) => traceId)
     .sort((a, b) => a - b)
-    .map((id) => `0x${id.toString(16)}`);
+    .map(formatHex);
   return ids.length > 0 ? ` (trace ID ${formatList(ids, MAX_LISTED_TRACE_IDS)})` : "";
 }
 
 interface GapDescription {
   kind: GapSelector["kind"];
   findingId: string;
-  /** What the count of such gaps counts. */
+  /** What the `count` of this kind is a number of. */
   unit: "gap" | "byte";
   describe(
     count: number,
@@ -55,7 +54,7 @@ const GAP_DESCRIPTIONS: GapDescription[] = [
       message: `The trace unit overflowed ${plural(count, "time")}, and lost what ran until its next sync.`,
       fix: "Trace less: fewer CPUs to a sink, user space alone, an address filter, or no cycle counts.",
       command: corrected(recording, (command) =>
-        // A term that is set to undefined is removed from the event.
+        // Setting an option of the `cs_etm//` event to undefined removes the option.
         command.terms({ cycacc: undefined, branch_broadcast: undefined }).userOnly(),
       ),
     }),

@@ -1,9 +1,7 @@
-// Puts together the health of a capture: its problems, its binaries, its gaps, and what became of each byte
-// of trace.
+// Puts together the report on a capture's health: its problems, the status of its binaries, its gaps (places
+// at which trace could not be decoded), and what became of each byte of trace.
 //
-// A gap is a place at which trace could not be decoded. An image is a mapped binary or anonymous region, and
-// its ID is its index in the capture's list of images. A bundle is our zip of a capture with its binaries and
-// source files. A summary has the counts by function, thread and CPU.
+// An image is a mapped binary or anonymous region. A summary has the counts by function, thread and CPU.
 
 import type { Finding } from "../../perf/finding.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
@@ -17,20 +15,17 @@ import { traceFindings } from "./of-trace.ts";
 export interface Health {
   /** The problems, each with what to do about it. docs/findings.md lists all that there are. */
   findings: Finding[];
-  /** The binaries that ran or were sampled, by their index in the recording's images. */
+  /** The binaries that ran or were sampled, by image ID. */
   binaries: Map<number, BinaryStatus>;
   gaps: Gap[];
-  /**
-   * What became of each byte of trace. It is undefined until all of the trace has been decoded without a
-   * filter.
-   */
+  /** What became of each byte of trace. It is undefined until all trace has been decoded without a filter. */
   account?: Account;
 }
 
 /**
  * The result has only what decoding has met so far, which is everything once there has been a summary without
- * a filter. `earlierFindings` are those from opening the capture and looking for its binaries. `saved` comes
- * from a bundle.
+ * a filter. `earlierFindings` are from opening the capture and looking for its binaries. `saved` has results
+ * that were stored with the capture in an earlier run.
  */
 export function healthOf(
   { recording, scanner, symbols, seen }: SummaryContext,

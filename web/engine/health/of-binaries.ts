@@ -1,11 +1,10 @@
-// The problems with the binaries of a capture, each with what to do about it: files that are missing, of
-// another build or unusable, code that lies in no file, and a kernel that has patched itself. Such problems
-// only cost samples their function names. Instruction trace cannot be followed at all without the code, so
-// there they cause gaps.
+// Makes the findings (problems, each with its fix) about the binaries of a capture: files that are missing,
+// of another build or unusable, code that lies in no file, and a kernel that has patched itself. For samples,
+// such a problem only means that function names are missing. Instruction trace cannot be followed without the
+// code, so there it causes gaps, which are places at which trace could not be decoded.
 //
-// A finding is a problem of a capture, with its fix, as the user is shown it. A gap is a place at which trace
-// could not be decoded. An image is a mapped binary or anonymous region, and its ID is its index in the
-// capture's list of images. The recording is our index of the perf.data.
+// An image is a mapped binary or anonymous region. The `Recording` is the index of the perf.data, and
+// `corrected` gives the user's `perf record` command with a change applied.
 
 import { plural } from "../../base/format.ts";
 import { extent, type Finding, note, warning } from "../../perf/finding.ts";
@@ -16,7 +15,7 @@ import { traceSourceOf } from "../sources/index.ts";
 import { corrected } from "./corrections.ts";
 import { countGaps, type GapSelector } from "./gaps.ts";
 
-/** The binaries that ran, by their index in the recording's images. */
+/** The binaries that ran, by image ID. */
 export type BinaryStatuses = ReadonlyMap<number, BinaryStatus>;
 
 const RECORD_KCORE_ADVICE = "Record as root with `perf record --kcore`, and open the folder that it writes.";

@@ -1,8 +1,7 @@
-// The problems that the records of a perf.data show before any trace is decoded, each with what to do about
-// it: a damaged or truncated file, records and buffers that the kernel lost, and a capture without Arm trace.
-//
-// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
-// the perf.data. `extent` and `ofLoss` say how much of the capture a finding concerns.
+// Makes the findings (problems, each with its fix) that the records of a perf.data show before any trace is
+// decoded: a damaged or truncated file, records and buffers that the kernel lost, and a capture without Arm
+// trace. They are read from the `Recording`, the index of the file. `extent`, `ofLoss` and `ofWholeTrace` say
+// how much of the capture a finding concerns, and at which file offset.
 
 import { sum } from "../../base/collections.ts";
 import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
@@ -24,9 +23,11 @@ const OTHER_TRACE: Record<string, string> = {
   hisi_ptt: "HiSilicon PCIe trace",
 };
 
-/** Says why the records end early, or why the sections after them are missing. */
+/**
+ * Says why the records end early, or why the feature sections after them are missing. `losses.break` has
+ * where and why the records stop, and `losses.featureSections` counts the unreadable sections.
+ */
 function earlyEndFinding({ form, size, losses }: Recording): Finding | undefined {
-  // `losses.break` says where and why the records stop early. `featureSections` counts the unreadable ones.
   const atEnd = { extent: extent(1, "file"), offset: size - 1 };
   if (losses.break?.kind === "damaged") {
     const { offset } = losses.break;
@@ -125,6 +126,7 @@ function noTraceFinding(recording: Recording): Finding | undefined {
   });
 }
 
+/** Reports trace that was lost between the hardware and the file. */
 function* bufferFindings(recording: Recording): Generator<Finding> {
   const { trace, losses } = recording;
   const { truncatedAux, missingAux, unannounced, collidedAux } = losses;

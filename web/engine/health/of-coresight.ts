@@ -1,10 +1,9 @@
-// The problems that only a capture of CoreSight instruction trace can have, each with what to do about it:
-// trace that stopped while the buffer wrapped, and trace without threads or times. The causes are read from
-// the registers of the trace units: TRCCONFIGR says what was asked for, and TRCIDR0 and TRCIDR2 say what a
-// CPU can trace.
+// Makes the findings (problems, each with its fix) that only CoreSight instruction trace can have: trace that
+// stopped while the buffer wrapped, and trace without threads or times. The causes are read from the
+// registers of the trace units: TRCCONFIGR says what was asked for, and TRCIDR0 and TRCIDR2 say what a CPU
+// can trace.
 //
-// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
-// the perf.data. `TraceHealth` is the sum of what decoding has met.
+// The `Recording` is the index of the perf.data, and `TraceHealth` is the sum of what decoding has met.
 
 import { formatCpus, plural } from "../../base/format.ts";
 import { type Finding, note, warning } from "../../perf/finding.ts";
@@ -22,8 +21,8 @@ import { ofLoss, ofWholeTrace } from "./extents.ts";
 import type { SourceFindings } from "./source-findings.ts";
 
 /**
- * The driver of the Trace Buffer Extension (TRBE) flags a buffer when the trace stopped while it found more
- * room.
+ * Explains PERF_AUX_FLAG_COLLISION. The driver of the Trace Buffer Extension (TRBE) sets that flag if tracing
+ * stopped while the driver looked for more room.
  */
 function collisions(recording: Recording): Finding {
   const { collidedAux } = recording.losses;
@@ -38,10 +37,7 @@ function collisions(recording: Recording): Finding {
 interface Explanation {
   cause: string;
   fix: string;
-  /**
-   * The fix, as an edit of the user's `perf record` command. An event term that is set to undefined is
-   * removed.
-   */
+  /** The fix as an edit of the `perf record` command. An event's term that is set to undefined is removed. */
   change?: CommandChange;
 }
 
@@ -67,9 +63,7 @@ function whyNoThreadIds(units: TraceUnit[]): Explanation {
   };
 }
 
-/**
- * Reports trace that names no threads. That is a warning if threads can share a buffer, and otherwise a note.
- */
+/** Reports trace that names no threads: with a warning if threads can share a buffer, else with a note. */
 function threads(recording: Recording, health: TraceHealth): Finding | undefined {
   // With `--per-thread`, each buffer is one thread's, so the trace needs no IDs.
   if (recording.perThread || health.namesThreads) return undefined;

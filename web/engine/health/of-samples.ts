@@ -1,9 +1,8 @@
-// The problems of a profile of samples, each with what to do about it: samples that were lost, stacks that
-// Sightline does not read, and samples that have no function name.
+// Makes the findings (problems, each with its fix) about a profile of samples: samples that were lost, stacks
+// that Sightline does not read, and samples that have no function name.
 //
-// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
-// the perf.data. `recording.sampled` lists the events that have ordinary samples. An image is a mapped binary
-// or anonymous region, and its ID is its index in the capture's list of images.
+// The `Recording` is the index of the perf.data, and its `sampled` lists the events that have
+// PERF_RECORD_SAMPLEs. An image is a mapped binary or anonymous region.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatList, formatShare, plural } from "../../base/format.ts";
@@ -12,17 +11,17 @@ import type { Recording } from "../../perf/recording.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { FunctionRow, Summary } from "../summary/summary.ts";
 import { corrected, withLargerDataBuffer } from "./corrections.ts";
+import { ofLoss } from "./extents.ts";
 
 export function lostSamplesFinding(recording: Recording): Finding | undefined {
-  const { count, offset } = recording.losses.samples;
+  const { count } = recording.losses.samples;
   if (!count || !recording.sampled.length) return undefined;
   const taken = count + sum(recording.sampled.map(({ samples }) => samples));
   return warning("lost-samples", {
     message: `${formatCount(count)} of ${plural(taken, "sample")} (${formatShare(count / taken)}) were lost while recording. Samples are lost in bursts, so what ran in the busiest moments is under-counted.`,
     fix: "Record with a larger data buffer (`-m SIZE`), or sample less often.",
     command: withLargerDataBuffer(recording),
-    extent: extent(count, "sample"),
-    offset,
+    ...ofLoss(recording.losses.samples, "sample"),
   });
 }
 
@@ -38,8 +37,7 @@ export function unreadStacksFinding(recording: Recording): Finding | undefined {
 }
 
 /** Code without a symbol is named by its binary and offset, between brackets. */
-export const isUnnamed = ({ name }: Pick<FunctionRow, "name">): boolean =>
-  name.startsWith("[") && name.endsWith("]");
+const isUnnamed = ({ name }: FunctionRow): boolean => name.startsWith("[") && name.endsWith("]");
 
 function howToName(recording: Recording, image: number): string {
   const { kind } = recording.images[image];
@@ -52,8 +50,7 @@ function howToName(recording: Recording, image: number): string {
 }
 
 /**
- * Warns if over half of the samples have no name. Missing binaries have their own findings, and do not count
- * here.
+ * Warns if over half of the samples have no name. Missing binaries are left out, being reported elsewhere.
  */
 export function unnamedFinding(
   recording: Recording,
@@ -72,7 +69,7 @@ export function unnamedFinding(
   const unnamed = [...byImage.values()].sort((a, b) => b.count - a.count);
   const count = sum(unnamed.map((each) => each.count));
   if (2 * count <= summary.count) return undefined;
-  const names = formatList([...new Set(unnamed.map(({ binary }) => binary))], /* maxListed */ 3);
+  const names = formatList([...new Set(unnamed.map(({ binary }) => binary))]);
   return warning("mostly-unnamed", {
     message: `${formatShare(count / summary.count)} of the samples have no function name. They are in ${names}.`,
     fix: howToName(recording, unnamed[0].image),

@@ -1,10 +1,9 @@
-// The problems that only a capture of SPE samples can have, each with what to do about it: collisions, an
-// unknown CPU model, and samples without threads or times.
-//
-// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
-// the perf.data. `TraceHealth` is the sum of what decoding has met.
+// Makes the findings (problems, each with its fix) that only SPE samples can have: collisions, an unknown CPU
+// model, and samples without threads or times. The `Recording` is the index of the perf.data, `TraceHealth`
+// is the sum of what decoding has met, and `corrected` gives the user's `perf record` command with a change
+// applied.
 
-import { formatList, plural } from "../../base/format.ts";
+import { formatHex, formatList, plural } from "../../base/format.ts";
 import { extent, type Finding, note, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
@@ -12,15 +11,12 @@ import { corrected } from "./corrections.ts";
 import { ofLoss, ofWholeTrace } from "./extents.ts";
 import type { SourceFindings } from "./source-findings.ts";
 
-/** The sampling interval that is assumed if the capture does not give one. */
+/** The sampling interval, in operations, that is assumed if the capture does not give one. */
 const ASSUMED_INTERVAL = 4096;
 /** The suggested command samples this many times less often. */
 const INTERVAL_FACTOR_AGAINST_COLLISIONS = 4;
 
-/**
- * SPE follows one operation at a time. A collision is a sample that falls due while the last is still being
- * followed.
- */
+/** SPE follows one operation at a time. A sample collides if it falls due before the previous one is done. */
 function collisions(recording: Recording): Finding {
   const interval = INTERVAL_FACTOR_AGAINST_COLLISIONS * (recording.sampling.interval ?? ASSUMED_INTERVAL);
   return warning("spe-collisions", {
@@ -32,7 +28,10 @@ function collisions(recording: Recording): Finding {
   });
 }
 
-/** Each CPU model has its own numbers for the memory level that served a load. */
+/**
+ * Reports CPU models whose "data source" values, which say what served a load, the decoder does not know.
+ * Each model has its own values. `knowsModel` takes the model's MIDR_EL1.
+ */
 function cpuModel(recording: Recording, knowsModel: (midr: number) => boolean): Finding | undefined {
   if (!recording.trace) return undefined;
   const { speCpus } = recording.trace;
@@ -43,7 +42,7 @@ function cpuModel(recording: Recording, knowsModel: (midr: number) => boolean): 
   const models = recording.trace.models.filter(({ cpu }) => hasSpe(cpu));
   const unknown = models.filter(({ midr }) => !knowsModel(midr));
   if (models.length && !unknown.length) return undefined;
-  const midrs = new Set(unknown.map(({ midr }) => `0x${midr.toString(16)}`));
+  const midrs = new Set(unknown.map(({ midr }) => formatHex(midr)));
   const cause = unknown.length
     ? `The data sources of CPU model ${formatList([...midrs])} are not known`
     : "The capture does not name its CPU model";

@@ -1,9 +1,6 @@
-// Lists the problems that decoding the trace has shown, each with what to do about it. The trace is decoded
-// in pieces, and some problems can be told only once every piece has been seen.
-//
-// A piece is the few megabytes of trace that one worker decodes on its own. The scanner runs the passes over
-// the trace. A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our
-// index of the perf.data. `TraceHealth` is the sum of what decoding has met.
+// Lists the findings (problems, each with its fix) that decoding the trace has shown. The scanner has workers
+// decode the trace in pieces of a few megabytes, and some problems can be told only once every piece has been
+// seen. `TraceHealth` is the sum of what decoding has met, and the `Recording` is the index of the perf.data.
 
 import { sum } from "../../base/collections.ts";
 import { formatBytes, formatCount, plural } from "../../base/format.ts";
@@ -17,10 +14,7 @@ import { ofWholeTrace } from "./extents.ts";
 import { gapFindings } from "./gaps.ts";
 import { binaryFindings, type BinaryStatuses } from "./of-binaries.ts";
 
-/**
- * `lost` has the pieces on which workers crashed, by index. The finding points at the start of the first in
- * the file.
- */
+/** `lost` has the pieces on which workers crashed, by index. The finding points at the first such piece. */
 function crashFinding({ auxSegments }: Recording, { lost, pieces }: Scanner): Finding | undefined {
   const indexes = [...lost.keys()].sort((a, b) => a - b);
   const error = lost.get(indexes[0])?.error;
@@ -65,6 +59,7 @@ function timeFinding(recording: Recording, health: TraceHealth): Finding | undef
   });
 }
 
+/** Reports SPE samples of operations that did not retire. */
 function speculativeFinding(
   recording: Recording,
   { speculative, decoded }: TraceHealth,

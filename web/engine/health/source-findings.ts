@@ -1,7 +1,6 @@
-// The interface through which a source (CoreSight or SPE) adds the findings that only it can have.
-// A finding is a problem of a capture, with its fix. docs/findings.md lists them all.
-//
-// The recording is our index of the perf.data. `TraceHealth` is the sum of what decoding has met.
+// The interface through which CoreSight and SPE each add the findings (problems of a capture, with their
+// fixes) that only they can have. docs/findings.md lists all findings. The `Recording` is the index of the
+// perf.data, and `TraceHealth` is the sum of what decoding has met.
 
 import type { Finding } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -10,11 +9,12 @@ import type { TraceHealth } from "../decode/health-log.ts";
 /** A method returns undefined where it finds nothing. */
 export interface SourceFindings {
   /**
-   * Says what PERF_AUX_FLAG_COLLISION means, which differs between the drivers. It is called if any record
-   * has it.
+   * Explains PERF_AUX_FLAG_COLLISION, whose meaning depends on the driver. It is called if a record has it.
    */
   collisions(recording: Recording): Finding;
-  /** `knowsModel` says whether the data sources of the CPU model with this MIDR are known. */
+  /**
+   * `knowsModel` says whether the decoder knows SPE's data source values for the CPU model with this MIDR.
+   */
   cpuModel?(recording: Recording, knowsModel: (midr: number) => boolean): Finding | undefined;
   /** Says why threads are unknown. It is called once all of the trace has been decoded. */
   threads(recording: Recording, health: TraceHealth): Finding | undefined;

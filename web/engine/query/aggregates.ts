@@ -1,18 +1,17 @@
-// Runs a pass over the trace that fills aggregates, and merges them across the pieces of the trace. An
-// aggregate is a table with a key and rows that add up, such as the samples of each cache line. The C++ core
-// defines them in core/aggregates, and a query asks for those that it needs by name.
-//
-// A piece is the few megabytes of trace that one worker decodes on its own. A `Control` has a job's abort
-// signal and its progress callback.
+// Runs a pass over the trace that fills aggregates. An aggregate is a table with a key and rows that add up,
+// such as the samples of each cache line. Our C++ core defines them in core/aggregates, and an analysis asks
+// for the aggregates that it needs by name. Workers fill them for each few megabytes of trace, and this file
+// merges the workers' tables.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import type { AggregateMerger, AggregateRequest, AggregateRows } from "../../core/module.ts";
+import type { NumberColumn } from "../../core/columns.ts";
+import type { AggregateRequest, AggregateRows } from "../../core/module.ts";
 import type { ScanRequest } from "../decode/scan-request.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { QueryContext } from "./context.ts";
 
-export type AggregateName = keyof AggregateRows;
+type AggregateName = keyof AggregateRows;
 
 /** The totals of all that passes the filter. The latencies are those of SPE samples, in cycles. */
 export interface SampleTotals {
@@ -23,7 +22,13 @@ export interface SampleTotals {
 }
 
 /** An aggregate as the core gives it: one typed array for each field. */
-export type AggregateTable = ReturnType<AggregateMerger["tables"]>[string];
+export interface AggregateTable {
+  /** The number of rows. */
+  length: number;
+  columns: Record<string, NumberColumn | BigUint64Array>;
+  /** See `errors` in `Aggregates`. */
+  error?: number;
+}
 
 /** The result of a pass, with each aggregate as columns. */
 export interface AggregateColumns<Names extends AggregateName> extends SampleTotals {
@@ -35,8 +40,8 @@ export type Aggregates<Names extends AggregateName> = SampleTotals & {
   [Name in Names]: AggregateRows[Name][];
 } & {
   /**
-   * A table that outgrows its budget drops its cheapest rows. This estimates, for each table, the most cycles
-   * that any one row lacks for that reason.
+   * A table that outgrows its memory budget drops the rows with the least latency. For each table, this
+   * estimates the most cycles that any one row lacks for that reason.
    */
   errors: Partial<Record<Names, number>>;
 };
@@ -64,9 +69,7 @@ export function rowsOf<Name extends AggregateName>(
   return rows as AggregateRows[Name][];
 }
 
-/**
- * Makes one pass, and leaves the aggregates as columns, for a query that needs few of their rows as objects.
- */
+/** Makes one pass, and leaves the aggregates as columns, for a caller that needs few rows as objects. */
 export async function aggregateColumns<Names extends AggregateName>(
   { core, scanner }: QueryContext,
   scan: Pick<ScanRequest, "filter" | "every"> & { aggregates: WantedAggregates<Names> },

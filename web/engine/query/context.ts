@@ -1,6 +1,6 @@
-// The parts of an open capture that a query (one question about it, which an analysis defines) can use. A
-// bundle is our zip of a capture with its binaries and source files. The recording is our index of the
-// perf.data. A summary has the counts by function, thread and CPU.
+// The parts of an open capture that a query (one question about the capture) can use. A bundle is our zip of
+// a capture with its binaries and source files. An image is a mapped binary or anonymous region. A summary
+// has the counts by function, thread and CPU.
 
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -15,20 +15,19 @@ import type { Memo } from "../memo.ts";
 import type { SummaryContext } from "../summary/context.ts";
 import type { Summary } from "../summary/summary.ts";
 
-/**
- * The index of a capture and its first results. A bundle stores them, so that it opens without being decoded.
- */
+/** The first results for a capture. A bundle stores them, so that it opens without being decoded. */
 export interface SavedResults {
+  /** The index of the perf.data. */
   recording: Recording;
   /** The times, threads and problems of each piece, the few megabytes of trace that one worker decodes. */
   pieceNotes: PieceNotes;
-  /** The status of each binary that ran, by its index in the recording's images. */
+  /** The status of each binary that ran, by image ID. */
   binaries: Map<number, BinaryStatus>;
-  /** The summary has IDs of functions, and this says how they were given out. */
+  /** The summary refers to functions by ID, and this says which IDs each binary's functions were given. */
   functionIds: FunctionIds;
   /** The summary of the whole capture, with the call tree. */
   summary: Summary;
-  /** The results of queries without a filter or options, by the `cacheAs` of the query. */
+  /** The results of queries without a filter or options, by the name under which each query is cached. */
   answers: Record<string, unknown>;
 }
 
@@ -43,10 +42,7 @@ export interface QueryContext extends SummaryContext {
   code: CodeReader;
   /** The text of source files. */
   sourceFiles: SourceFiles;
-  /**
-   * The results of whole queries. They are forgotten when any file is added, even if it has only debug
-   * information.
-   */
+  /** The final results of queries. They are forgotten when any binary or debug file is added. */
   answers: Memo;
   /** The results that came with a bundle. They hold until a binary is added. */
   saved?: SavedResults;

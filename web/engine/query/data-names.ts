@@ -1,6 +1,5 @@
-// Names the variable and the mapping that a sampled data address lies in.
-//
-// An image is a mapped binary or anonymous region, and its ID is its index in the capture's list of images.
+// Names the variable and the mapping in which the data address of an SPE sample lies, for reports and
+// filters.
 
 import { STACK_OBJECT } from "../../core/enums.ts";
 import type { QueryContext } from "./context.ts";
@@ -19,8 +18,9 @@ function kindOfAnonymousMapping(path: string): DataName["kind"] {
 }
 
 /**
- * `image` is the index of the mapped file or region, and `object` that of a variable in it. An `object` of
- * `STACK_OBJECT` means a thread's stack, and a higher one means no variable.
+ * The decoder has already turned the address into two numbers. `image` is the index of the mapped file or
+ * region in `recording.images`, and `object` is the index of a variable among that file's symbols. An
+ * `object` of `STACK_OBJECT` means a thread's stack, and a higher value means no variable.
  */
 export function nameData({ symbols, recording }: QueryContext, image: number, object: number): DataName {
   if (object === STACK_OBJECT) return { mapping: "[stack]", kind: "stack" };

@@ -5,9 +5,7 @@ import type { FunctionRow } from "../summary/summary.ts";
 
 const MAX_SUGGESTIONS = 5;
 
-/**
- * The Levenshtein distance: how many characters must be inserted, deleted or replaced to turn `a` into `b`.
- */
+/** The Levenshtein distance: how many characters must be inserted, deleted or replaced to make `b` of `a`. */
 function editDistance(a: string, b: string): number {
   let previousRow = Array.from({ length: b.length + 1 }, (_, n) => n);
   for (let i = 0; i < a.length; i++) {
@@ -20,10 +18,7 @@ function editDistance(a: string, b: string): number {
   return previousRow[b.length];
 }
 
-/**
- * A name that contains the wanted one is nearer than any misspelling, and the shortest such name is the
- * nearest.
- */
+/** A name that contains `wanted` is nearer than any misspelling, and the shortest such name is nearest. */
 function distanceBetween(wanted: string, name: string): number {
   // This is below 1, the least edit distance of a misspelling, and grows with the length of the name.
   if (name.includes(wanted)) return 1 - 1 / name.length;
@@ -44,7 +39,8 @@ function nearestNames(wanted: string, names: string[]): string[] {
 }
 
 /**
- * Returns the IDs of those of `functions` that have the name. A C++ name can be given without its parameters.
+ * Returns the IDs of the functions with this name, which for C++ can lack its parameters. If there is no such
+ * function, it throws an InputError that suggests similar names.
  */
 export function functionsNamed(wanted: string, functions: readonly FunctionRow[]): number[] {
   const exact = functions.filter(({ name }) => name === wanted);

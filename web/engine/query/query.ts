@@ -1,8 +1,7 @@
-// A query is one question about a capture, such as "which cache lines are contended?". Analyses define
-// queries, and the page, the command line, the library and the exporters run them through `Capture.query`.
-//
-// A bundle is our zip of a capture with its binaries and source files. A `Control` has a job's abort signal
-// and its progress callback. A resolved filter has IDs in place of the names of functions and variables.
+// A query is one question about a capture, such as "which cache lines are contended?". The folders of
+// web/analyses define queries, and the page, the command line and the library run them through
+// `Capture.query`. This file checks that the capture can answer a query, resolves its filter (replaces the
+// names of functions and variables by IDs), and caches its result.
 
 import type { Control } from "../../base/control.ts";
 import { type Filter, type ResolvedFilter, selectsAll } from "../filter.ts";
@@ -12,13 +11,11 @@ import { resolveFilter } from "./resolve-filter.ts";
 
 export interface Query<Options, Result> extends Requirement {
   /**
-   * If a query has this name, its latest results are cached under it. A bundle can then also carry the result
-   * that the query gives without a filter or options.
+   * If this is set, the query's latest results are cached under this name. The result without a filter or
+   * options can then also be saved with the capture, and is found in `context.saved` when that is opened.
    */
   cacheAs?: string;
-  /**
-   * The result is plain data, which can be sent to another thread, or else a stream of batches of such data.
-   */
+  /** The result is plain data, which can be sent to another thread, or a stream of batches of such data. */
   run(
     context: QueryContext,
     filter: ResolvedFilter,
@@ -27,9 +24,7 @@ export interface Query<Options, Result> extends Requirement {
   ): Result | Promise<Result>;
 }
 
-/**
- * Two results are kept, because the page runs a query both on the whole capture and on the user's selection.
- */
+/** Two results are kept, as the page runs a query both on the whole capture and on the user's selection. */
 const CACHED_RESULTS_PER_QUERY = 2;
 
 export async function runQuery<Options extends object, Result>(

@@ -1,9 +1,9 @@
-// The one place that tells users why a capture cannot answer a query or take a filter, and what to do
-// instead.
+// Throws the errors that tell users why a capture cannot answer a query (a question about it) or take a
+// filter, and what to do instead.
 //
-// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. A capability is something
-// that a source's data contains, such as latencies, and `source.has` lists them. `filter.sampled` names an
-// event whose ordinary samples are meant, in place of the trace.
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples (PERF_RECORD_SAMPLE). A
+// capability is something that a source's data contains, such as latencies, and `source.has` lists them.
+// `filter.sampled` names an event whose ordinary samples are to be counted in place of the trace.
 
 import { InputError } from "../../base/input-error.ts";
 import { typicalRecordCommand } from "../../perf/advice/recipes.ts";
@@ -17,9 +17,9 @@ type IndexedCapture = Pick<QueryContext, "info" | "recording">;
 
 /** What a query needs of a capture. */
 export interface Requirement {
-  /** A query without this works on any capture, even on one of which nothing can be decoded. */
+  /** A query that needs no capability works on any capture, even if nothing in it can be decoded. */
   needs?: Capability;
-  /** Begins the refusal, in the plural: "Executed ranges need instruction trace". */
+  /** The plural noun that begins the error, such as "Executed ranges" in "Executed ranges need…". */
   subject?: string;
 }
 
@@ -41,9 +41,7 @@ function requireTraceSource({ info }: IndexedCapture): Source {
       );
 }
 
-/**
- * Returns the source of the data that the filter means. Throws the reason if the capture has no such data.
- */
+/** Returns the source that is counted with this filter. It throws an InputError if there is no such data. */
 export function requireSource(capture: IndexedCapture, filter: Filter): Source {
   return sampledEventOf(capture.recording, filter.sampled) ? PERF_SAMPLES : requireTraceSource(capture);
 }

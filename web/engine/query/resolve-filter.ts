@@ -1,10 +1,8 @@
 // Turns the names in a filter (of functions, binaries, variables and mappings) into the IDs and offsets that
-// the decoders compare. A name is looked up among what ran or was sampled, so that a misspelled one is an
+// the decoders compare. A name is looked up among what ran or was sampled, so that a misspelled name is an
 // error, and not an empty result.
 //
-// An image is a mapped binary or anonymous region, and its ID is its index in the capture's list of images. A
-// summary has the counts by function, thread and CPU. A `Control` has a job's abort signal and its progress
-// callback.
+// An image is a mapped binary or anonymous region. A summary has the counts of every function that ran.
 
 import type { Control } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
@@ -18,10 +16,7 @@ import { nameData } from "./data-names.ts";
 import { functionsNamed } from "./function-names.ts";
 import { refuseUnusableFilter } from "./refusals.ts";
 
-/**
- * An empty list of ranges would let everything through, so each list starts with this range that holds
- * nothing.
- */
+/** An empty list of ranges would let everything through, so each list starts with this empty range. */
 const EMPTY_RANGE: ImageRange = { image: 0, from: 0n, until: 0n };
 const MAX_LISTED_NAMES = 8;
 
@@ -40,11 +35,10 @@ function refuseUnknownNames(
 }
 
 /**
- * Keeps the rows with a wanted name. A name that no row has exactly may be a C++ name without its parameters.
+ * Keeps the functions with a wanted name. A name without an exact match may be C++ without its parameters.
  */
 function withFunctionNames(rows: FunctionRow[], wanted: readonly string[]): FunctionRow[] {
-  // A search on the page can select thousands of functions by their exact names, so those are matched through
-  // sets.
+  // A search on the page can select thousands of functions by exact name, hence the sets.
   const allNames = new Set(rows.map(({ name }) => name));
   const wantedNames = new Set(wanted);
   const inexactIds = wanted
@@ -53,6 +47,7 @@ function withFunctionNames(rows: FunctionRow[], wanted: readonly string[]): Func
   return rows.filter(({ id, name }) => wantedNames.has(name) || inexactIds.includes(id));
 }
 
+/** Resolves the filter's functions and binaries to function IDs, and its `code` addresses to file offsets. */
 async function resolveCode(
   context: QueryContext,
   { functions, binaries = [], code = [], sampled }: Filter,
@@ -89,14 +84,14 @@ async function resolveCode(
   };
 }
 
+/** Resolves the filter's variables and mappings to `objects`, each a range of one variable's index. */
 async function resolveData(
   context: QueryContext,
   { data: variables = [], mappings = [] }: Filter,
   control: Control,
 ): Promise<Pick<ResolvedFilter, "objects">> {
   if (variables.length === 0 && mappings.length === 0) return {};
-  // This pass lists the variables and mappings that samples touched. `object` is a variable's index in its
-  // image.
+  // This pass lists the variables and mappings that samples touched. `object` is a variable's index.
   const { data } = await aggregate(context, /* filter */ {}, { names: ["data"] }, control);
   const sampled = data.map(({ image, object }) => ({ image, object, ...nameData(context, image, object) }));
   refuseUnknownNames(
@@ -117,10 +112,7 @@ async function resolveData(
   return { objects: [EMPTY_RANGE, ...objects] };
 }
 
-/**
- * Looking names up can take a pass over the capture. That pass reports no progress, as the query's own
- * follows.
- */
+/** Looking names up can take a pass over the capture. It reports no progress, as the main pass follows. */
 export async function resolveFilter(
   context: QueryContext,
   filter: Filter,

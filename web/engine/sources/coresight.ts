@@ -1,17 +1,17 @@
-// CoreSight instruction trace (ETMv3, PTM, ETMv4 and ETE) as a source. Its decoder is in
-// core/sources/coresight.
+// Tells the engine how to have CoreSight instruction trace (ETMv3, PTM, ETMv4 and ETE) decoded, and how to
+// read the results. The decoder itself is in core/sources/coresight, and `PieceSource` explains each member.
 //
-// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. A piece is the few megabytes
-// of trace that one worker decodes on its own. A segment is the trace of one AUX record. A thread slice is
-// what one thread ran on one CPU without a break, within one piece. `PieceSource` explains the members.
+// Workers decode pieces of a few megabytes, which may be cut out of a segment, the trace of one AUX record. A
+// result's `slices` has a row for each unbroken run of one thread on one CPU.
 
 import { sum } from "../../base/collections.ts";
 import type { EtmResult } from "../../core/module.ts";
 import { Configr, type TraceUnit } from "../../perf/trace-info.ts";
+import { countsOf } from "../counts/profile.ts";
 import type { PieceSource, Resynchronizer } from "../decode/piece-source.ts";
 import { NO_CAPABILITIES } from "../source.ts";
 
-/** The trace has sync packets, so a worker finds by itself where to start, and is never wrong. */
+/** After a cut, a worker finds the next sync packet by itself, so its start needs no check. */
 const AT_SYNC_PACKETS: Resynchronizer<EtmResult> = {
   knownSkip: () => undefined,
   wasGuessRight: () => true,
@@ -20,9 +20,10 @@ const AT_SYNC_PACKETS: Resynchronizer<EtmResult> = {
 
 /** Whether the trace after a sync packet can be decoded without anything that came before it. */
 function startsAfreshAtSync(unit: TraceUnit): boolean {
-  // ETMv3 and PTM are left to OpenCSD, which is given whole segments. Only they have an ETMIDR.
+  // Only ETMv3 and PTM have an ETMIDR. Arm's library OpenCSD decodes them, and is given whole segments.
   const isEtmV3OrPtm = Boolean(unit.etmidr);
-  // TRCIDR8 is the maximum speculation depth. A commit can be of instructions from before the sync.
+  // TRCIDR8 is the maximum speculation depth. With speculation, a packet can commit instructions that were
+  // traced before the sync.
   const speculates = Boolean(unit.idr8);
   const usesReturnStack = Boolean(unit.configr & Configr.RETURN_STACK);
   return !isEtmV3OrPtm && !speculates && !usesReturnStack;
@@ -62,7 +63,7 @@ export const CORESIGHT: PieceSource<EtmResult> = {
 
   addToProfile(profile, { profile: columns }) {
     for (let row = 0; row < columns.function.length; row++) {
-      profile.countsOf(columns.function[row]).count += columns.instructions[row];
+      countsOf(profile, columns.function[row]).count += columns.instructions[row];
     }
   },
 };

@@ -1,7 +1,6 @@
-// The list of all sources: the kinds of data that Sightline can read from a capture.
-//
-// CoreSight and SPE are decoded by workers in pieces of a few megabytes. A capability is something that a
-// source's data contains, such as latencies. The recording is our index of the perf.data.
+// The list of all sources, which are the kinds of data that Sightline can read from a capture. A
+// `PieceSource` (CoreSight or SPE) is AUX trace that workers decode in pieces of a few megabytes. A
+// capability is something that a source's data contains, such as latencies.
 
 import type { Recording } from "../../perf/recording.ts";
 import type { PieceSource } from "../decode/piece-source.ts";
@@ -22,17 +21,12 @@ export const NO_TRACE: PieceSource = {
   has: NO_CAPABILITIES,
 };
 
-/**
- * Returns the source that decodes the recording's AUX trace, or undefined if there is no such trace or
- * source.
- */
+/** Returns the source for a capture's AUX trace, or undefined if it has none, or none of a kind we decode. */
 export function traceSourceOf({ trace }: Recording): PieceSource | undefined {
   return PIECE_SOURCES.find(({ kind }) => kind === trace?.kind);
 }
 
-/** Returns the source that a message recommends to someone whose capture lacks the capability. */
+/** Returns the source to recommend to a user whose capture lacks the capability. Each capability has one. */
 export function sourceWith(capability: Capability): Source {
-  const source = SOURCES.find(({ has }) => has[capability]);
-  if (!source) throw new Error(`no source has the capability ${capability}`);
-  return source;
+  return SOURCES.find(({ has }) => has[capability])!;
 }

@@ -1,9 +1,9 @@
-// Ordinary samples (PERF_RECORD_SAMPLE), such as `perf record -g` writes, as a source.
-// A capture can have samples of several events, and trace besides. A query counts one event or the trace.
+// Describes ordinary samples (PERF_RECORD_SAMPLE) as a source, which is a kind of data like CoreSight trace
+// or SPE. A capture can have samples of several events, and trace besides, but a report counts only one event
+// or the trace. This file decides which.
 //
-// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. The recording is our index of
-// the perf.data. Its `sampled` lists the events that have ordinary samples, and its `auxSegments` are the
-// trace.
+// The `Recording` is the index of the perf.data. Its `sampled` lists the events that have ordinary samples,
+// and its `auxSegments` are the trace.
 
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -20,9 +20,7 @@ export const PERF_SAMPLES: Source = {
   description: "ordinary samples",
 };
 
-/**
- * A part of an event's name will do if it fits only one event: `cycles` names `cycles:u` or `cpu/cycles/`.
- */
+/** A part of a name will do if it fits only one event: `cycles` names `cycles:u` or `cpu/cycles/`. */
 export function eventNamed({ sampled }: Recording, name: string): SampledEvent | undefined {
   const exact = sampled.find((event) => event.name === name);
   if (exact) return exact;
@@ -33,8 +31,8 @@ export function eventNamed({ sampled }: Recording, name: string): SampledEvent |
 }
 
 /**
- * Returns the event whose samples a query counts, or undefined if it counts the trace. When no event is
- * named, a query counts the trace if there is any, and else the first event.
+ * Returns the event whose samples are counted, or undefined if the trace is counted. Without a `name`, that
+ * is the trace if there is any, and else the first event. An unknown name throws an InputError.
  */
 export function sampledEventOf(recording: Recording, name: string | undefined): SampledEvent | undefined {
   if (name === undefined) return recording.auxSegments.length > 0 ? undefined : recording.sampled.at(0);

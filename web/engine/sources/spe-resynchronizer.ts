@@ -10,9 +10,7 @@ import type { Resynchronizer } from "../decode/piece-source.ts";
 import type { Piece } from "../decode/plan.ts";
 
 export class SpeResynchronizer implements Resynchronizer<SpeResult> {
-  /**
-   * `skips` has, by the index of a piece, how many bytes the last record of the piece before reaches into it.
-   */
+  /** `skips` has the skip of each piece by its index, as learnt from the end of the piece before. */
   constructor(private readonly skips: Map<number, number>) {}
 
   knownSkip(piece: Piece): number | undefined {
@@ -21,7 +19,7 @@ export class SpeResynchronizer implements Resynchronizer<SpeResult> {
 
   /**
    * Padding between records makes a range of skips equivalent, and the worker reports that range. Only the
-   * first span can begin at a cut between pieces.
+   * first span can begin at a cut between pieces. A result without spans, as after a crash, counts as right.
    */
   wasGuessRight(piece: Piece, { edges }: SpeResult): boolean {
     if (edges.minSkip.length === 0) return true;

@@ -1,15 +1,17 @@
-// Samples of Arm's Statistical Profiling Extension (SPE) as a source. Its decoder is in core/sources/spe.
+// Tells the engine how to have the samples of Arm's Statistical Profiling Extension (SPE) decoded, and how to
+// read the results. The decoder itself is in core/sources/spe, and `PieceSource` explains each member of
+// `SPE`.
 //
-// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. A piece is the few megabytes
-// of trace that one worker decodes on its own. A profile has the counts of each function. `PieceSource`
-// explains the members of `SPE`.
+// Workers decode pieces of a few megabytes. In a piece's result, `threads` has the sums of each thread on
+// each CPU, and `profile` the sums of each function. Speculative samples are of operations that did not
+// retire.
 
 import { sum } from "../../base/collections.ts";
 import { MEMORY_LEVELS, OPERATIONS } from "../../core/enums.ts";
 import type { SpeResult } from "../../core/module.ts";
 import { toSums } from "../../core/sums.ts";
 import type { Recording } from "../../perf/recording.ts";
-import type { Profile } from "../counts/profile.ts";
+import { countsOf, type Profile } from "../counts/profile.ts";
 import type { PieceSource, PieceTotals } from "../decode/piece-source.ts";
 import { NO_CAPABILITIES } from "../source.ts";
 import { SpeResynchronizer } from "./spe-resynchronizer.ts";
@@ -27,6 +29,7 @@ function minTimelineShift({ auxSegments, timed }: Recording): number {
   const firstQuartile = auxSegments[Math.floor(0.25 * auxSegments.length)].time;
   const thirdQuartile = auxSegments[Math.floor(0.75 * auxSegments.length)].time;
   const durationBits = (thirdQuartile - firstQuartile).toString(2).length;
+  // The duration is at least 2 ** (durationBits - 1), and 2,048 is 2 ** 11.
   return Math.max(0, durationBits - 12);
 }
 
@@ -47,10 +50,10 @@ const STORE = OPERATIONS.indexOf("store");
 const BRANCH = OPERATIONS.indexOf("branch");
 const UNKNOWN_LEVEL = MEMORY_LEVELS.indexOf("unknown");
 
-/** A piece's profile has only the sums that cost decoding next to nothing. The other sums stay zero. */
+/** The decoder collects only the sums that are cheap to collect for each function. The others stay zero. */
 function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
   for (let row = 0; row < columns.function.length; row++) {
-    const counts = profile.countsOf(columns.function[row]);
+    const counts = countsOf(profile, columns.function[row]);
     counts.sums ??= toSums();
     const { sums } = counts;
 
@@ -72,8 +75,7 @@ function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
     for (let level = 0; level < MEMORY_LEVELS.length; level++) {
       const at = row * MEMORY_LEVELS.length + level;
       sums.execution += columns.executions[at];
-      // The sums by memory level are of loads, and the decoder puts all other operations under the unknown
-      // level.
+      // The sums by memory level are of loads alone, and the unknown level also has all other operations.
       if (level === UNKNOWN_LEVEL) continue;
       sums.levels[level] += columns.levels[at];
       sums.executions[level] += columns.executions[at];
@@ -92,8 +94,7 @@ export const SPE: PieceSource<SpeResult> = {
   kind: "spe",
   needsCode: false,
   pieceBytes: 8 << 20,
-  // `sightline report` makes a pass for its advice, and shows the profile right after that, which then costs
-  // no pass.
+  // `sightline report` makes a pass for its advice, and then shows the profile without another pass.
   cachesProfileOfEveryPass: true,
 
   canCutSegments: () => true,

@@ -1,10 +1,11 @@
-// The call tree behind flame graphs, folded stacks and comparisons. This file makes one from instruction
-// trace or from samples, and derives other trees from it. The page's main thread uses it too, so only
-// `joinedCallTree` may need the WebAssembly core.
+// The call tree behind flame graphs, folded stacks and comparisons. This file makes a tree from instruction
+// trace or from samples, and derives other trees from it. The page's main thread, which has no instance of
+// our C++ core, uses this file too. Only `joinedCallTree` needs the core.
 //
 // A finished tree has one element of each array for each node. Node 0 is the root, and the nodes are listed
-// depth first, so a parent comes before its children. A pause is a frame for time in which the thread's own
-// code did not run, such as an interrupt. A frame is "inferred" if the trace does not show it being entered.
+// depth first, so a parent comes before its children. A node's `self` is what ran in it without its callees.
+// A pause is a frame for time in which the thread's own code did not run, such as an interrupt. A frame is
+// "inferred" if the trace does not show it being entered.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { StackJoiner } from "../../core/replay-types.ts";
@@ -21,7 +22,7 @@ export interface CallTree extends TreeColumns {
 }
 
 /** A tree, and the ID by which the C++ core knows each of its `functions`. */
-interface TreeWithIds {
+export interface TreeWithIds {
   tree: CallTree;
   ids: number[];
 }
@@ -33,8 +34,7 @@ interface TreeWithIds {
 export function joinedCallTree(joiner: StackJoiner, symbols: Symbols): TreeWithIds {
   let ids: number[] = [];
   let functions: FunctionName[] = [];
-  // The core knows no names. It calls back with the tree's functions for their ranks, by which it sorts
-  // children.
+  // The core sorts children by name but knows no names, so it asks for each function's rank in that order.
   const { nodes, reachedMaxDepth } = joiner.callTree((functionIds) => {
     ids = [...functionIds];
     functions = ids.map((id) => symbols.nameOf(id));
@@ -48,7 +48,7 @@ export class CallChainTreeBuilder {
   private readonly root = new TreeNode();
   private readonly functionIndexById = new Map<number, number>();
 
-  /** `ids` are the functions of one sample's call chain, innermost first. */
+  /** `ids` are the functions of a call chain, innermost first. The sample stands for `period` events. */
   add(ids: readonly number[], period: number): void {
     const indexes = this.functionIndexById;
     let node = this.root;
@@ -94,8 +94,9 @@ function derivedTree(original: CallTree, root: TreeNode, functions = original.fu
 }
 
 /**
- * Sums the calls of each function, and its `self` values with those of its callees. What a recursive call
- * does counts once, and exception handlers do not count towards the code that they interrupt.
+ * Returns, for each of `tree.functions`, its number of calls and its `self` values added up with its
+ * callees'. Work within a recursive call counts once, and a pause does not count towards the code that it
+ * interrupts.
  */
 export function totalsByFunction(
   tree: CallTree,
@@ -125,10 +126,7 @@ export function totalsByFunction(
   return { total, calls };
 }
 
-/**
- * Turns a tree upside down: the outermost frames are the functions in which work was done, with their callers
- * below.
- */
+/** Turns a tree upside down: the root's children are where work was done, and their children are callers. */
 export function invertTree(tree: CallTree): CallTree {
   const root = new TreeNode();
   for (let leaf = 1; leaf < tree.parent.length; leaf++) {
@@ -145,8 +143,8 @@ export function invertTree(tree: CallTree): CallTree {
 }
 
 /**
- * Keeps only what ran in the chosen functions and their callees, with their outermost calls as the outermost
- * frames. What interrupts them is not their work, and is left out.
+ * Keeps only what ran in the chosen functions and their callees. The outermost calls of the chosen functions
+ * become the root's children. Pauses that interrupt them are not their work, and are left out.
  */
 export function treeUnderFunctions(tree: CallTree, isChosen: (name: FunctionName) => boolean): CallTree {
   const root = new TreeNode();
@@ -196,8 +194,8 @@ export function mergeTrees(
 }
 
 /**
- * For each node of `tree`, finds the node of `other` that has the same stack, or -1. Both come from
- * `mergeTrees`.
+ * For each node of `tree`, finds the node of `other` that has the same stack, or -1. Both trees must come
+ * from `mergeTrees`, which leaves only one function of each name and binary.
  */
 export function matchingNodes(tree: CallTree, other: CallTree): Int32Array {
   const otherIndexByKey = new Map(other.functions.map((name, index) => [functionKey(name), index]));

@@ -1,9 +1,7 @@
-// Puts the thread slices of instruction trace, each one thread's run on one CPU, into the order in which they
-// ran. They arrive by piece, the few megabytes of trace that one worker decodes. core/stacks/slice_order.h
-// does the ordering; this file tells it about the capture, and keeps each piece's result until its slices
-// have had their turn.
-//
-// The recording is our index of the perf.data.
+// Puts the thread slices of instruction trace, each one thread's unbroken run on one CPU, into the order in
+// which they ran. They arrive by piece, the few megabytes of trace that one worker decodes, and pieces of
+// different CPUs overlap in time. Our C++ core does the ordering (core/stacks/slice_order.h). This file tells
+// the core about the capture, and keeps each piece's result until all of its slices have been returned.
 
 import type { NumberColumn } from "../../core/columns.ts";
 import type { Core, EtmResult } from "../../core/module.ts";
@@ -12,7 +10,7 @@ import type { Recording } from "../../perf/recording.ts";
 import { Configr } from "../../perf/trace-info.ts";
 import type { Piece } from "../decode/plan.ts";
 
-/** A capture, and the pieces into which its trace has been divided. */
+/** The index of a perf.data (`recording`), and the pieces into which its trace has been divided. */
 export interface PlannedTrace {
   core: Core;
   recording: Recording;
@@ -40,17 +38,14 @@ export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans
     startsSegment: spans.map((span) => Number(span.offsetInSegment === 0)),
     cpu: segments.map((segment) => segment.cpu),
     isShared: segments.map((segment) => Number(segment.shared)),
-    // Without timestamps, every slice of a segment is given the time of its AUX record. With them, `opened`
-    // is a time before which none of the segment ran.
+    // `time` is when a segment was closed, and `opened` a time before which none of it ran. Without
+    // timestamps in the trace, all slices of a segment count as running at its `time`.
     earliest: segments.map((segment) => (hasTimestamps ? segment.opened : segment.time)),
     closed: segments.map((segment) => segment.time),
   };
 }
 
-/**
- * Returns one slice's part of a column that all slices of a piece share. `ends` says where each slice's part
- * ends.
- */
+/** Returns one slice's part of a column that a piece's slices share. `ends[row]` is where that part ends. */
 export function slicePart<Column extends NumberColumn | BigUint64Array>(
   column: Column,
   ends: ArrayLike<number>,
@@ -68,7 +63,7 @@ export class SliceOrder {
     this.order = new trace.core.SliceOrder(plannedSpans(trace));
   }
 
-  /** Takes the pieces in ascending order, and returns the slices that are now known to come next. */
+  /** The pieces must come in ascending order. Returns the slices that are now known to come next. */
   add(piece: Piece, result: EtmResult): OrderedSlice[] {
     const sliceCount = result.slices.span.length;
     if (sliceCount > 0) this.waiting.set(piece.index, { result, sliceCount });
@@ -85,9 +80,7 @@ export class SliceOrder {
     this.order.delete();
   }
 
-  /**
-   * Looks up the slices that the core has named by piece and row, and drops each result after its last slice.
-   */
+  /** Looks up slices that the core names by piece and row, and drops each result after its last slice. */
   private release(ids: ReturnType<CoreSliceOrder["finish"]>): OrderedSlice[] {
     return Array.from(ids.piece, (piece, index) => {
       const waiting = this.waiting.get(piece)!;

@@ -1,5 +1,6 @@
-// A call tree in its two forms: linked nodes while it is being built or transformed, and typed arrays once it
-// is finished. call-tree.ts builds trees of the first form, and flattens them with this file.
+// A call tree in its two forms: `TreeNode` objects while it is being built or transformed, and typed arrays
+// once it is finished, which are compact and quick to send between threads. call-tree.ts builds the first
+// form, and turns it into the second with `flatten`.
 
 import { compare } from "../../base/collections.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
@@ -13,15 +14,16 @@ export interface TreeColumns {
   parent: Uint32Array;
   /** An index into `functions`. */
   function: Uint32Array;
-  /** The instructions, or the periods of samples, in the function itself. */
+  /** The instructions, or the events that samples stand for (their periods), in the function itself. */
   self: Float64Array;
-  /** The same together with all callees. */
+  /** `self` together with that of all callees. */
   total: Float64Array;
   calls: Float64Array;
   /** This is 1 where the trace does not show the function being entered. */
   inferred: Uint8Array;
   /**
-   * For ordinary samples: how many fell in the function itself, and the sum of the squares of their periods.
+   * For perf's samples: how many fell in the function itself, and the sum of the squares of their periods,
+   * from which the sampling error is estimated.
    */
   samples?: Record<"count" | "squares", Float64Array>;
 }
@@ -32,11 +34,11 @@ export class TreeNode {
   sampleCount = 0;
   squares = 0;
   calls = 0;
-  /** This stays true only if every node that is merged into this one is inferred. */
+  /** Stays true only if the trace shows the entry of none of the nodes that are merged into this node. */
   isInferred = true;
   readonly children = new Map<number, TreeNode>();
 
-  /** The root's index has no meaning. */
+  /** `functionIndex` is an index into the tree's `functions`. The root's has no meaning. */
   constructor(readonly functionIndex = 0) {}
 
   /** Returns the child for a function, and adds it if it is new. */
@@ -64,7 +66,8 @@ export class TreeNode {
   }
 }
 
-function compareFunctions(a: FunctionName, b: FunctionName): number {
+/** Orders functions by name, and functions of the same name by binary and address. */
+export function compareFunctions(a: FunctionName, b: FunctionName): number {
   return compare(a.name, b.name) || a.image - b.image || compare(a.address ?? 0n, b.address ?? 0n);
 }
 
@@ -81,9 +84,7 @@ export function rankByName(functions: FunctionName[]): Uint32Array {
   return ranks;
 }
 
-/**
- * Lists the nodes and the index of each one's parent. It does not recurse, because trees can be very deep.
- */
+/** Lists the nodes and the index of each node's parent. It does not recurse, as trees can be very deep. */
 function listDepthFirst(root: TreeNode, ranks: Uint32Array): { nodes: TreeNode[]; parents: number[] } {
   const nodes: TreeNode[] = [];
   const parents: number[] = [];
@@ -112,8 +113,7 @@ function listDepthFirst(root: TreeNode, ranks: Uint32Array): { nodes: TreeNode[]
 export function flatten(root: TreeNode, functions: FunctionName[], hasSamples: boolean): TreeColumns {
   const { nodes, parents } = listDepthFirst(root, rankByName(functions));
   const totals = new Float64Array(nodes.map((node) => node.self));
-  // Children come after their parents, so going backwards completes each total before it is added to the
-  // parent's.
+  // Children follow their parents, so going backwards completes a total before it is added to the parent's.
   for (let index = nodes.length - 1; index > 0; index--) totals[parents[index]] += totals[index];
 
   const kept: number[] = [];

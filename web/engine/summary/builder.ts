@@ -1,50 +1,49 @@
-// Adds up what the workers made of the pieces of a trace into a summary: counts by function, thread and CPU.
-//
-// A piece is the few megabytes of trace that one worker decodes on its own. A partial summary is one that is
-// shown while decoding goes on. A function's weight is what it is ranked by: its execution latency for SPE,
-// and otherwise its count.
+// Adds up the workers' results, one for each few megabytes of trace, into a summary: the counts by function,
+// thread and CPU. A partial summary is one that is shown while decoding goes on. A function's weight is what
+// it is ranked by: its execution latency for SPE, and otherwise its count.
 
 import { earlier, later, sum } from "../../base/collections.ts";
 import { FOREVER } from "../../core/enums.ts";
 import type { PieceResult } from "../../core/module.ts";
+import type { StackJoiner } from "../../core/replay-types.ts";
 import { addSums, toSums } from "../../core/sums.ts";
 import { ActivityCounter } from "../counts/activity.ts";
-import { Profile, weightOf } from "../counts/profile.ts";
+import { type Profile, weightOf } from "../counts/profile.ts";
 import { timesOf } from "../counts/times.ts";
 import type { PieceActivity } from "../decode/piece-source.ts";
 import { joinedCallTree } from "../stacks/call-tree.ts";
-import type { ThreadStacks } from "../stacks/stacks.ts";
 import type { SummaryContext } from "./context.ts";
 import { addTotalsWithCallees, byWeight, type FunctionRow, type Summary } from "./summary.ts";
 import type { TimelineBuilder } from "./timeline.ts";
 
 /**
- * A partial summary has at most about this many functions, because naming and sorting more would hold up
- * decoding.
+ * A partial summary has at most about this many functions, as naming and sorting more would delay decoding.
  */
 const MAX_PARTIAL_FUNCTIONS = 4000;
 
 export class SummaryBuilder {
-  private readonly profile = new Profile();
+  private readonly profile: Profile = new Map();
   private readonly activity: ActivityCounter;
   private firstTime = FOREVER;
   private lastTime = 0n;
+  /** The number of SPE samples of operations that did not retire. */
   private speculative = 0;
 
   /**
-   * The builder feeds `timeline`. The caller feeds `stacks`, which also needs the pieces outside the
-   * selection.
+   * The builder adds each result to `timeline`. It only reads the call tree from `joiner`, which follows the
+   * call stacks. The caller adds the results to `joiner`, because that also needs the trace outside the
+   * filter.
    */
   constructor(
     private readonly context: SummaryContext,
     private readonly timeline?: TimelineBuilder,
-    private readonly stacks?: ThreadStacks,
+    private readonly joiner?: StackJoiner,
   ) {
     this.activity = new ActivityCounter(context.recording.names);
   }
 
   get isEmpty(): boolean {
-    return this.profile.byFunctionId.size === 0;
+    return this.profile.size === 0;
   }
 
   add(result: PieceResult): void {
@@ -60,7 +59,7 @@ export class SummaryBuilder {
     const { symbols, recording, scanner } = this.context;
     const { unit, has } = scanner.source;
     const rows = this.functionRows(isFinal);
-    const calls = this.stacks && joinedCallTree(this.stacks.joiner, symbols);
+    const calls = this.joiner && joinedCallTree(this.joiner, symbols);
     if (calls) addTotalsWithCallees(rows, calls, symbols);
 
     // For samples without times, the order of their buffers stands in for time. Instruction trace (the source
@@ -69,7 +68,7 @@ export class SummaryBuilder {
     return {
       unit,
       has,
-      count: sum(Float64Array.from(this.profile.byFunctionId.values(), ({ count }) => count)),
+      count: sum(Float64Array.from(this.profile.values(), ({ count }) => count)),
       speculative: this.speculative || undefined,
       functions: [...rows.values()].sort(byWeight),
       ...this.activity.lists(),
@@ -83,7 +82,7 @@ export class SummaryBuilder {
   private functionRows(isFinal: boolean): Map<number, FunctionRow> {
     const rows = new Map<number, FunctionRow>();
     const isKept = isFinal ? () => true : this.heaviestWeightsFilter();
-    for (const [id, counted] of this.profile.byFunctionId) {
+    for (const [id, counted] of this.profile) {
       const { count, sums, speculative } = counted;
       if (count === 0 && !speculative) continue;
       if (!isKept(weightOf(counted))) continue;
@@ -97,13 +96,13 @@ export class SummaryBuilder {
 
   /** Returns a test that passes the weights of the functions that a partial summary has room for. */
   private heaviestWeightsFilter(): (weight: number) => boolean {
-    const weights = Float64Array.from(this.profile.byFunctionId.values(), weightOf);
+    const weights = Float64Array.from(this.profile.values(), weightOf);
     const excess = weights.length - MAX_PARTIAL_FUNCTIONS;
     const minWeight = excess > 0 ? weights.sort()[excess] : 0;
     let ties = 0;
     return (weight) => {
       if (weight !== minWeight) return weight > minWeight;
-      // Any number of functions can have the least weight that is kept, so those are limited too.
+      // Any number of functions can have exactly `minWeight`, so their number is limited too.
       ties++;
       return ties <= MAX_PARTIAL_FUNCTIONS;
     };

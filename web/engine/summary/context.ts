@@ -1,6 +1,4 @@
-// The parts of an open capture that making a summary needs.
-//
-// A summary has the counts by function, thread and CPU.
+// The parts of an open capture that are needed to make a summary, the counts by function, thread and CPU.
 
 import type { Core } from "../../core/module.ts";
 import type { ByteSource } from "../../io/byte-source.ts";
@@ -21,12 +19,12 @@ export interface SummaryContext {
   scanner: Scanner;
   symbols: Symbols;
   /**
-   * Intermediate results that queries share. They are forgotten when a new binary changes what is decoded.
+   * Intermediate results that analyses share. They are forgotten when a new binary changes what is decoded.
    */
   memo: Memo;
   /** What summaries have seen so far. The report of the capture's problems draws on it. */
   seen: {
-    /** The indexes of the binaries in which ordinary samples fell. */
+    /** The binaries in which PERF_RECORD_SAMPLEs fell, as indexes into `recording.images`. */
     sampledImages: Set<number>;
     /** The last summary without a filter. */
     wholeSummary?: Summary;

@@ -1,14 +1,13 @@
-// Makes the summary of one event's ordinary samples (PERF_RECORD_SAMPLE), with the tree of their call chains.
-// The samples are not kept: each summary reads them from the file again, on this thread.
+// Makes the summary (the counts by function, thread and CPU) of one event's ordinary samples, which are
+// PERF_RECORD_SAMPLEs, with the tree of their call chains. The samples are not kept: each summary reads them
+// from the file again, on this thread. A sample's period is the number of events that it stands for.
 //
-// A summary has the counts by function, thread and CPU. The C++ core's `Locator` turns a sampled address into
-// an image (a mapped binary or anonymous region) and an offset in that. The recording is our index of the
-// perf.data.
+// The `Locator` of our C++ core turns a sampled address into an image (a mapped binary or anonymous region)
+// and an offset in that image.
 
-import { GUEST_IMAGE } from "../../core/enums.ts";
 import { earlier, getOrAdd, later, sum } from "../../base/collections.ts";
 import { toColumns } from "../../core/columns.ts";
-import { FOREVER } from "../../core/enums.ts";
+import { FOREVER, GUEST_IMAGE } from "../../core/enums.ts";
 import { createInflater } from "../../core/inflater.ts";
 import type { Locator } from "../../core/module.ts";
 import type { SampledEvent } from "../../perf/event-names.ts";
@@ -29,8 +28,8 @@ import {
 import { timelineBins } from "./timeline.ts";
 
 /**
- * All code of a virtual machine's guest counts as one function, which has the ID of the guest's placeholder
- * image. An image's ID serves as the function ID of all its code that has no symbols.
+ * All code of a virtual machine's guest counts as one function. An image's ID also serves as the function ID
+ * of its code without symbols, and `GUEST_IMAGE` is the image that stands for any guest.
  */
 const GUEST_FUNCTION_ID = GUEST_IMAGE;
 
@@ -41,9 +40,7 @@ function isAllowed(allowed: readonly number[] | undefined, id: number): boolean 
   return !allowed?.length || allowed.includes(id);
 }
 
-/**
- * Applies all of the filter but its functions, which are known only once the sample's address is looked up.
- */
+/** Applies the filter except for its functions, which are known only once the address is looked up. */
 function passesFilter({ cpus, pids, tids, times, els }: ResolvedFilter, sample: TimedSample): boolean {
   if (!isAllowed(cpus, sample.cpu) || !isAllowed(pids, sample.pid) || !isAllowed(tids, sample.tid))
     return false;

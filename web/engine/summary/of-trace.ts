@@ -1,31 +1,27 @@
-// Makes the summary of CoreSight trace or SPE samples, which workers decode in pieces. While that goes on,
-// the caller is given partial summaries, so that the page can show something at once.
+// Makes the summary (the counts by function, thread and CPU) of CoreSight trace or SPE samples, which workers
+// decode in pieces of a few megabytes. While that goes on, the caller is given partial summaries, so that the
+// page can show something at once.
 //
-// A summary has the counts by function, thread and CPU. A piece is the few megabytes of trace that one worker
-// decodes on its own.
+// A worker does not know the call stacks on which the threads of its piece begin. The `StackJoiner` of our
+// C++ core joins the calls and returns that the workers record into whole stacks, across pieces and CPUs.
 
 import { deleteWhenCollected } from "../../core/module.ts";
 import type { StackJoiner } from "../../core/replay-types.ts";
 import { type ResolvedFilter, selectsAll } from "../filter.ts";
-import { ThreadStacks } from "../stacks/stacks.ts";
+import { plannedSpans } from "../stacks/slice-order.ts";
 import { SummaryBuilder } from "./builder.ts";
 import type { SummaryContext } from "./context.ts";
 import type { Summary, SummaryOptions } from "./summary.ts";
 import { TimelineBuilder } from "./timeline.ts";
 
-/**
- * The interval between partial summaries starts at the minimum and doubles up to the maximum, since drawing
- * them slows decoding.
- */
+/** The interval between partial summaries doubles from the minimum to the maximum, as they slow decoding. */
 const MIN_INTERVAL_MS = 250;
 const MAX_INTERVAL_MS = 1000;
 /** The interval is also at least this many times as long as making the last partial summary took. */
 const MIN_INTERVAL_FACTOR = 9;
 /** The first partial summary waits at most this long for more of the cached pieces. */
 const MAX_WAIT_FOR_CACHED_MS = 60;
-/**
- * A trace of at most this many pieces is decoded so soon that an early partial summary would only flicker.
- */
+/** A trace of at most this many pieces is decoded so soon that an early partial summary would flicker. */
 const MAX_PIECES_OF_SHORT_TRACE = 4;
 
 function isShort({ scanner }: SummaryContext): boolean {
@@ -42,6 +38,7 @@ class PartialSchedule {
     this.dueAt = isFirstDelayed ? this.startedAt + MIN_INTERVAL_MS : 0;
   }
 
+  /** `isNextPieceReady` says that the next piece is cached, and so is worth a short wait. */
   runIfDue(isNextPieceReady: boolean, sendPartial: () => void): void {
     const before = performance.now();
     if (before < this.dueAt) return;
@@ -53,34 +50,34 @@ class PartialSchedule {
   }
 }
 
-/** Makes one pass. If it is given `stacks`, it fills them, and the summary has a call tree. */
+/** Makes one pass. If a `joiner` is given, the pieces are added to it, and the summary has a call tree. */
 async function summarizePieces(
   context: SummaryContext,
   filter: ResolvedFilter,
   options: SummaryOptions,
-  stacks?: ThreadStacks,
+  joiner?: StackJoiner,
 ): Promise<Summary> {
   const { core, recording, scanner } = context;
   const isUnfiltered = selectsAll(filter);
   const needsTimeline = isUnfiltered && options.timeline !== false;
   const timeline = needsTimeline ? new TimelineBuilder(core, recording, scanner.source) : undefined;
-  const builder = new SummaryBuilder(context, timeline, stacks);
+  const builder = new SummaryBuilder(context, timeline, joiner);
   const schedule = new PartialSchedule(isShort(context));
   // Stacks and the timeline need the pieces in their order. Mere counts can take the cached pieces first.
-  const scan = { filter, stacks: Boolean(stacks), timeline: needsTimeline, inAnyOrder: !stacks && !timeline };
+  const scan = { filter, stacks: Boolean(joiner), timeline: needsTimeline, inAnyOrder: !joiner && !timeline };
   try {
     for await (const { piece, result, counted, isNextReady } of scanner.scan(scan, options)) {
       // A piece outside the filter is not `counted`. It is visited only to follow the stacks through it.
       if (counted) builder.add(result);
       // Only instruction trace has slices (runs of one thread on one CPU), and with them stacks.
-      if ("slices" in result) stacks?.add(piece, result, counted);
+      if ("slices" in result) joiner?.add(piece.index, result.slices, result.stackRecords, counted);
       // A partial count of zero for a selection would be taken for the answer.
       const isWorthShowing = counted && (isUnfiltered || !builder.isEmpty);
       if (options.onPartial && isWorthShowing) {
         schedule.runIfDue(isNextReady, () => options.onPartial?.(builder.build(/* isFinal */ false)));
       }
     }
-    stacks?.finish();
+    joiner?.joinRemaining();
     const summary = builder.build(/* isFinal */ true);
     if (isUnfiltered) context.seen.wholeSummary = summary;
     return summary;
@@ -89,36 +86,27 @@ async function summarizePieces(
   }
 }
 
-/**
- * The summary of all of an instruction trace, and the object in the C++ core that has followed its call
- * stacks.
- */
+/** The summary of a whole instruction trace, and the joiner that has followed its call stacks. */
 export interface FollowedStacks {
   summary: Summary;
   joiner: StackJoiner;
 }
 
-/**
- * Follows the call stacks through the whole trace, once. The summary and all queries about calls share that
- * pass.
- */
+/** Follows the call stacks through the whole trace, once. The summary and all analyses of calls share it. */
 export function followAllStacks(context: SummaryContext, options: SummaryOptions): Promise<FollowedStacks> {
   return context.memo.get(
     ["followedStacks", /* capacity */ 1],
     /* key */ 0,
     options,
     async (sharedControl) => {
-      const stacks = new ThreadStacks(context);
-      // Queries share the joiner, so it is freed only when `followed` is garbage. That very object must be
-      // returned.
-      const followed = deleteWhenCollected({ joiner: stacks.joiner }, stacks.joiner);
-      const summary = await summarizePieces(
-        context,
-        /* filter */ {},
-        { ...options, ...sharedControl, timeline: true },
-        stacks,
-      );
-      followed.joiner.finish();
+      const joiner = new context.core.StackJoiner(plannedSpans(context));
+      // The joiner is shared, so it is freed only when `followed` is garbage-collected. This function must
+      // therefore return that very object, and not a copy.
+      const followed = deleteWhenCollected({ joiner }, joiner);
+      const passOptions = { ...options, ...sharedControl, timeline: true };
+      const summary = await summarizePieces(context, /* filter */ {}, passOptions, joiner);
+      // This builds the index with which parts of the trace are later decoded again, to list their calls.
+      joiner.finish();
       return Object.assign(followed, { summary });
     },
   );
@@ -148,8 +136,9 @@ async function previewSelection(
 }
 
 /**
- * The stacks must be followed from the start of the trace before a selection has any count. So the caller is
- * first given a preview without them, and after that only the partial summaries that have got further.
+ * A selection is a filtered part of the trace. Its stacks must be followed from the start of the trace, so
+ * its first counts come late. The caller is therefore first given a preview without stacks, and after that
+ * only the partial summaries that have counted at least as much.
  */
 async function summarizeSelectionWithStacks(
   context: SummaryContext,
@@ -167,11 +156,11 @@ async function summarizeSelectionWithStacks(
       },
     };
   }
-  const stacks = new ThreadStacks(context);
+  const joiner = new context.core.StackJoiner(plannedSpans(context));
   try {
-    return await summarizePieces(context, filter, passOptions, stacks);
+    return await summarizePieces(context, filter, passOptions, joiner);
   } finally {
-    stacks.close();
+    joiner.delete();
   }
 }
 

@@ -1,6 +1,6 @@
-// Makes the summary of whichever data a filter means: the ordinary samples of one event, or else the trace.
-//
-// A summary has the counts by function, thread and CPU.
+// Makes a summary, the counts by function, thread and CPU. It counts the trace (CoreSight or SPE), unless the
+// capture has none or the filter names an event. It then counts that event's, or the first event's, ordinary
+// samples.
 
 import type { ResolvedFilter } from "../filter.ts";
 import { sampledEventOf } from "../sources/perf-samples.ts";

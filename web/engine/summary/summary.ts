@@ -1,19 +1,19 @@
-// A summary is the first answer about a capture or a selection of it: how much ran in each function, in each
-// thread and on each CPU, with a timeline and a call tree where those are asked for. This file has its types,
-// which are the same for every source.
+// A summary is the first answer about a capture or a filtered part of it: how much ran in each function, in
+// each thread and on each CPU, with a timeline and a call tree where those are asked for. This file has its
+// types, which are the same for CoreSight trace, SPE samples and ordinary samples (PERF_RECORD_SAMPLE).
 //
-// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. `has` says what the source's
-// data contains. A function's weight is its execution latency for SPE, its period for ordinary samples, and
-// otherwise its count.
+// The period of an ordinary sample is the number of events that it stands for. A function's weight is its
+// execution latency for SPE, its period for ordinary samples, and otherwise its count.
 
-import { compare, getOrAdd } from "../../base/collections.ts";
+import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
 import type { ActivityLists } from "../counts/activity.ts";
 import { type Counted, heaviestFirst } from "../counts/profile.ts";
 import type { Source } from "../source.ts";
-import { type CallTree, totalsByFunction } from "../stacks/call-tree.ts";
+import { type CallTree, totalsByFunction, type TreeWithIds } from "../stacks/call-tree.ts";
+import { compareFunctions } from "../stacks/tree-nodes.ts";
 import type { Timeline } from "./timeline.ts";
 
 /** `count` is of the function itself. The optional fields below need a call tree. */
@@ -27,7 +27,7 @@ export interface FunctionRow extends FunctionName, Counted {
   calls?: number;
 }
 
-/** `unit` and `has` are those of the source that was counted. */
+/** `unit` says what `count` counts, and `has` which kinds of information the counted data contains. */
 export interface Summary extends ActivityLists, Pick<Source, "unit" | "has"> {
   /** The event whose ordinary samples were counted. */
   event?: string;
@@ -46,34 +46,29 @@ export interface Summary extends ActivityLists, Pick<Source, "unit" | "has"> {
 }
 
 export interface SummaryOptions extends Control {
-  /** Whether to build the call tree, if the source has stacks. */
+  /** Whether to build the call tree, if the data has stacks. */
   stacks?: boolean;
-  /** False saves the work of making a timeline. */
+  /** False saves the work of making the timeline of a trace. The default is true. */
   timeline?: boolean;
-  /** It is called now and then with the summary so far, which may lack its lightest functions. */
+  /**
+   * Is called now and then with the summary of the trace so far, which may lack the functions of least
+   * weight.
+   */
   onPartial?(summary: Summary): void;
 }
 
-/**
- * Sorts the heaviest function first. Ties are broken so that the order never depends on how IDs were given
- * out.
- */
+/** Sorts the heaviest function first. Names break ties, so that the order does not depend on function IDs. */
 export function byWeight(a: FunctionRow, b: FunctionRow): number {
-  return (
-    heaviestFirst(a, b) ||
-    compare(a.name, b.name) ||
-    a.image - b.image ||
-    compare(a.address ?? 0n, b.address ?? 0n)
-  );
+  return heaviestFirst(a, b) || compareFunctions(a, b);
 }
 
 /**
- * Gives each row its calls and its counts with callees. A function in which nothing ran but its callees gets
- * a row too. `rows` is by function ID, and `ids` has the ID of each of the tree's functions.
+ * Sets each row's `calls` and totals from the call tree. A function in which only callees ran gets a new row.
+ * `rows` is keyed by function ID, and `ids` has the ID of each of the tree's functions.
  */
 export function addTotalsWithCallees(
   rows: Map<number, FunctionRow>,
-  { tree, ids }: { tree: CallTree; ids: number[] },
+  { tree, ids }: TreeWithIds,
   symbols: Symbols,
 ): void {
   const { total: weights, calls } = totalsByFunction(tree);

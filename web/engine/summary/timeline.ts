@@ -1,13 +1,13 @@
 // The timeline of a capture: how much each thread ran on each CPU, in bins of equal width. The width is a
-// power of two, and doubles until the bins span the data. So the length of the capture need not be known
-// beforehand, and the bins of the separately decoded pieces merge exactly. The C++ core does that merging.
+// power of two, and doubles until `MAX_BINS` bins span the data. So the length of the capture need not be
+// known beforehand, and the bins of pieces (the few megabytes of trace that one worker decodes) merge
+// exactly. Our C++ core does that merging, and its `shift` is the base-2 logarithm of the width.
 //
-// A piece is the few megabytes of trace that one worker decodes on its own. A thread slice is what one thread
-// ran on one CPU without a break, within one piece. The recording is our index of the perf.data.
+// A thread slice is one thread's unbroken run on one CPU, within one piece.
 
-import { MAX_BINS } from "../../core/enums.ts";
 import { earlier } from "../../base/collections.ts";
 import { asUint32Halves } from "../../core/columns.ts";
+import { MAX_BINS } from "../../core/enums.ts";
 import type { TimelineMerger, Core, EtmResult, PieceResult } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { cpuRunsInAxisOrder } from "../decode/instruction-axis.ts";
@@ -30,18 +30,17 @@ export interface Timeline {
   cpu: Int32Array;
   tid: Int32Array;
   bin: Uint32Array;
+  /** How much ran: instructions, SPE samples, or the periods of ordinary samples. */
   weight: Float64Array;
 }
 
-/**
- * Reads the core's bins, each of which has the time at which it starts, and numbers them from the earliest.
- */
+/** Reads the core's bins, each of which has its start time, and numbers them from the earliest. */
 export function timelineBins(merger: TimelineMerger): Omit<Timeline, "axis" | "isCoarse"> {
   const { cpu, tid, time, weight } = merger.bins();
   const start = time.reduce(earlier, time[0] ?? 0n);
   const binWidth = 2 ** merger.shift();
-  // Bigints are slow, so times are subtracted in 32-bit halves. That is exact, as they are multiples of the
-  // width.
+  // Bigints are slow, so times are subtracted in 32-bit halves. Being multiples of the width, they stay
+  // exact.
   const halves = asUint32Halves(time);
   const startLow = Number(start & 0xffffffffn);
   const startHigh = Number(start >> 32n);
@@ -90,7 +89,7 @@ export class TimelineBuilder {
     return { axis, isCoarse: axis === "time" && !this.hasTimestamps, ...timelineBins(merger) };
   }
 
-  /** Frees its memory in the core. */
+  /** Frees the WebAssembly memory. */
   close(): void {
     this.byTime.delete();
     this.byInstructions.delete();
@@ -98,8 +97,7 @@ export class TimelineBuilder {
 
   private bestAxis(): Timeline["axis"] {
     if (this.hasTimestamps) return "time";
-    // Exact counts mean instruction trace. Samples fall back on the times of perf's records, if those have
-    // any.
+    // Exact counts mean instruction trace. Samples fall back on the times of perf's records, if any.
     if (this.source.has.exactCounts) return "instructions";
     return this.recording.timed ? "time" : "buffers";
   }
