@@ -1,5 +1,7 @@
 // Sorts the AUX records and the trace buffers of a perf.data into queues, perf's word for all that came from
-// one ring buffer, and finds the trace buffer that holds the bytes of each AUX record.
+// one ring buffer, and finds the trace buffer that holds the bytes of each AUX record. Indexing needs this to
+// tell a decoder where in the file each stretch of trace lies.
+//
 // An AUX record is the kernel's notice that the hardware has written a range of the ring buffer. A trace
 // buffer is the bytes that perf then copied into the file, after an AUXTRACE record. Both state their range
 // as a position, which counts all bytes ever written to the ring buffer and is no file offset.
@@ -59,8 +61,8 @@ export function groupIntoQueues(
   const strays: AuxRecord[] = [];
   for (const record of records) {
     if (record.size === 0) continue;
-    // A record can lack the CPU or the thread by which the queues are keyed. If there is only one queue, it
-    // must belong to that.
+    // A record can lack the CPU or the thread by which the queues are keyed. Such a record can still be
+    // placed if there is only one queue.
     const namesNoQueue = byCpu.size ? record.cpu < 0 : record.tid < 0;
     const queue = byCpu.get(record.cpu) ?? byThread.get(record.tid) ?? (namesNoQueue ? onlyQueue : undefined);
     if (queue) queue.records.push(record);
@@ -70,15 +72,15 @@ export function groupIntoQueues(
 }
 
 /**
- * Gives each record to the buffer that holds most of its trace. Several buffers can hold some of it, because
- * perf pads each buffer, and because successive snapshots of a ring buffer can repeat bytes.
+ * Gives each record to the buffer that holds most of its trace. Several buffers can hold some of that trace,
+ * because perf pads each buffer, and because successive snapshots of a ring buffer can repeat bytes.
  */
 export function locateRecords({ buffers, records }: AuxQueue): LocatedRecords {
   const partsByBuffer = new Map<TraceBuffer, RecordPart[]>(buffers.map((buffer) => [buffer, []]));
   const incomplete: AuxRecord[] = [];
   const sorted = buffers.toSorted((a, b) => a.position - b.position);
-  // The records are visited in the order of their starts, so a buffer that ends before one is of no use to
-  // the rest.
+  // The records are visited in the order of their starts, so a buffer that ends before one record's start
+  // cannot hold any later record either.
   let firstCandidate = 0;
   for (const record of records.toSorted((a, b) => startPosition(a) - startPosition(b))) {
     const from = startPosition(record);

@@ -1,8 +1,10 @@
 // Parses PERF_RECORD_AUXTRACE_INFO, which says what kind of trace a capture holds and how the hardware was
 // set up. Its metadata is an array of 64-bit words, whose indexes are the enums of tools/perf/util/cs-etm.h
 // and arm-spe.h.
+//
 // A trace unit is the hardware that traces one CPU: an ETMv3, a PTM, an ETMv4 or an ETE. The kind "etm"
-// stands for all of these, and "spe" for Arm's Statistical Profiling Extension.
+// stands for all of these, and "spe" for Arm's Statistical Profiling Extension. simpleperf is Android's
+// counterpart of perf.
 
 import { type FieldReader, tryParse } from "../io/fields.ts";
 import {
@@ -17,7 +19,7 @@ import {
 } from "./trace-info.ts";
 
 const CS_HEADER_CURRENT_VERSION = 2;
-/** In version 0, the block of a CPU does not state its number of parameters. */
+/** The numbers of parameters of an ETMv3 and an ETMv4 in version 0, which does not state them in the file. */
 const CS_ETM_NR_TRC_PARAMS_V0 = 4;
 const CS_ETMV4_NR_TRC_PARAMS_V0 = 7;
 /** perf sets flags above the seven bits of a trace ID. */
@@ -34,6 +36,7 @@ const SIMPLEPERF_SPE_VERSION = 1;
 /** The PMU type of a CPU without SPE. */
 const NO_PMU = 0xffffffff;
 
+/** The defaults for the registers that a kind of trace unit lacks. */
 const BLANK_UNIT = {
   sink: 0,
   idr0: 0,
@@ -170,6 +173,7 @@ function parseSimpleperfSpe(info: TraceInfo, metadata: FieldReader): void {
   }
 }
 
+/** `midr` is the CPU's MIDR_EL1, or 0 if that is unknown. `minInterval` is in operations. */
 function addSpeCpu(info: TraceInfo, cpu: number, midr: number, pmuType: number, minInterval: number): void {
   if (midr) info.models.push({ cpu, midr });
   if (pmuType === NO_PMU) return;

@@ -1,8 +1,9 @@
 // Speeds up the indexing of a perf.data in a browser, where every read is a call to another process.
-// Only an AUXTRACE record says where the records after its trace begin, so a plain pass takes one read for
-// each trace buffer, one after the other. But perf lists the offsets of those records in HEADER_AUXTRACE, so
-// the bytes before many of them can be fetched at once. The list is only a hint: a wrong one costs time, and
-// never changes what is read.
+//
+// Each AUXTRACE record is followed by a buffer of trace, and only that record says where the next records
+// begin. So a plain pass takes one read for each buffer, one after the other. But perf lists the offsets of
+// the AUXTRACE records in HEADER_AUXTRACE, so the bytes before many of them can be fetched at once. The list
+// is only a hint: a wrong list costs time, and never changes the records that are found.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
@@ -12,7 +13,7 @@ import type { ByteSource } from "../io/byte-source.ts";
 const AUXTRACE_RECORD_BYTES = 48;
 /**
  * A window is this many bytes before the end of an AUXTRACE record. It is meant to hold all records since the
- * previous trace buffer, and few captures have more than this between two buffers.
+ * previous trace buffer, and few captures have more bytes than this between two buffers.
  */
 const WINDOW_BYTES = 16 << 10;
 const WINDOWS_PER_FETCH = 128;
@@ -20,6 +21,7 @@ const WINDOWS_PER_FETCH = 128;
 export class AuxtracePrefetcher {
   /** The file offsets at which the listed AUXTRACE records end, in ascending order. */
   private readonly recordEnds: number[];
+  /** The index in `recordEnds` of the first record that has not been passed. */
   private nextIndex = 0;
   private readonly windowsByEnd = new Map<number, Uint8Array>();
 

@@ -1,10 +1,10 @@
 // Receives the records of a perf.data in the order of the file, and keeps what the index of the capture needs
 // from each: mappings, threads, AUX records, trace buffers, context switches and losses. `readRecording` then
-// puts these together. A capture can have millions of AUX records, so the work for each record must stay
-// small.
+// makes the index of them. A capture can have millions of AUX records, so the work for each must stay small.
+//
 // An AUX record is the kernel's notice that the hardware has written some trace, and a trace buffer is the
-// trace itself, which follows an AUXTRACE record. A "trailed" record is one that ends in a
-// `struct sample_id`, with its thread, CPU and time. simpleperf is Android's counterpart of perf.
+// trace itself, which follows an AUXTRACE record. A "trailed" record is one that ends in a `struct
+// sample_id`, with its thread, CPU and time. simpleperf is Android's counterpart of perf.
 
 import type { Extent } from "../base/interval.ts";
 import { type FieldReader, tryParse } from "../io/fields.ts";
@@ -43,10 +43,7 @@ const BYTES_BETWEEN_SEEK_POINTS = 1 << 20;
 
 export class RecordCollector {
   readonly countsByType = new Map<number, number>();
-  /**
-   * The MMAP, COMM and FORK records, and each thread's first mention. task-replay.ts applies them in time
-   * order.
-   */
+  /** The MMAP, COMM and FORK records, and each thread's first mention, for task-replay.ts to apply. */
   readonly taskEvents: TaskEvent[] = [];
   readonly auxRecords: AuxRecord[] = [];
   readonly buffers: TraceBuffer[] = [];
@@ -61,14 +58,15 @@ export class RecordCollector {
    */
   readonly unwoundEvents = new Set<number>();
   /**
-   * Where the FEATURE records of a pipe hold the host name and the command line, which a user can have zeroed
-   * before sharing the capture.
+   * Where the FEATURE records of `perf record -o -` hold the host name and the command line. Sightline can
+   * overwrite these bytes with zeros when a user shares the capture.
    */
   readonly privateExtents: Extent[] = [];
   /** The time of each CPU's earliest ITRACE_START record. */
   readonly traceStartByCpu = new Map<number, bigint>();
   /** The file offsets of some records, about a megabyte apart, at which a later pass can start reading. */
   readonly seekPoints: number[] = [];
+  /** Converts the counter ticks in the trace to perf's time. */
   clock: Clock = IDENTITY_CLOCK;
   traceInfo?: TraceInfo;
   lostRecords = 0;
@@ -80,9 +78,7 @@ export class RecordCollector {
 
   /** The latest time of any record so far. In a capture without times, it numbers the records instead. */
   private latestTime = 0n;
-  /**
-   * The file offset of the current record. A compressed record has the offset of the record that holds it.
-   */
+  /** The file offset of the current record or, if it was compressed, of the record that holds it. */
   private recordOffset = 0;
   private readonly seenThreads = new Set<number>();
   private readonly cpusWithSwitches = new Set<number>();
@@ -122,9 +118,7 @@ export class RecordCollector {
     private readonly fileSize: number,
   ) {}
 
-  /**
-   * Is called for each record. `recordEnd` is the file offset after it, or NaN if the record was compressed.
-   */
+  /** Is called for each record. `recordEnd` is the file offset after it, or NaN if it was compressed. */
   add(type: number, misc: number, body: FieldReader, recordEnd: number): void {
     this.countsByType.set(type, (this.countsByType.get(type) ?? 0) + 1);
     if (!Number.isNaN(recordEnd)) this.recordOffset = recordEnd - body.remaining - RECORD_HEADER_BYTES;
@@ -142,10 +136,10 @@ export class RecordCollector {
     else this.plainParsers.get(type)?.(body, misc, recordEnd);
   }
 
+  /** Cuts the `sample_id` off the end of `body`, and returns its fields. */
   private takeSampleId(body: FieldReader): TimedSampleId {
     const sampleId = this.events.takeSampleId(body);
-    // A record without a time is put just after the latest one, so that sorting by time keeps the file's
-    // order.
+    // A record without a time is put just after the latest, so that sorting by time keeps the file's order.
     sampleId.time ??= this.latestTime + 1n;
     if (sampleId.time > this.latestTime) this.latestTime = sampleId.time;
     return sampleId as TimedSampleId;
@@ -209,6 +203,7 @@ export class RecordCollector {
 
   private addAux(body: FieldReader, sampleId: TimedSampleId): void {
     const { cpu, tid, time } = sampleId;
+    // This is `aux_offset`, which counts all bytes ever written to the ring buffer.
     const position = body.u64AsNumber();
     const size = body.u64AsNumber();
     const flags = body.u32();
@@ -230,8 +225,8 @@ export class RecordCollector {
   }
 
   /**
-   * `nextPrevTid` is the next thread of a switch out, the previous thread of a switch in, or -1 if it is
-   * unknown.
+   * Notes which thread runs on a CPU from now on. `nextPrevTid` is the next thread of a switch out, the
+   * previous thread of a switch in, or -1 if it is unknown.
    */
   private addSwitch(sampleId: TimedSampleId, misc: number, nextPrevTid: number): void {
     const { cpu, tid, time } = sampleId;

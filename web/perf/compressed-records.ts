@@ -10,9 +10,7 @@ import { MAX_RECORD_BYTES, type RecordHandler, splitRecords } from "./record-spl
 import { RecordType } from "./record-types.ts";
 
 export class CompressedRecords {
-  /**
-   * The file offset of the first compressed record that could not be unpacked. All later ones are ignored.
-   */
+  /** The file offset of the first compressed record that could not be unpacked. Later ones are ignored. */
   damagedOffset?: number;
   private inflater?: Inflater;
   /** The unpacked start of a record whose end is still to come. */
@@ -24,10 +22,7 @@ export class CompressedRecords {
     private readonly handle: RecordHandler,
   ) {}
 
-  /**
-   * Takes a COMPRESSED or COMPRESSED2 record that ends at the file offset `end`, and hands on the records in
-   * it.
-   */
+  /** Hands on the records in a COMPRESSED or COMPRESSED2 record, which ends at the file offset `end`. */
   add(type: number, body: FieldReader, end: number): void {
     if (this.damagedOffset !== undefined) return;
     const recordOffset = end - body.remaining - RECORD_HEADER_BYTES;
@@ -35,8 +30,7 @@ export class CompressedRecords {
       // COMPRESSED2 is padded, so it begins with the `data_size` of its payload.
       const payloadBytes = type === RecordType.COMPRESSED2 ? body.u64AsNumber() : body.remaining;
       const payload = body.bytes(payloadBytes);
-      // Each thread of `perf record --threads` begins a frame of its own, and the frame before is never
-      // ended.
+      // Each thread of `perf record --threads` begins a new frame, without ending the frame before.
       if (startsWith(payload, Signature.ZSTD)) this.close();
       this.inflater ??= this.createInflater();
       for (const chunk of this.inflater.push(payload)) this.splitChunk(chunk);

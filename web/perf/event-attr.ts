@@ -60,7 +60,7 @@ export interface Attribute {
   type: number;
   /** The values of `config`, `config1`, `config2` and `config3`. */
   config: bigint[];
-  /** An event has either a period or a frequency. */
+  /** An event has either a period (events for each sample) or a frequency (samples a second). */
   period?: number;
   frequency?: number;
   sampleType: number;
@@ -104,8 +104,5 @@ export function parseAttribute(attr: FieldReader): Attribute {
   };
 }
 
-/**
- * Returns the size of the fields that these bits of `sample_type` or `read_format` select, each a 64-bit
- * word.
- */
+/** Returns the bytes of the fields that these bits of `sample_type` or `read_format` select, 8 for each. */
 export const bytesOfWords = (bits: number): number => 8 * countBits(bits);

@@ -1,6 +1,7 @@
 // Lists the events of a capture that have ordinary samples (SAMPLE records, as opposed to SPE samples or
 // trace), each with its name and the number of its samples.
 
+import { formatHex } from "../base/format.ts";
 import { type Attribute, BranchSample, Sample } from "./event-attr.ts";
 
 export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
@@ -11,16 +12,17 @@ export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
   hasPeriods: boolean;
   /** The `--call-graph` mode of stacks that its samples hold and that Sightline does not read. */
   unreadStacks?: "dwarf" | "lbr";
-  /** The indexes of the event's attributes in the file. Several attributes can share a name. */
+  /**
+   * The indexes of the event's `perf_event_attr`s in the file. Attributes of the same name count as one
+   * event.
+   */
   indexes: number[];
 }
 
 /** What the records show about each event, by the index of its attribute. */
 interface SampleStatistics {
   sampleCounts: ReadonlyMap<number, number>;
-  /**
-   * The events whose copied stacks were already unwound into call chains by simpleperf, Android's profiler.
-   */
+  /** The events whose copied stacks simpleperf, Android's profiler, has already unwound into call chains. */
   unwoundEvents: ReadonlySet<number>;
 }
 
@@ -36,9 +38,7 @@ export interface RecordedNames {
 const PERF_TYPE_HARDWARE = 0;
 const PERF_TYPE_SOFTWARE = 1;
 
-/**
- * These names serve a file that has none. They are in the order of `enum perf_hw_id` and `enum perf_sw_ids`.
- */
+/** The names for a file that has none, in the order of `enum perf_hw_id` and `enum perf_sw_ids`. */
 const GENERIC_NAMES: Record<number, string[] | undefined> = {
   [PERF_TYPE_HARDWARE]: [
     "cycles",
@@ -67,7 +67,7 @@ function eventName(attribute: Attribute, index: number, names: RecordedNames): s
     names.byIndex[index] ||
     names.byConfig.get(`${type},${config}`) ||
     GENERIC_NAMES[type]?.[Number(config)] ||
-    `type${type}/0x${config.toString(16)}/`
+    `type${type}/${formatHex(config)}/`
   );
 }
 

@@ -7,7 +7,7 @@ import type { FieldReader } from "../io/fields.ts";
 import { type Attribute, bytesOfWords, parseAttribute, Sample } from "./event-attr.ts";
 
 /**
- * What a `struct sample_id` says. A field that the event does not record is -1, and such a time is undefined.
+ * What a `struct sample_id` says. If the event does not record them, IDs are -1 and the time is undefined.
  */
 export interface SampleId {
   pid: number;
@@ -58,7 +58,7 @@ export class EventTable {
   }
 
   /**
-   * Adds an event from a PERF_RECORD_HEADER_ATTR, which a pipe has in place of the file header's attributes.
+   * Adds an event from a PERF_RECORD_HEADER_ATTR, which piped output has in place of a header's attributes.
    */
   addAttrRecord(body: FieldReader): void {
     const attrStart = body.copy();
@@ -69,7 +69,7 @@ export class EventTable {
   }
 
   /**
-   * Adds the IDs of a SIMPLE_PERF_RECORD_EVENT_ID, which has a count and then pairs of an event and an ID.
+   * Adds the IDs in an EVENT_ID record of Android's simpleperf: a count, then pairs of an event and an ID.
    */
   addEventIdRecord(body: FieldReader): void {
     const count = body.u64AsNumber();
@@ -113,9 +113,7 @@ export class EventTable {
     });
   }
 
-  /**
-   * Cuts the `sample_id` off the end of `body`, which must be that of a kernel record other than a sample.
-   */
+  /** Cuts the `sample_id` off the end of `body`, which must be of a kernel record other than a sample. */
   takeSampleId(body: FieldReader): SampleId {
     const { fields, bytes } = this.sampleIdLayoutOf(body);
     const trailer = body.takeLast(bytes);
@@ -137,7 +135,7 @@ export class EventTable {
     }
     if (fields & Sample.IDENTIFIER) id = trailer.u64AsNumber();
 
-    // If the trailer lacks the CPU or the thread, the one that its ID was opened for stands in.
+    // If the trailer lacks the CPU or the thread, the CPU or thread that its ID was opened for stands in.
     const target = this.targetById.get(id);
     if (target && sampleId.cpu < 0) sampleId.cpu = target.cpu;
     if (target && sampleId.tid < 0) sampleId.tid = target.tid;
@@ -145,8 +143,8 @@ export class EventTable {
   }
 
   /**
-   * Events can have different layouts. Then only PERF_SAMPLE_IDENTIFIER, which is always a record's last
-   * word, can tell which one a record has.
+   * If events have different layouts, only PERF_SAMPLE_IDENTIFIER, which is always a record's last word, can
+   * tell which layout a record has. Without that field, the first event's layout is assumed.
    */
   private sampleIdLayoutOf(body: FieldReader): SampleIdLayout {
     const first = this.sampleIdLayouts.at(0) ?? NO_SAMPLE_ID;

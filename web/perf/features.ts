@@ -1,7 +1,7 @@
 // Parses the feature sections of a perf.data, which describe the machine, the `perf record` command and the
-// binaries. A file has them after its records, and a pipe has them as FEATURE records. Their layouts are
-// described in tools/perf/Documentation/perf.data-file-format.txt.
-// Android's simpleperf writes the same format, with some sections of its own.
+// binaries. A file has them after its records, and the output of `perf record -o -` has them as FEATURE
+// records. Their layouts are described in tools/perf/Documentation/perf.data-file-format.txt. Android's
+// simpleperf writes the same format, with some sections of its own.
 
 import { isBitSet } from "../base/bits.ts";
 import type { Extent } from "../base/interval.ts";
@@ -117,10 +117,7 @@ export class Features {
     this.parsers.get(feature)?.(section);
   }
 
-  /**
-   * Adds the body of a `struct perf_record_header_build_id`, which is a record or an entry of
-   * HEADER_BUILD_ID.
-   */
+  /** Adds the body of a `struct perf_record_header_build_id`: a record, or an entry of HEADER_BUILD_ID. */
   addBuildId(misc: number, body: FieldReader): void {
     // The binaries of virtual machines (GUEST_KERNEL and GUEST_USER) are left out.
     if ((misc & Misc.CPUMODE_MASK) >= Misc.GUEST_KERNEL) return;
@@ -144,10 +141,7 @@ export class Features {
     }
   }
 
-  /**
-   * The section has a count, then each `struct auxtrace_index_entry`. It is only a hint, so damage in it is
-   * no loss.
-   */
+  /** The section has a count, then each `struct auxtrace_index_entry`. It is a hint, so damage is ignored. */
   private addAuxtraceIndex(section: FieldReader): void {
     section.skip(Math.min(8, section.remaining));
     while (section.remaining >= AUXTRACE_INDEX_ENTRY_BYTES) {
@@ -189,6 +183,7 @@ export class Features {
     }
   }
 
+  /** Reads simpleperf's facts about the Android device. */
   private addMetaInfo(section: FieldReader): void {
     this.simpleperf.addMetaInfo(section);
     const { metaInfo, eventNames } = this.simpleperf;
@@ -225,8 +220,7 @@ function readEventNames(section: FieldReader): string[] {
 }
 
 /**
- * Returns the bytes of a feature section that must become zeros for a capture to lose its host name and
- * command line.
+ * Returns the file range to fill with zeros so that a section no longer has the host name or command line.
  */
 export function privatePartOfFeature(feature: number, section: Extent): Extent[] {
   if (feature === HEADER_CMDLINE) return [section];
@@ -236,10 +230,7 @@ export function privatePartOfFeature(feature: number, section: Extent): Extent[]
   return [{ offset: section.offset + keptBytes, size: section.size - keptBytes }];
 }
 
-/**
- * Compares hexadecimal build IDs. perf keeps at most 20 bytes of one, and older versions pad a shorter one
- * with zeros.
- */
+/** Compares hexadecimal build IDs. perf keeps 20 bytes at most, and old versions pad short IDs with zeros. */
 export function isSameBuildId(a: string, b: string): boolean {
   const digits = 2 * MAX_BUILD_ID_BYTES;
   return a.slice(0, digits).padEnd(digits, "0") === b.slice(0, digits).padEnd(digits, "0");

@@ -1,5 +1,5 @@
 // Computes a short fingerprint by which a capture is recognized again, without reading the whole file. The
-// links to Sightline's page that users share hold the fingerprint, so its definition can never change.
+// URLs that users share contain the fingerprint, so its definition must never change.
 
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 

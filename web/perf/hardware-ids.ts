@@ -1,7 +1,7 @@
 // Reads PERF_RECORD_AUX_OUTPUT_HW_ID, with which newer kernels report the CoreSight trace ID and the sink of
-// each CPU. Where a capture has such records, none of the trace IDs in its AUXTRACE_INFO are valid.
-// A sink is a device that stores trace, and a trace ID tells apart the trace units (one for each CPU) that
-// write to one sink.
+// each CPU. Where a capture has such records, they replace the trace IDs in its AUXTRACE_INFO. A sink is a
+// device that stores trace, and a trace ID tells apart the trace units (one for each CPU) that write to one
+// sink.
 
 import { bitField64 } from "../base/bits.ts";
 import { getOrAdd } from "../base/collections.ts";
@@ -30,10 +30,7 @@ export function decodeHardwareId(value: bigint): HardwareIdFields {
   };
 }
 
-/**
- * Replaces the units of `info` by one for each reported CPU, sink and trace ID. The sinks are numbered from
- * 0.
- */
+/** Replaces `info.units` by one unit for each reported CPU, sink and trace ID. Sinks are numbered from 0. */
 export function applyHardwareIds(info: TraceInfo, ids: HardwareId[]): void {
   if (info.kind !== "etm" || !ids.length) return;
   const describedByCpu = new Map(info.units.map((unit) => [unit.cpu, unit]));

@@ -19,13 +19,9 @@ export interface FileHeader {
   form: "file" | "pipe" | "killed";
   /** The file offset of the first record. */
   dataStart: number;
-  /**
-   * The file offset at which the records should end. In a file that was cut short, that is beyond its size.
-   */
+  /** The file offset at which the records should end. It lies beyond the end of a file that was cut short. */
   dataEnd: number;
-  /**
-   * The numbers of the features that have sections, in ascending order. A table of those begins at `dataEnd`.
-   */
+  /** The numbers of the features present, in ascending order. The table of their sections is at `dataEnd`. */
   features: number[];
 }
 
@@ -44,9 +40,7 @@ const MAX_SECTION_BYTES = 256 << 20;
 const ARCHIVE_SIGNATURES = [Signature.BZIP2, Signature.GZIP, Signature.XZ, Signature.ZSTD, Signature.ZIP];
 const COPY_OR_RECORD_AGAIN_ADVICE = "Copy the file again, or record again.";
 
-/**
- * Tells from its first bytes whether a file is a perf.data, even one in a form that Sightline cannot read.
- */
+/** Tells from its first bytes whether a file is a perf.data, even in a form that Sightline cannot read. */
 export function isCapture(start: Uint8Array): boolean {
   return [PERF_MAGIC, BIG_ENDIAN_MAGIC, VERSION_1_MAGIC].some((magic) => startsWith(start, magic));
 }
@@ -109,10 +103,7 @@ async function loadSection(source: ByteSource, { offset, size }: Extent): Promis
   return FieldReader.of(await readRange(source, offset, size));
 }
 
-/**
- * Each entry of the section is a `struct perf_event_attr`, followed by the `perf_file_section` of the event's
- * IDs.
- */
+/** Each entry is a `struct perf_event_attr`, followed by the `perf_file_section` of the event's IDs. */
 async function readAttributes(
   source: ByteSource,
   section: Extent,
@@ -127,10 +118,7 @@ async function readAttributes(
   }
 }
 
-/**
- * Reads the header, and adds a file's events to `events`. It throws an InputError if there is no usable
- * header.
- */
+/** Reads the header, and adds its events to `events`. A file without a usable header is an InputError. */
 export async function readHeader(source: ByteSource, events: EventTable): Promise<FileHeader> {
   const start = await readRange(source, 0, FILE_HEADER_BYTES);
   if (!startsWith(start, PERF_MAGIC)) throw wrongMagicError(start);
@@ -160,10 +148,7 @@ export async function readHeader(source: ByteSource, events: EventTable): Promis
   return { form: "file", dataStart: data.offset, dataEnd: data.offset + data.size, features };
 }
 
-/**
- * Maps each feature to the extent of its section, or to undefined if the file ends before that entry of the
- * table.
- */
+/** Maps each feature to the range of its section, or to undefined if the file ends before its table entry. */
 async function readFeatureTable(
   source: ByteSource,
   header: FileHeader,
@@ -180,7 +165,7 @@ async function readFeatureTable(
 
 /**
  * Returns where the feature sections hold the host name and the command line, even if the file ends inside
- * them. A user can have these bytes zeroed before sharing the capture.
+ * them. Sightline can overwrite these bytes with zeros when a user shares the capture.
  */
 export async function findPrivateExtents(source: ByteSource, header: FileHeader): Promise<Extent[]> {
   const sections = await readFeatureTable(source, header);

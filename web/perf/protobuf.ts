@@ -4,10 +4,7 @@
 
 import type { FieldReader } from "../io/fields.ts";
 
-/**
- * The low three bits of a field's tag, as the "Encoding" page of the Protocol Buffers documentation names
- * them.
- */
+/** The low three bits of a field's tag, as in "Encoding" in the documentation of Protocol Buffers. */
 const WireType = { VARINT: 0, I64: 1, LEN: 2 } as const;
 const WIRE_TYPE_BITS = 3;
 const WIRE_TYPE_MASK = (1 << WIRE_TYPE_BITS) - 1;
@@ -44,8 +41,7 @@ export class ProtobufMessage {
         this.payloads[field] ??= [];
         this.payloads[field].push(encoded.take(length));
       } else {
-        // What remains are the fields of a fixed size, I64 and I32. simpleperf's messages have none, so they
-        // are skipped.
+        // The other wire types, I64 and I32, have a fixed size. simpleperf uses neither, so they are skipped.
         encoded.skip(wireType === WireType.I64 ? 8 : 4);
       }
     }

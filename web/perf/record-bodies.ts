@@ -19,7 +19,7 @@ export function readMmap(body: FieldReader): MmapRecord {
 }
 
 /**
- * The bits of MMAP2's `prot`. JIT_SYMFILE_MAP is simpleperf's own, and marks a file that only names JIT code.
+ * The bits of MMAP2's `prot`. Android's simpleperf sets JIT_SYMFILE_MAP on a file that only names JIT code.
  */
 export const Prot = { READ: 1, WRITE: 2, EXEC: 4, JIT_SYMFILE_MAP: 0x4000 } as const;
 
@@ -75,8 +75,8 @@ export function readAuxtrace(body: FieldReader): AuxtraceRecord {
 }
 
 /**
- * The `time_*` fields of PERF_RECORD_TIME_CONV, with which core/base/clock.h converts counter ticks to perf's
- * time.
+ * The `time_*` fields of PERF_RECORD_TIME_CONV. They convert the counter ticks in a trace to perf's time:
+ * `zero + ((cycles + ((ticks - cycles) & mask)) * multiplier >> shift)`.
  */
 export interface Clock {
   shift: number;
@@ -86,13 +86,11 @@ export interface Clock {
   mask: bigint;
 }
 
-/** A capture without TIME_CONV takes ticks for nanoseconds. */
+/** The clock of a capture without TIME_CONV, which takes one tick for one nanosecond. */
 export const IDENTITY_CLOCK: Clock = { shift: 0, multiplier: 1n, zero: 0n, cycles: 0n, mask: 2n ** 64n - 1n };
 
 const MAX_TIME_SHIFT = 63;
-/**
- * Newer versions of perf append `time_cycles`, `time_mask`, `cap_user_time_zero` and `cap_user_time_short`.
- */
+/** Newer perf appends `time_cycles`, `time_mask`, `cap_user_time_zero` and `cap_user_time_short`. */
 const TIME_CONV_EXTENSION_BYTES = 18;
 
 /** Returns undefined if the record has no multiplier, and so no conversion. */

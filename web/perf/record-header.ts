@@ -8,7 +8,7 @@ export const RECORD_HEADER_BYTES = 8;
 const TYPE_OFFSET = 0;
 const MISC_OFFSET = 4;
 export const SIZE_OFFSET = 6;
-/** The 16 bits of the field `size` can say no more than this. */
+/** The largest size that the 16-bit field `size` can hold. */
 export const MAX_PERF_RECORD_BYTES = 0xffff;
 
 /** Neither perf nor simpleperf has this many types, so a higher number is taken for damage. */

@@ -24,7 +24,7 @@ function readPlausibleHeader(view: DataView, offset: number): RecordHeader | und
   const header = readRecordHeader(view, offset);
   if (!header || !isKnownType(header.type)) return undefined;
   if (header.type >= FIRST_SIMPLEPERF_TYPE) return header;
-  // The kernel pads its records to 8 bytes. perf does not pad all of its own, whose types come after ATTR.
+  // The kernel pads its records to 8 bytes. perf does not pad all of its own, which have types above ATTR.
   const hasValidSize = header.size % 8 === 0 || header.type > RecordType.ATTR;
   return hasValidSize && !(header.misc & RESERVED_MISC_BITS) ? header : undefined;
 }
@@ -33,7 +33,8 @@ export class RecordSearch {
   private readonly auxtraceOffsets: ReadonlySet<number>;
 
   /**
-   * `auxtraceOffsets` is perf's index of the AUXTRACE records. A record that it lists needs no further proof.
+   * `dataEnd` is the file offset at which the records end. `auxtraceOffsets` is perf's own list of the file
+   * offsets of its AUXTRACE records, so a record at one of these offsets needs no further proof.
    */
   constructor(
     private readonly source: ByteSource,
@@ -43,9 +44,7 @@ export class RecordSearch {
     this.auxtraceOffsets = new Set(auxtraceOffsets);
   }
 
-  /**
-   * Returns the file offset of the first sound record after the damaged one, or undefined if there is none.
-   */
+  /** Returns the file offset of the first intact record after the damaged record, if there is any. */
   async findRecordAfter(damagedOffset: number): Promise<number | undefined> {
     // If only the type of the record is damaged, its size still says where it ends.
     const size = (await this.peek(damagedOffset)).getUint16(SIZE_OFFSET, true);
@@ -53,7 +52,7 @@ export class RecordSearch {
       return damagedOffset + size;
 
     for (let windowStart = damagedOffset + 1; windowStart < this.dataEnd; windowStart += WINDOW_BYTES) {
-      // Windows overlap, so that a header that straddles two of them is whole in the first.
+      // Each read overlaps the next, so that a header that straddles two reads is whole in the first.
       const windowBytes = Math.min(WINDOW_BYTES + RECORD_HEADER_BYTES - 1, this.dataEnd - windowStart);
       const bytes = await readRange(this.source, windowStart, windowBytes);
       const view = new DataView(bytes.buffer);

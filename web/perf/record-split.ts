@@ -1,5 +1,5 @@
-// Splits bytes of a perf.data that are already in memory into records, and hands each to a callback.
-// This is the innermost loop of indexing.
+// Splits bytes of a perf.data that are already in memory into records, and hands each record to a callback.
+// This is the innermost loop of every pass over the file.
 
 import { FieldReader } from "../io/fields.ts";
 import { RECORD_HEADER_BYTES, readRecordHeader, trailingBytes } from "./record-header.ts";

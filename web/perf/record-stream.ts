@@ -1,7 +1,9 @@
-// Reads the records of a perf.data in one pass, and hands each to a callback. The pass seeks over the trace,
-// unpacks compressed records, and goes on after damage where it can.
-// The trace lies in buffers, each of which follows an AUXTRACE record. A header's `form` is "file" for a
-// finished perf.data, "pipe" for that of `perf record -o -`, and "killed" if perf never finished the file.
+// Reads the records of a perf.data in one pass, and hands each record to a callback. The pass seeks over the
+// trace, which lies in buffers that each follow an AUXTRACE record. It unpacks compressed records, and goes
+// on after damage where it can.
+//
+// A header's `form` is "file" for a finished perf.data, "pipe" for the output of `perf record -o -`, and
+// "killed" if perf never finished the file.
 
 import type { Extent } from "../base/interval.ts";
 import type { Inflater } from "../core/inflater.ts";
@@ -15,7 +17,7 @@ import { MAX_RECORD_BYTES, type RecordHandler, type RecordLimits, splitRecords }
 import { RecordType } from "./record-types.ts";
 import { FIRST_SIMPLEPERF_FEATURE } from "./simpleperf.ts";
 
-/** Says why the records stop before they should, and at which file offset. */
+/** Says why the records stop early (the file is cut short, or damaged), and at which file offset. */
 export interface EarlyEnd {
   kind: "cut" | "damaged";
   offset: number;
@@ -26,37 +28,35 @@ export interface StreamOptions {
   zstd(): Inflater;
   /** The file offsets of the AUXTRACE records, as perf's index states them. */
   auxtraceOffsets?: readonly number[];
-  /** Is called with damaged bytes after which the records go on. */
+  /** Is called with each damaged range of the file after which intact records were found again. */
   onSkip?(skipped: Extent): void;
   /**
-   * Is called between reads with the share of the records that has been read, from 0 to 1. It can throw to
-   * stop.
+   * Is called between reads with the share that has been read, from 0 to 1. It can throw to stop the pass.
    */
   onProgress?(share: number): void | Promise<void>;
 }
 
-/**
- * The read after a seek is small, because more trace may follow a few records on. Each further read is twice
- * as large.
- */
+/** The read after a seek is small, as more trace may follow a few records on. Each further read doubles. */
 const MIN_READ_BYTES = 32 << 10;
 const MAX_READ_BYTES = MAX_RECORD_BYTES;
-/** Where every read is costly, less trace than this is read through rather than skipped. */
+/**
+ * Where every read is costly, skipping less trace than this does not count as a seek, so reads stay large.
+ */
 const MIN_COSTLY_SEEK_BYTES = 192 << 10;
 const MAX_TRACE_BUFFER_BYTES = 2 ** 32;
 const TEXT_PROBE_BYTES = 64;
 const [TAB, LINE_FEED, CARRIAGE_RETURN, SPACE] = new TextEncoder().encode("\t\n\r ");
 
 /**
- * Android's simpleperf writes larger records than perf. Its features give it away, but a killed file has
- * none.
+ * Android's simpleperf writes larger records than perf. Its files are recognized by their feature numbers. A
+ * killed file has no features, so it may be simpleperf's too.
  */
 function recordLimits({ form, features, dataEnd }: FileHeader, fileSize: number): RecordLimits {
   const mayBeSimpleperf =
     form === "killed" || features.some((feature) => feature >= FIRST_SIMPLEPERF_FEATURE);
   return {
     maxRecordBytes: mayBeSimpleperf ? MAX_RECORD_BYTES : MAX_PERF_RECORD_BYTES,
-    // Only a finished file says where its records end. Any other can be cut inside a trace buffer.
+    // Only a finished file says where its records end. Other forms can be cut inside a trace buffer.
     maxEnd: form === "file" ? Math.max(dataEnd, fileSize) : fileSize + MAX_TRACE_BUFFER_BYTES,
   };
 }
@@ -84,7 +84,10 @@ async function explainEnd(
   return { kind: "damaged", offset: Math.min(offset, end) };
 }
 
-/** Hands on the records, and yields after each read so that the caller can pause or stop. */
+/**
+ * Hands on the records, and yields after each read so that the caller can do other work or stop. The
+ * generator's return value is undefined if the records end where they should.
+ */
 export async function* walkRecords(
   source: ByteSource,
   header: FileHeader,
@@ -122,8 +125,8 @@ export async function* walkRecords(
       offset += split.consumed;
       readBytes = isSeek ? MIN_READ_BYTES : Math.min(2 * readBytes, MAX_READ_BYTES);
 
-      // A record that passes the end is either cut or has a damaged size. In the latter case, other records
-      // follow.
+      // A record that passes the end is cut short or has a damaged size. If the size is damaged, other
+      // records follow.
       if (split.isDamaged || recordPassesEnd) {
         const next = await search.findRecordAfter(offset);
         if (next !== undefined) {
@@ -145,7 +148,7 @@ export async function* walkRecords(
   return explainEnd(source, header, offset, isDamaged);
 }
 
-/** Hands on all records without pausing. It returns undefined if they end where they should. */
+/** Runs `walkRecords` to its end, and returns its return value. */
 export async function streamRecords(
   source: ByteSource,
   header: FileHeader,

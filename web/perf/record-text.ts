@@ -10,10 +10,7 @@ import { readSampleStart } from "./samples.ts";
 
 export interface RecordText extends Partial<SampleId> {
   text: string;
-  /**
-   * The addresses that the record is about: the range of a mapping, or the one address of a sample. `end` is
-   * excluded.
-   */
+  /** The addresses that the record is about: a mapping's range, or a sample's address. `end` is excluded. */
   start?: bigint;
   end?: bigint;
 }

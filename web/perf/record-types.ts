@@ -1,10 +1,10 @@
-// The numbers and flags of the records in a perf.data. The keys of the tables are also the names that users
-// see.
+// The type numbers and flags of the records in a perf.data. The keys of the tables of types and of AUX flags
+// are also the names that users see.
 
 /**
  * The PERF_RECORD_* types. The kernel's are `enum perf_event_type` in include/uapi/linux/perf_event.h. From
- * 64 on, they are `enum perf_user_event_type` in tools/lib/perf/include/perf/event.h, where some have the
- * prefix HEADER_.
+ * 64 on, they are `enum perf_user_event_type` in tools/lib/perf/include/perf/event.h, where some names have
+ * the prefix HEADER_.
  */
 export const RecordType = {
   MMAP: 1,
@@ -52,10 +52,7 @@ export const RecordType = {
   BPF_METADATA: 84,
 } as const;
 
-/**
- * PERF_RECORD_USER_TYPE_START: perf itself writes the records from this type on, and they have no
- * `sample_id`.
- */
+/** PERF_RECORD_USER_TYPE_START: from this type on, perf itself writes the records, with no `sample_id`. */
 export const FIRST_USER_TYPE = 64;
 
 /** SIMPLE_PERF_RECORD_TYPE_START: Android's simpleperf numbers its own records from here. */
@@ -80,10 +77,7 @@ export function recordName(type: number): string {
   return NAMES_BY_TYPE.get(type) ?? `TYPE_${type}`;
 }
 
-/**
- * The PERF_RECORD_MISC_* values of a header's `misc` field. The meaning of the high bits depends on the
- * record's type.
- */
+/** The PERF_RECORD_MISC_* values of a header's `misc`. What a high bit means depends on the record's type. */
 export const Misc = {
   CPUMODE_MASK: 7,
   KERNEL: 1,
@@ -100,5 +94,8 @@ export const Misc = {
   LOST_SAMPLES_BPF: 1 << 15,
 } as const;
 
-/** The PERF_AUX_FLAG_* bits of an AUX record. RAW is CORESIGHT_FORMAT_RAW, and means trace without frames. */
+/**
+ * The PERF_AUX_FLAG_* bits of an AUX record. RAW is CORESIGHT_FORMAT_RAW: the trace is of one CPU, and is not
+ * wrapped in the 16-byte frames of CoreSight's formatter.
+ */
 export const AuxFlag = { TRUNCATED: 1, OVERWRITE: 2, PARTIAL: 4, COLLISION: 8, RAW: 0x100 } as const;

@@ -1,6 +1,7 @@
 // Indexes a perf.data. One pass reads the records and seeks over the trace, and its result is the Recording:
 // all that the file says about the machine, the threads and their mappings, and where the trace lies. Every
-// query starts from it.
+// analysis starts from the Recording.
+//
 // The trace lies in buffers, each of which follows an AUXTRACE record. An AUX record is the kernel's notice
 // of a stretch that the hardware wrote, and a segment is the bytes of that stretch in the file. "Ordinary
 // samples" are SAMPLE records, as opposed to the samples of Arm's SPE, which are in the trace. simpleperf is
@@ -31,7 +32,7 @@ import { replayTasks } from "./task-replay.ts";
 import type { Tasks } from "./tasks.ts";
 import type { TraceInfo } from "./trace-info.ts";
 
-/** How many of something were lost, and the file offset at which that first shows. */
+/** How many records, samples or bytes were lost, and the file offset at which the loss first shows. */
 export interface Loss {
   count: number;
   offset?: number;
@@ -41,7 +42,7 @@ export interface Loss {
 export interface Losses {
   /** Where and why the records stop early, if they do. */
   break?: EarlyEnd;
-  /** The damaged bytes after which the records go on. */
+  /** The damaged ranges of the file after which intact records were found again. */
   skipped: Extent[];
   /** The number of feature sections that are missing or damaged. */
   featureSections: number;
@@ -75,7 +76,9 @@ export interface Recording extends Tasks {
   sampling: SpeSampling;
   /** The number of records of each type, by the name of the type. */
   recordCounts: Record<string, number>;
-  /** Whether times are nanoseconds. Otherwise they only number the records. */
+  /**
+   * Whether the records have timestamps. If not, each `time` here only numbers the records in their order.
+   */
   timed: boolean;
   /** Converts the counter ticks in the trace to perf's time. */
   clock: Clock;
@@ -87,7 +90,9 @@ export interface Recording extends Tasks {
   traceInfoOffset?: number;
   /** The total size of the trace buffers. */
   traceBytes: number;
-  /** Whether the trace buffers belong to threads, and not to CPUs. */
+  /**
+   * Whether the trace buffers belong to threads, and not to CPUs. It is also true if there are no buffers.
+   */
   perThread: boolean;
   /** The file offsets of some records, about a megabyte apart, at which a later pass can start reading. */
   seekPoints: number[];
@@ -105,14 +110,9 @@ export interface Recording extends Tasks {
 }
 
 export interface IndexOptions extends StreamOptions {
-  /**
-   * If this is given, only this many bytes of the data section are indexed, for a quick preview of a large
-   * file.
-   */
+  /** Limits the index to this many bytes of the data section, for a quick preview of a large file. */
   firstBytes?: number;
-  /**
-   * Unpacks the trace buffers that simpleperf has compressed, and changes `buffers` to point at the results.
-   */
+  /** Unpacks the trace buffers that simpleperf has compressed, and makes `buffers` point at the results. */
   unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
 }
 
@@ -148,8 +148,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
 
   const hasCompressedRecords =
     countsByType.has(RecordType.COMPRESSED) || countsByType.has(RecordType.COMPRESSED2);
-  // simpleperf's list of names is not known to follow the order of the attributes, so they are matched by
-  // config.
+  // simpleperf's names may not be in the order of the attributes, so they are matched by type and config.
   const eventNames = {
     byIndex: machine.android ? [] : (machine.events ?? []),
     byConfig: simpleperf.eventNames,
@@ -200,8 +199,7 @@ async function collectRecords(
   options: IndexOptions,
 ): Promise<Pick<Losses, "break" | "skipped">> {
   const collect: RecordHandler = collector.add.bind(collector);
-  // simpleperf keeps some records in a feature section. NaN says that they have no offset in the data
-  // section.
+  // simpleperf keeps some records in a feature section. Their file offset is given as NaN, for unknown.
   if (initialRecords) splitRecords(initialRecords.bytes(initialRecords.remaining), NaN, collect);
 
   const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
@@ -239,8 +237,8 @@ function completeTraceInfo(
   }
   if (trace.kind !== "spe") return;
 
-  // The model of a CPU (its MIDR) is looked up by CPU number, and a per-thread buffer has the CPU -1. So -1
-  // gets the model of a CPU whose SPE PMU was recorded, or else of the first CPU, or else that in
+  // The model of a CPU (its MIDR) is looked up by CPU number, and a per-thread buffer has the CPU -1. So the
+  // CPU -1 gets the model of a CPU whose SPE PMU was recorded, or else of the first CPU, or else the model in
   // HEADER_CPUID.
   const recordedCpu =
     trace.speCpus.find(({ pmuType }) => events.attributes.some(({ type }) => type === pmuType)) ??
@@ -266,8 +264,7 @@ function countLosses(
   return {
     malformedRecords: { count: malformedRecords, offset: firstOffsets.malformed },
     records: { count: lostRecords, offset: firstOffsets.lost },
-    // When perf finishes, it repeats the counts of the LOST records in LOST_SAMPLES, so the two must not be
-    // added.
+    // When perf finishes, it repeats the counts of LOST records in LOST_SAMPLES, so the two are not added.
     samples: {
       count: Math.max(lostRecords, lostSamples),
       offset: firstOffsets.lost ?? firstOffsets.lostSamples,

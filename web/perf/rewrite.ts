@@ -1,6 +1,7 @@
-// Rewrites a perf.data for sharing: its samples lose their copies of stack memory, and its compressed records
-// are unpacked. perf can still read the result. `rewriteRecords` produces the new data section, the caller
-// stores that, and `replaceDataSection` puts the rest of the old file around it.
+// Rewrites a perf.data for sharing: its samples lose the copies of stack memory that `--call-graph dwarf`
+// makes, which can hold private data, and its compressed records are unpacked. perf can still read the
+// result. `rewriteRecords` produces the new data section, the caller stores it, and `replaceDataSection` puts
+// the rest of the old file around it.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
@@ -17,7 +18,10 @@ import { copiesStacks, removeStackCopy } from "./stack-copies.ts";
 /** The byte offsets of fields of `struct perf_file_header` in tools/perf/util/header.h. */
 const FileHeaderOffset = { ATTR_SIZE: 16, ATTRS_OFFSET: 24, ATTRS_SIZE: 32, DATA_SIZE: 48 } as const;
 
-/** The contents of compressed records are written unpacked, and an UNWINDING_RESULT can hold stack memory. */
+/**
+ * The contents of compressed records are written unpacked. The UNWINDING_RESULT of Android's simpleperf can
+ * hold stack memory.
+ */
 const DROPPED_TYPES: readonly number[] = [
   RecordType.COMPRESSED,
   RecordType.COMPRESSED2,
@@ -25,15 +29,11 @@ const DROPPED_TYPES: readonly number[] = [
 ];
 
 /**
- * Damaged bytes can hold anything, so a header of zeros stands for them. A reader then still reports the
- * damage.
+ * Damaged bytes could hold private data, so they become a header of zeros, which a reader reports as damage.
  */
 const DAMAGE_MARKER = new Uint8Array(RECORD_HEADER_BYTES);
 
-/**
- * Returns the parts of a record's new body, or undefined to drop the record. It also keeps `events` up to
- * date.
- */
+/** Returns the chunks of a record's new body, or undefined to drop the record. It also updates `events`. */
 function rewriteBody(type: number, body: FieldReader, events: EventTable): Uint8Array[] | undefined {
   if (DROPPED_TYPES.includes(type)) return undefined;
   const bytes = body.copy().bytes(body.remaining);
@@ -44,7 +44,7 @@ function rewriteBody(type: number, body: FieldReader, events: EventTable): Uint8
     if (type === RecordType.SAMPLE) event = events.eventOfSample(body);
   });
   if (type !== RecordType.SAMPLE || !events.attributes.some(copiesStacks)) return [bytes];
-  // No reader counts a sample of an unknown event, and it could hold a stack.
+  // A sample of an unknown event could hold a stack, and no reader would count it, so it is dropped.
   if (event < 0) return undefined;
   const attribute = events.attributes[event];
   return copiesStacks(attribute) ? removeStackCopy(attribute, bytes) : [bytes];
@@ -63,8 +63,8 @@ export async function* rewriteRecords(
 ): AsyncGenerator<Uint8Array> {
   const events = new EventTable();
   const header = await readHeader(source, events);
-  // `walkRecords` calls `rewriteRecord` for each record, and pauses after each read of the file. A callback
-  // cannot yield, so its output is held here until the next pause.
+  // `walkRecords` calls `rewriteRecord` for each record, and yields after each read of the file. A callback
+  // cannot yield, so its output waits in these two lists until `walkRecords` does.
   let runs: RecordRun[] = [];
   let records: Uint8Array[] = [];
 
@@ -115,7 +115,7 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
     return offset + 8 <= source.size ? FieldReader.of(await readRange(source, offset, 8)).u64AsNumber() : 0;
   }
 
-  // Each attribute ends in the `perf_file_section` of its IDs, and the table of feature sections follows the
+  // Each attribute ends in the `perf_file_section` of its IDs. The table of feature sections follows the
   // data.
   const attrSize = await readField(FileHeaderOffset.ATTR_SIZE);
   const attrsOffset = await readField(FileHeaderOffset.ATTRS_OFFSET);
@@ -133,8 +133,7 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
     if (sectionOffset >= dataEnd) patches.set(field, sectionOffset + growth);
   }
 
-  // The index of the AUXTRACE records would be wrong, so its count becomes zero. perf then finds them as it
-  // reads.
+  // The index of the AUXTRACE records would be wrong, so its count becomes zero. perf can do without it.
   if (features.includes(HEADER_AUXTRACE)) {
     const indexOffset = await readField(featureSections[features.indexOf(HEADER_AUXTRACE)]);
     if (indexOffset >= dataEnd) patches.set(indexOffset, 0);
@@ -142,10 +141,7 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
   return patches;
 }
 
-/**
- * Applies the patches to `bytes`, which were read at `offset` of the old file and can hold only a part of a
- * field.
- */
+/** Patches `bytes`, which were read at `offset` of the old file and may hold only a part of a field. */
 function applyPatches(patches: Patches, offset: number, bytes: Uint8Array): void {
   for (const [field, value] of patches) {
     const encoded = new Uint8Array(BigUint64Array.of(BigInt(value)).buffer);

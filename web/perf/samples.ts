@@ -80,7 +80,7 @@ function appendCallers(body: FieldReader, frames: CallChainFrame[]): void {
       isReturn = false;
       continue;
     }
-    // The chain begins with the sampled address again, or with one that has skidded a little.
+    // The chain begins with the sampled address again, or with an address just after it, so that is dropped.
     const repeatsSample = isFirstAddress && mode === sampledMode;
     if (!repeatsSample && address !== 0n) frames.push({ address, cpuMode: mode, isReturn });
     isReturn = true;
@@ -103,10 +103,7 @@ export function parseSample(attribute: Attribute, misc: number, body: FieldReade
   return { pid, tid, cpu, time, period, frames };
 }
 
-/**
- * Hands on the samples of the events with these indexes, in the order of the file. It skips malformed
- * samples.
- */
+/** Hands on the samples of the events with these indexes, in file order. Malformed samples are skipped. */
 export async function streamSamples(
   source: ByteSource,
   wantedEvents: readonly number[],

@@ -1,7 +1,6 @@
-// Works out from the attribute of the SPE event how the hardware sampled: at which interval, and with which
-// filters. The bits are those that drivers/perf/arm_spe_pmu.c publishes in the `format` folder of its PMU in
-// sysfs.
-// SPE is Arm's Statistical Profiling Extension. The attribute is the event's `struct perf_event_attr`.
+// Works out from the `perf_event_attr` of an SPE (Statistical Profiling Extension) event how the hardware
+// sampled: at which interval, and with which filters. Users need both to judge a profile. The bits are those
+// that drivers/perf/arm_spe_pmu.c publishes in the `format` folder of its PMU in sysfs.
 
 import { formatHex } from "../base/format.ts";
 import type { Attribute } from "./event-attr.ts";
@@ -17,20 +16,16 @@ export interface SpeSampling {
   isPeriodic?: boolean;
 }
 
-// These bits are in `config`.
+/** The bit of the term `jitter` in `config`. */
 const JITTER = 1n << 16n;
-const BRANCH_FILTER = 1n << 32n;
-const LOAD_FILTER = 1n << 33n;
-const STORE_FILTER = 1n << 34n;
-const SIMD_FILTER = 1n << 35n;
-const FLOAT_FILTER = 1n << 36n;
 
+/** The bits in `config` that keep only certain kinds of operation. */
 const OPERATION_FILTERS: [bit: bigint, name: string][] = [
-  [BRANCH_FILTER, "branches"],
-  [LOAD_FILTER, "loads"],
-  [STORE_FILTER, "stores"],
-  [SIMD_FILTER, "SIMD operations"],
-  [FLOAT_FILTER, "floating-point operations"],
+  [1n << 32n, "branches"], // branch_filter
+  [1n << 33n, "loads"], // load_filter
+  [1n << 34n, "stores"], // store_filter
+  [1n << 35n, "SIMD operations"], // simd_filter
+  [1n << 36n, "floating-point operations"], // float_filter
 ];
 
 /** By default, perf's `event_filter` asks for retired operations alone, which does not bias a profile. */
@@ -41,8 +36,9 @@ const MIN_LATENCY_MASK = 0xffffn;
 const INTERVAL_STEP = 256;
 
 /**
- * Returns the interval that the driver made of the requested period, or undefined if that cannot be told.
- * `minInterval` is the shortest that the CPU recommends, or 0 if the capture does not say.
+ * Returns the interval in operations that the driver made of `period`, the value of `perf record -c`, or
+ * undefined if that cannot be told. `minInterval` is the shortest interval that the CPU recommends. Either
+ * argument is 0 if the capture does not say.
  */
 function effectiveInterval(period = 0, minInterval = 0, kernelRelease?: string): number | undefined {
   const recommended = minInterval || undefined;

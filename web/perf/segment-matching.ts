@@ -1,13 +1,14 @@
 // Cuts the trace of a perf.data into segments, the stretches on which a decoder starts afresh. It matches the
-// AUX records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes, and reports
-// what either lacks.
+// AUX records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes. It also
+// reports records without bytes, and bytes without a record.
+//
 // A position counts all bytes ever written to a ring buffer, and is no file offset. A queue is the records
 // and buffers of one ring buffer, and a part is as much of a record's trace as one buffer holds. A CoreSight
-// sink can interleave the trace of several CPUs in frames of 16 bytes. A snapshot is one copy of the ring
-// buffer that `perf record -S` has made.
+// sink, the device that stores trace, can interleave the trace of several CPUs in frames of 16 bytes. A
+// snapshot is one copy of the ring buffer that `perf record -S` has made.
 
-import { UNFRAMED } from "../core/enums.ts";
 import type { Extent } from "../base/interval.ts";
+import { UNFRAMED } from "../core/enums.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import {
   type AuxQueue,
@@ -41,10 +42,7 @@ export interface MatchedTrace {
 
 /** Up to this size, what lies between two AUX records is taken for the driver's padding. */
 const MAX_PADDING_BYTES = 4096;
-/**
- * perf pads each trace buffer to PERF_AUXTRACE_RECORD_ALIGNMENT, so successive buffers can overlap by less
- * than this.
- */
+/** perf pads each buffer to PERF_AUXTRACE_RECORD_ALIGNMENT, so buffers can overlap by less than this. */
 const AUXTRACE_ALIGNMENT = 8;
 const FILLER_PROBE_BYTES = 256;
 
@@ -69,10 +67,7 @@ function createSegment(buffer: TraceBuffer, from: number, until: number, record?
   };
 }
 
-/**
- * Appends to `uncovered` the extents of a buffer that lie in none of its parts, and are too large to be
- * padding.
- */
+/** Appends to `uncovered` the file ranges of a buffer that are in no part, and too large to be padding. */
 function findUncovered(buffer: TraceBuffer, parts: RecordPart[], uncovered: Extent[]): void {
   function check(from: number, until: number): void {
     if (until - from > MAX_PADDING_BYTES)
@@ -87,10 +82,7 @@ function findUncovered(buffer: TraceBuffer, parts: RecordPart[], uncovered: Exte
   check(coveredUntil, endPosition(buffer));
 }
 
-/**
- * Returns the position at which decoding can start. If the start of framed trace is lost, that is the next
- * frame.
- */
+/** Returns the position at which decoding can start: the next frame, if the start of framed trace is lost. */
 function firstDecodablePosition({ record, from }: RecordPart): number {
   if (record.flags & AuxFlag.RAW) return from;
   const lostBytes = from - startPosition(record);
@@ -118,8 +110,7 @@ function matchCoreSight(
     const hasFrames = record ? !(record.flags & AuxFlag.RAW) : !isEte;
     if (hasFrames) {
       segment.sink = sinkByCpu.get(segment.cpu) ?? 0;
-      // In a recording by CPU, other CPUs that write to the same sink can have their trace in this buffer
-      // too.
+      // A per-CPU buffer can also hold the trace of other CPUs that write to the same sink.
       segment.shared = buffer.cpu >= 0;
     }
     if (segment.size > 0) segments.push(segment);
@@ -145,8 +136,7 @@ function matchCoreSight(
 }
 
 /**
- * SPE can be decoded from anywhere, so the segments cover the whole buffer, even bytes whose AUX record is
- * lost.
+ * SPE can be decoded from anywhere, so the segments cover the whole buffer, even where AUX records are lost.
  */
 function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: AuxSegment[]): void {
   let coveredUntil = buffer.position;
@@ -214,14 +204,14 @@ async function addSpeSnapshots(
 }
 
 /**
- * A segment opens no earlier than the one before it on its CPU closed. The segments are in the order of their
- * times.
+ * Sets each segment's `opened`: a segment opens no earlier than the previous segment of its CPU closed.
+ * `segments` must be in the order of their times.
  */
 function setOpeningTimes(segments: AuxSegment[], traceStartByCpu: ReadonlyMap<number, bigint>): void {
   const lastClosingByCpu = new Map<number, bigint>();
   for (const segment of segments) {
-    // Old kernels do not say which CPUs share a sink, so the times of other CPUs prove nothing about a shared
-    // segment, and another CPU can have written to it before its own CPU started.
+    // Another CPU can have written to a shared segment before the segment's own CPU started to trace. Old
+    // kernels do not say which CPUs share a sink, so the start times of other CPUs cannot be used either.
     const traceStart = segment.shared ? undefined : traceStartByCpu.get(segment.cpu);
     segment.opened = lastClosingByCpu.get(segment.cpu) ?? traceStart ?? 0n;
     lastClosingByCpu.set(segment.cpu, segment.time);

@@ -1,7 +1,7 @@
 // Decides which thread an SPE segment (the samples of one AUX record) belongs to, where threads share a CPU's
-// buffer. An AUX record names the thread that ran when the buffer was closed, which says nothing about the
-// samples in it. So a segment keeps a thread only if the context switches show that no other ran on its CPU
-// while it was open.
+// buffer. An AUX record names the thread that ran when the buffer was closed, which need not be the thread of
+// its samples. So a segment keeps a thread only if the context switches show that no other thread ran on its
+// CPU while it was open. The decoder assumes that thread for samples that name none.
 
 import { getOrAdd } from "../base/collections.ts";
 import type { AuxSegment } from "./segments.ts";
@@ -15,15 +15,15 @@ export interface ContextSwitch {
 }
 
 /**
- * A buffer is closed during a context switch, so the record of the switch can be this much later than the
- * closing. This much of the next segment's start is ignored, or the outgoing thread would seem to run in it.
+ * A buffer is closed during a context switch, and the record of the switch can be this much later. So this
+ * much of the next segment's start is ignored, or the outgoing thread would seem to run in that segment.
  */
 const MAX_SWITCH_DELAY_NS = 5000n;
 
 /** The context switches of one CPU, in the order of their times. */
 class CpuSchedule {
   readonly switches: ContextSwitch[] = [];
-  /** The index of the first switch that is later than the start of the last query. */
+  /** The index of the first switch that is later than `from` in the last call of `threadsBetween`. */
   private nextIndex = 0;
 
   /** Returns the known threads that ran between two times. Successive calls must have ascending `from`. */

@@ -21,7 +21,7 @@ export interface AuxRecord extends RingRange {
   recordOffset: number;
 }
 
-/** The trace that follows one PERF_RECORD_AUXTRACE. Its `time` is the latest of the records before it. */
+/** The trace that follows one PERF_RECORD_AUXTRACE. Its `time` is the latest time of any record before it. */
 export interface TraceBuffer extends RingRange {
   /** The file offset of the trace. */
   offset: number;

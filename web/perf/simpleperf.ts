@@ -109,7 +109,7 @@ export class SimpleperfData {
   }
 
   /**
-   * simpleperf writes a long record as SPLIT records, whose bodies together are that record with its header.
+   * simpleperf writes a long record as SPLIT records, whose bodies together are the record and its header.
    */
   private joinSplitRecord(): void {
     const record = FieldReader.of(concatBytes(this.splitParts));
@@ -119,10 +119,7 @@ export class SimpleperfData {
   }
 }
 
-/**
- * Old versions of simpleperf map the kernel from address 0 on, and only its symbols tell where it really
- * begins.
- */
+/** Finds the kernel's start address in its symbols. Old versions of simpleperf record its mapping at 0. */
 export function findKernelStart({ kallsyms = "", files }: EmbeddedSymbols): bigint | undefined {
   // This finds the line of `_text` or `_stext`. If that is absent or has the address 0, the first of the
   // kernel's embedded symbols is used.

@@ -38,9 +38,7 @@ function skipToUserStack(attribute: Attribute, body: FieldReader): void {
   if (sampleType & Sample.REGS_USER) skipUserRegisters(body, attribute.sampleRegsUser);
 }
 
-/**
- * Returns the parts of a sample's body with a stack copy of size zero, or undefined if the body is malformed.
- */
+/** Returns a sample's body, in chunks, with its stack copy emptied, or undefined if the body is malformed. */
 export function removeStackCopy(attribute: Attribute, body: Uint8Array): Uint8Array[] | undefined {
   const fields = FieldReader.of(body);
   if (!tryParse(() => skipToUserStack(attribute, fields))) return undefined;

@@ -1,10 +1,12 @@
-// Replays the MMAP, COMM and FORK records of a capture in the order of their times. The result says which
-// address space each thread had at any time, and which images (binaries or anonymous regions) were mapped in
-// it.
+// Applies the MMAP, COMM and FORK records of a capture in the order of their times, so that decoders can
+// later turn a thread, a time and an address into an offset in a binary. The result says which address space
+// each thread had at any time, and which images (binaries or anonymous regions) were mapped in it.
+//
 // A "space" is the index of an address space, and a "task" says which process and space a thread ID stands
-// for from some time on. The kernel's "anchor" is the symbol, such as `_text`, from which offsets in it
+// for from some time on. The kernel's "anchor" is the symbol, such as `_text`, from which kernel offsets
 // count.
 
+import { getOrAdd } from "../base/collections.ts";
 import { KERNEL_SPACE } from "../core/enums.ts";
 import {
   ANY_THREAD,
@@ -55,7 +57,7 @@ interface SeenEvent extends ThreadEvent {
 
 export type TaskEvent = MmapEvent | ForkEvent | CommEvent | SeenEvent;
 
-/** perf names the kernel's mapping by this, followed by the symbol whose address is in `pgoff`. */
+/** perf names the kernel's mapping by this prefix and the anchor, whose address is in `pgoff`. */
 const KERNEL_PATH = "[kernel.kallsyms]";
 const FIRST_KERNEL_ADDRESS = 2n ** 63n;
 const MAX_ADDRESS = 2n ** 64n - 1n;
@@ -66,10 +68,7 @@ const PLACEHOLDER_PATHS = ["[unknown]", "[kernel]", "[guest]"];
  * process has one image for each aligned region of this size.
  */
 const JIT_REGION_BYTES = 1n << 30n;
-/**
- * The names of memory that no binary backs. They include the empty name, and all in brackets except the
- * vDSO's.
- */
+/** The names of memory that no binary backs, including the empty name and all in brackets but the vDSO. */
 const ANONYMOUS_PATH = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\[(?!vdso)|$)/;
 
 /**
@@ -105,7 +104,7 @@ function describeImage(event: MmapEvent, kernelStart = 0n): Image {
 /** Returns the offset in the image at which a mapping that starts at the address `start` begins. */
 function offsetInImage(image: Image, start: bigint, pgoff: bigint): bigint {
   if (image.packedAt !== undefined) return 0n;
-  // The `pgoff` of these mappings is arbitrary, or is the address of the kernel's anchor.
+  // The `pgoff` of modules and anonymous memory is arbitrary, and the kernel's is the address of its anchor.
   if (image.start !== undefined || image.kind === "anonymous")
     return BigInt.asUintN(64, start - (image.start ?? 0n));
   return pgoff;
@@ -124,10 +123,7 @@ class TaskReplay {
   private readonly imageByKey = new Map<string, number>();
   /** The spaces that have an executable mapping, of their own or inherited. */
   private readonly spacesWithCode = new Set<number>();
-  /**
-   * The code mappings of each space's program, which is the first file that the space has mapped as
-   * executable.
-   */
+  /** The code mappings of each space's program, the first file that the space has mapped as executable. */
   private readonly programCodeBySpace = new Map<number, Mapping[]>();
 
   constructor(
@@ -157,8 +153,7 @@ class TaskReplay {
   }
 
   private applyComm(event: CommEvent): void {
-    // An exec starts an empty address space, unless the process has no code mapped that it would have to
-    // drop.
+    // An exec starts an empty address space. A space that has no code mapped yet can be kept.
     if (event.kind === "exec" && this.spacesWithCode.has(this.currentSpace(event))) this.createSpace(event);
     this.result.names.set(event.tid, event.name);
   }
@@ -230,17 +225,12 @@ class TaskReplay {
     }
   }
 
+  /** Returns the index of the image that a record maps. */
   private findOrAddImage(event: MmapEvent): number {
     const image = describeImage(event, this.kernelStart);
     image.buildId = event.buildId ?? this.buildIds.get(image.path);
     const key = `${image.buildId} ${imageVariant(image) ?? image.start} ${event.path}`;
-    let index = this.imageByKey.get(key);
-    if (index === undefined) {
-      index = this.result.images.length;
-      this.result.images.push(image);
-      this.imageByKey.set(key, index);
-    }
-    return index;
+    return getOrAdd(this.imageByKey, key, () => this.result.images.push(image) - 1);
   }
 }
 

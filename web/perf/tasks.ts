@@ -1,10 +1,7 @@
 // The types that describe the threads and processes of a capture and what they had mapped, over time.
 // task-replay.ts builds them from the records, and core/symbols/address_spaces.h looks addresses up in them.
 
-/**
- * An image is a mapped file, or a name that stands for memory without one. It is known by its index in
- * `images`.
- */
+/** An image is a mapped file, or a name for memory without a file. Its ID is its index in `Tasks.images`. */
 export interface Image {
   path: string;
   /** A placeholder stands for code that lies in no mapping. */
@@ -12,7 +9,7 @@ export interface Image {
   buildId?: string;
   /** The symbol, such as `_text`, from which the offsets of the kernel's mappings count. */
   anchor?: string;
-  /** Whether the capture says at which address that symbol was. */
+  /** Whether the capture says at which address `anchor` was. */
   isAnchored?: boolean;
   /** The address of offset 0 in the kernel, in a module or in JIT code. */
   start?: bigint;
@@ -21,7 +18,7 @@ export interface Image {
   /** The process that JIT code belongs to. */
   pid?: number;
   /**
-   * If the path is that of an APK (Android's zip of an app), the offset in it from which a library is mapped.
+   * If the path is an APK (Android's zip of an app), the offset in the APK from which a library is mapped.
    */
   packedAt?: number;
 }

@@ -1,16 +1,14 @@
 // Describes the hardware that produced a capture's trace: the CoreSight trace units with their registers, or
 // the SPE instances. auxtrace-info.ts fills these types in from the file. The registers are named as in Arm's
 // ETMv4 Architecture Specification (IHI 0064) and, for ETMv3 and PTM, in IHI 0014 and IHI 0035.
+//
 // A trace unit is the hardware that traces one CPU, and a sink is a device that stores trace. An SPE instance
 // is one PMU of the Statistical Profiling Extension.
 
 import { bitField } from "../base/bits.ts";
 
-/** The kind "etm" is CoreSight trace of any protocol: ETMv3, PTM, ETMv4 or ETE. */
-export type TraceKind = "etm" | "spe" | "intel_pt" | "intel_bts" | "s390_cpumsf" | "hisi_ptt" | "unknown";
-
 /** The kinds in the order of `enum auxtrace_type` in tools/perf/util/auxtrace.h. */
-export const TRACE_KINDS: TraceKind[] = [
+export const TRACE_KINDS = [
   "unknown",
   "intel_pt",
   "intel_bts",
@@ -18,10 +16,12 @@ export const TRACE_KINDS: TraceKind[] = [
   "spe",
   "s390_cpumsf",
   "hisi_ptt",
-];
+] as const;
+/** The kind "etm" is CoreSight trace of any protocol: ETMv3, PTM, ETMv4 or ETE. */
+export type TraceKind = (typeof TRACE_KINDS)[number];
 
 /**
- * The metadata of each CPU begins with a 64-bit magic number, which has one of these in both of its halves.
+ * In AUXTRACE_INFO, each CPU's metadata begins with a 64-bit magic, which has one of these in both halves.
  */
 export const CpuMetadataMagic = {
   ETM3: 0x30303030,
@@ -66,7 +66,7 @@ export interface TraceInfo {
   units: TraceUnit[];
   /** The models of the CPUs, as far as SPE's metadata names them. */
   models: CpuModel[];
-  /** The event types of the SPE instances. */
+  /** The `perf_event_attr.type` of each SPE instance. */
   pmuTypes: number[];
   /** The largest of the minimum sampling intervals of the SPE instances, in operations. */
   minInterval?: number;
@@ -134,8 +134,8 @@ export function isPtm(etmidr: number): boolean {
 }
 
 /**
- * Returns a unit's options as bits of TRCCONFIGR. For ETMv3 and PTM, `configr` lacks the return stack and
- * branch broadcast, on which only the decoding library OpenCSD acts, so they are added from ETMCR.
+ * Returns a unit's options as bits of TRCCONFIGR, for display. For ETMv3 and PTM, `configr` lacks the return
+ * stack and branch broadcast, so these two are added from ETMCR.
  */
 export function enabledOptions({ configr, etmcr }: TraceUnit): number {
   let options = configr;

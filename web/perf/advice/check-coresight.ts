@@ -1,8 +1,9 @@
 // The checks of `sightline doctor` for CoreSight instruction trace: whether each CPU has a trace unit and a
-// sink, and whether the trace can have thread IDs, timestamps and cycle counts. A "term" is an option of
-// perf's `cs_etm//` event.
-// A "tracer" is the trace unit (ETM or ETE) of one CPU, a sink is a device that stores trace, and each check
-// yields verdicts, which are the lines of the report.
+// sink, and whether the trace can have thread IDs, timestamps and cycle counts. Each check yields verdicts,
+// which are the lines of the report.
+//
+// A "tracer" is the trace unit (ETM or ETE) of one CPU, and a sink is a device that stores trace. Tracers
+// that share a sink each need a trace ID. A "term" is an option of perf's `cs_etm//` event.
 
 import { formatCpus, formatList } from "../../base/format.ts";
 import { isKernelBefore, type KernelVersion } from "../kernel-version.ts";
@@ -39,8 +40,8 @@ function tracersLacking(
 
 /**
  * Returns the register that a term such as `contextid1` traces. The term `contextid` is an alias of
- * `contextid1` or of `contextid2`, and has the same config bits as the one that it stands for. On a kernel
- * that has only `contextid`, it means CONTEXTIDR_EL1.
+ * `contextid1` or of `contextid2`, and has the config bits of the term that it stands for. On a kernel that
+ * has only `contextid`, it means CONTEXTIDR_EL1.
  */
 function contextRegister(term: string, { terms }: CoreSightInfo): "CONTEXTIDR_EL1" | "CONTEXTIDR_EL2" {
   const isEl2 = terms.has("contextid2") && terms.get(term) === terms.get("contextid2");
@@ -79,9 +80,7 @@ function* checkTraceUnits(tracers: Tracer[], onlineCpus: number[]): Generator<Ve
   yield* checkAllCpusHave("trace-cpus", "trace unit", onlineCpus, tracedCpus);
 }
 
-/**
- * Returns how many CPUs the kernel has trace IDs for in all. From Linux 6.12 on, only each sink has a limit.
- */
+/** Returns how many CPUs the kernel has trace IDs for. From Linux 6.12 on, only each sink has a limit. */
 function kernelTraceIdLimit(kernel: KernelVersion | undefined): number {
   if (isKernelBefore(kernel, 6, 3)) return LEGACY_TRACE_ID_COUNT;
   return isKernelBefore(kernel, 6, 12) ? TRACE_ID_COUNT : Infinity;
@@ -91,10 +90,10 @@ function* checkTraceIds(
   { tracers, sinks }: CoreSightInfo,
   kernel: KernelVersion | undefined,
 ): Generator<Verdict> {
-  // A TRBE serves one CPU, and needs no trace IDs.
+  // A TRBE (Trace Buffer Extension) is a sink that serves one CPU, and needs no trace IDs.
   const sharedSinks = sinks.filter((sink) => !sink.startsWith("trbe"));
   // Where sysfs does not show the connections, a tracer's sink is unknown. If there is only one shared sink,
-  // all such tracers must use it. If there are several, only their total number of IDs can be checked.
+  // all such tracers must use it. With several sinks, the tracers can only be checked against the IDs of all.
   const withUnknownSink = tracers.filter((tracer) => !tracer.sinks.length).length;
   for (const sink of sharedSinks) {
     const knownToReach = tracers.filter((tracer) => tracer.sinks.includes(sink)).length;

@@ -1,7 +1,7 @@
-// The check of `sightline doctor` for whether the current user may make the requested recordings without
-// `sudo`.
-// It yields verdicts, which are the lines of the report. `paranoid` is the value of perf_event_paranoid, or
-// undefined if that cannot be read.
+// The check of `sightline doctor` for whether the current user may run the requested `perf record` commands
+// without `sudo`. It yields verdicts, which are the lines of the report. Each request is for one goal, such
+// as finding cache misses. `paranoid` is the value of perf_event_paranoid, or undefined if that cannot be
+// read.
 
 import { plural } from "../../base/format.ts";
 import { maxParanoidFor, needsCapPerfmon, type RecordingRequest } from "./recipes.ts";

@@ -1,7 +1,6 @@
 // The checks of `sightline doctor` for Arm's Statistical Profiling Extension (SPE): which CPUs can sample, or
-// why none can.
-// They yield verdicts, which are the lines of the report. `system.spe` lists the SPE PMUs, one for each kind
-// of CPU.
+// why none can. They yield verdicts, which are the lines of the report. `system.spe` lists the SPE PMUs, one
+// for each kind of CPU.
 
 import { formatCount, formatCpus } from "../../base/format.ts";
 import { decodeMidr, Implementer } from "../cpu-names.ts";
@@ -11,7 +10,7 @@ import { blocked, checkAllCpusHave, NO_HARDWARE_HINT, ok, type Verdict, warning 
 const NEOVERSE_N1_PART = 0xd0c;
 const LOAD_DRIVER_ADVICE = "Run `sudo modprobe arm_spe_pmu`; the kernel needs CONFIG_ARM_SPE_PMU.";
 
-/** Tells whether a CPU is a Neoverse N1 before r4p1, which has erratum 1694299. */
+/** Tells from its MIDR_EL1 whether a CPU is a Neoverse N1 before r4p1, which has erratum 1694299. */
 function oversamplesBranchTargets(midr: number): boolean {
   const { implementer, partNumber, variant, revision } = decodeMidr(midr);
   const isBeforeR4p1 = variant < 4 || (variant === 4 && revision < 1);

@@ -18,7 +18,7 @@ function withSubject(subject: Check["subject"], verdicts: Iterable<Verdict>): Ch
   return Array.from(verdicts, (verdict) => ({ subject, ...verdict }));
 }
 
-/** Runs all checks. `requests` are the recordings for which the user's permissions are checked. */
+/** Runs all checks. The user's permissions are checked for each of `requests`, the things to be recorded. */
 export function runChecks(system: SystemInfo, requests: RecordingRequest[]): Check[] {
   return [
     ...withSubject("spe", checkSpe(system)),
@@ -38,7 +38,7 @@ function coreSightAbilities(coresight: CoreSightInfo | undefined): CoreSightAbil
     tracesThreadIds: terms.has("contextid")
       ? !tracersRefusingContext("contextid", coresight).length
       : undefined,
-    // Only timestamps from the virtual counter can be converted to perf's clock, so any others count as none.
+    // Only timestamps from the virtual counter convert to perf's clock, so others count as none (0 bits).
     timestampBits: tracers.every((tracer) => tracer.usesVirtualCounter) ? timestampTermBits(coresight) : 0,
     hasCycleThreshold: terms.has("cc_threshold"),
     // A unit whose TRCIDR0 cannot be read is assumed to count cycles.

@@ -41,12 +41,9 @@ export interface SpeAbilities {
 }
 
 export interface CoreSightAbilities {
-  /**
-   * Whether every CPU can put thread IDs into its trace. It is undefined if the kernel has no term
-   * `contextid`.
-   */
+  /** Whether every CPU can put thread IDs into its trace, or undefined if there is no term `contextid`. */
   tracesThreadIds?: boolean;
-  /** The term `timestamp` has this many bits, or 0 if a CPU has no timestamps that follow perf's clock. */
+  /** The width in bits of the term `timestamp`, or 0 if a CPU has no timestamps that follow perf's clock. */
   timestampBits: number;
   countsCycles: boolean;
   /** Whether the kernel has the term `cc_threshold`. */
@@ -57,9 +54,9 @@ export interface CoreSightAbilities {
 export interface Abilities {
   spe?: SpeAbilities;
   coresight?: CoreSightAbilities;
-  /** The value of `perf_event_paranoid`, unless it is unknown or does not bind the user. */
+  /** The value of `perf_event_paranoid`, or undefined if it is unknown or the user is exempt from it. */
   paranoid?: number;
-  /** An absent version stands for a current kernel. perf is taken to have the same version. */
+  /** The kernel's version, where undefined means a current one. perf is taken to have the same version. */
   kernel?: KernelVersion;
 }
 
@@ -73,7 +70,7 @@ export const TYPICAL_ABILITIES: Abilities = {
   paranoid: Paranoid.USER_SPACE,
 };
 
-/** The interval of SPE in operations. Sampling more often makes samples collide. */
+/** SPE samples one in this many operations. More often, samples would collide and be dropped. */
 const DEFAULT_SPE_INTERVAL = 4096;
 /**
  * The value for the term `cc_threshold`, the fewest cycles that the trace reports at once. The driver's
@@ -113,9 +110,9 @@ function addCoreSightOptions(
   const { timestampBits, tracesThreadIds, hasCycleThreshold } = coresight;
   const isPerThread = request.scope === "thread";
   const wantsCycles = request.goal === "cycles";
-  // The trace of one thread needs few timestamps. A term of all ones leaves only those at the trace's
-  // synchronization points, which cost next to nothing and still locate an `exec`. Other scopes get
-  // `timestamp=1`. If the machine has no usable timestamps, both expressions give 0.
+  // The trace of one thread needs few timestamps. A term of all ones leaves only the timestamps at the
+  // trace's synchronization points, which cost next to nothing and still show when an `exec` happened. Other
+  // scopes get `timestamp=1`. If the machine has no usable timestamps, both expressions give 0.
   const timestamp = isPerThread ? 2 ** timestampBits - 1 : Math.min(1, timestampBits);
   command.add("-e", "cs_etm//").terms({
     timestamp,

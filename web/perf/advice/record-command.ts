@@ -60,7 +60,7 @@ const MIB = 2 ** 20;
 const BYTES_PER_UNIT: Record<string, number> = { "": 4096, B: 1, K: 2 ** 10, M: MIB, G: 2 ** 30 };
 const BUFFER_GROWTH_FACTOR = 4;
 
-/** Returns 0 for a size that is absent or malformed. */
+/** Returns the bytes of a size in `-m`, such as "16M", or 0 if the size is absent or malformed. */
 function parseBufferSize(size: string): number {
   const match = /^(\d{1,12})([BKMG]?)$/.exec(size);
   return match ? Number(match[1]) * BYTES_PER_UNIT[match[2]] : 0;
@@ -86,14 +86,13 @@ function parseOption(word: string, rest: string[]): Option {
 
 /** The methods that change the command return it, so that calls can be chained. */
 export class RecordCommand {
+  /** `workload` is the program to run, with its arguments. */
   constructor(
     private options: Option[] = [],
     private readonly workload: readonly string[] = [],
   ) {}
 
-  /**
-   * Parses the command line that a capture has stored. It returns undefined if that is no `record` command.
-   */
+  /** Parses the command line that a capture has stored, or returns undefined if it is no `record` command. */
   static parse(words: readonly string[]): RecordCommand | undefined {
     if (!words.includes("record")) return undefined;
     const rest = words.slice(words.indexOf("record") + 1);
@@ -108,11 +107,6 @@ export class RecordCommand {
 
   has(name: string): boolean {
     return this.options.some((option) => option.name === name);
-  }
-
-  /** Returns the value of the last option of this name. */
-  optionValue(name: string): string | undefined {
-    return this.options.findLast((option) => option.name === name)?.value;
   }
 
   add(name: string, value?: string): this {
@@ -149,12 +143,13 @@ export class RecordCommand {
   }
 
   /**
-   * Enlarges one of the two ring buffers whose sizes `-m DATA,TRACE` gives: that for records, or the AUX
-   * buffer for trace. The new size is four times the old and at least `minMiB`, rounded up to a power of two
-   * as perf requires.
+   * Enlarges one of the two ring buffers whose sizes `-m DATA,TRACE` gives: the buffer for records, or the
+   * AUX buffer for trace. The new size is four times the old and at least `minMiB`, rounded up to a power of
+   * two as perf requires.
    */
   enlarge(buffer: "data" | "trace", minMiB: number): this {
-    const [data = "", trace = ""] = this.optionValue("-m")?.split(",") ?? [];
+    const option = this.options.findLast(({ name }) => name === "-m");
+    const [data = "", trace = ""] = option?.value?.split(",") ?? [];
     const sizes = { data, trace };
     const wantedMiB = Math.max(minMiB, (BUFFER_GROWTH_FACTOR * parseBufferSize(sizes[buffer])) / MIB);
     sizes[buffer] = `${2 ** Math.ceil(Math.log2(wantedMiB))}M`;

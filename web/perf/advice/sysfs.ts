@@ -1,7 +1,6 @@
 // Reads what a Linux machine publishes in /sys and /proc about SPE, CoreSight and the permissions of perf.
 // `sightline doctor` judges the result. The files are read through an interface, so they can also be a copy
-// from another machine.
-// A sink is a CoreSight device that stores trace. A TRBE is a sink that belongs to one CPU.
+// from another machine. A sink is a CoreSight device that stores trace, and a TRBE is a sink of a single CPU.
 
 import { bitField } from "../../base/bits.ts";
 import { compare } from "../../base/collections.ts";
@@ -11,10 +10,7 @@ import { parseCpuList } from "../cpu-list.ts";
 import { type KernelVersion, parseKernelVersion } from "../kernel-version.ts";
 import { protocolName } from "../trace-info.ts";
 
-/**
- * A tree of files such as /sys. Paths are relative to its root, and a method returns undefined if it cannot
- * read one.
- */
+/** A tree of files such as /sys, with paths relative to its root. An unreadable path gives undefined. */
 export interface FileTree {
   read(path: string): string | undefined;
   list(path: string): string[] | undefined;
@@ -42,14 +38,12 @@ export interface Tracer {
   isEtm3: boolean;
   /** Whether the unit's timestamps are known to come from the virtual counter, and so follow perf's clock. */
   usesVirtualCounter: boolean;
-  /**
-   * The sinks that the unit's trace can reach. The list is empty if the kernel does not show the connections.
-   */
+  /** The sinks that the unit's trace can reach, or none if the kernel does not show the connections. */
   sinks: string[];
 }
 
 export interface CoreSightInfo {
-  /** The options of the `cs_etm` event, each with the bits that it takes, such as "config:4-7". */
+  /** The terms (options) of the `cs_etm` event, each with the bits that it takes, such as "config:4-7". */
   terms: Map<string, string>;
   tracers: Tracer[];
   sinks: string[];
@@ -116,17 +110,14 @@ export function termWidth(format: string): number {
   return Math.min(bits, MAX_TERM_BITS);
 }
 
-/**
- * Follows the output ports of CoreSight devices from a trace unit on, and returns the sinks that they lead
- * to.
- */
+/** Follows the output ports of CoreSight devices from a trace unit on, and returns the sinks reached. */
 function reachableSinks(sys: FileTree, traceUnit: string | undefined, sinks: string[]): string[] {
   const reached = new Set(traceUnit ? [traceUnit] : []);
   // The loop also visits the devices that it adds.
   for (const device of reached) {
     const folder = `${CORESIGHT_DEVICES}/${device}/connections`;
     const outputs = sys.list(folder)?.filter((name) => name.startsWith("out:")) ?? [];
-    // For a link that cannot be read, this adds `device` again, which changes nothing.
+    // For a symbolic link that cannot be read, this adds `device` again, which changes nothing.
     for (const port of outputs) reached.add(sys.linkTarget(`${folder}/${port}`) ?? device);
   }
   return sinks.filter((sink) => reached.has(sink));

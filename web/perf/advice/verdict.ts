@@ -28,7 +28,7 @@ export function blocked(id: string, message: string, fix: string): Verdict {
 export const NO_HARDWARE_HINT =
   "A virtual machine rarely has it. On bare metal, the firmware must describe it.";
 
-/** Warns if some of the online CPUs have the hardware and others lack it. */
+/** Returns a warning if some of the online CPUs have the hardware and others lack it, and else nothing. */
 export function checkAllCpusHave(
   id: string,
   hardware: string,
