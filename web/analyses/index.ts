@@ -1,5 +1,6 @@
-// The list of all analyses, and with it every query and every report that Sightline has. To add an analysis,
-// give it a folder with an index.ts like the others, and add it to the list.
+// The list of all analyses, and with it every query and every report that Sightline has. The web page, the
+// command line and the library look both up here by name. To add an analysis, give it a folder with an
+// index.ts like the others, and add it to the list.
 //
 // An analysis is one feature, such as coverage. A query computes a result from a capture (a perf.data), and a
 // report lays a result out as a table.
@@ -22,7 +23,7 @@ import { RANGES } from "./ranges/index.ts";
 import { SAMPLE_INSIGHTS } from "./sample-insights/index.ts";
 import { SAMPLES } from "./samples/index.ts";
 
-/** The help lists the reports in this order. */
+/** The command line's help lists the reports in this order. */
 const ANALYSES = [
   PROFILE,
   HOT_CODE,
@@ -60,6 +61,7 @@ function merged<Part extends keyof Analysis>(part: Part): Merged<Part> {
 
 export const QUERIES = merged("queries");
 export type QueryName = keyof typeof QUERIES;
+/** A query's `run` has the parameters (context, filter, options, control), so index 2 is the options. */
 export type QueryOptions<Name extends QueryName> = Parameters<(typeof QUERIES)[Name]["run"]>[2];
 export type QueryResult<Name extends QueryName> = Awaited<ReturnType<(typeof QUERIES)[Name]["run"]>>;
 

@@ -2,7 +2,7 @@
 // function, with its counts and its source line.
 //
 // `unit` says whether the counts are instructions or samples, and `has` says what else the capture contains,
-// such as latencies. Those decide the columns.
+// such as latencies. The two decide which columns the table has.
 
 import { sum } from "../../base/collections.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, inlinedPath, LINENO } from "../common/code-columns.ts";
@@ -11,6 +11,7 @@ import { codeCostColumns, countKind } from "../common/cost-columns.ts";
 import type { Totals } from "../common/totals.ts";
 import type { AnnotatedInstruction, Annotation } from "./query.ts";
 
+/** Only the first instruction of each basic block has values in these columns. */
 const BLOCK_COLUMNS: Column<AnnotatedInstruction>[] = [
   column("block_cycles", "Block cycles", "count", ({ block }) => block?.cycles && Math.round(block.cycles)),
   column("ipc", "IPC", "mean", ({ block }) => block?.ipc),

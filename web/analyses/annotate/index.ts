@@ -7,8 +7,6 @@
 import type { Analysis } from "../common/analysis.ts";
 import { annotate } from "./query.ts";
 
-const queries = {
-  annotate: { needs: "instructionCounts", run: annotate },
-} satisfies Analysis["queries"];
-
-export const ANNOTATE = { queries } satisfies Analysis;
+export const ANNOTATE = {
+  queries: { annotate: { needs: "instructionCounts", run: annotate } },
+} satisfies Analysis;

@@ -1,13 +1,13 @@
 // Annotates a function, as `perf annotate` does: it lists every instruction with its disassembly and its
-// counts, and the source lines that they come from. `sightline annotate` and the page's Annotate tab show the
-// result.
+// counts, and the source lines that they come from. `sightline annotate` and the web page's Annotate tab show
+// the result.
 //
 // A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
 // which `image` gives as a numeric ID. `has.exactCounts` is true for instruction trace, and false for
-// samples.
+// samples. A `Control` cancels the work and reports its progress.
 
 import { compare, sum } from "../../base/collections.ts";
-import { type Control, controlForPass } from "../../base/control.ts";
+import type { Control } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
 import { sumOfSums } from "../../core/sums.ts";
 import {
@@ -29,13 +29,17 @@ import {
   siteKey,
 } from "../common/sites.ts";
 import type { Totals } from "../common/totals.ts";
+import { twoPasses } from "../common/two-passes.ts";
 import type { CoverageCounts } from "../coverage/query.ts";
 import { markCoverage, readSourceExcerpts, type SourceExcerpt } from "./source-excerpts.ts";
 
 export interface AnnotatedInstruction extends InstructionRow {
   /** How often the branch was taken. It is undefined if the instruction is not a branch that was seen. */
   taken?: number;
-  /** Only the first instruction of a basic block has this. It is empty unless the trace has cycle counts. */
+  /**
+   * The cycles and the instructions per cycle of the basic block that begins here. It is undefined inside a
+   * block, and an empty object if the trace has no cycle counts for the block.
+   */
   block?: { cycles?: number; ipc?: number };
   /** The text of the instruction's innermost source line. */
   source?: string;
@@ -49,14 +53,15 @@ export interface Annotation extends Totals {
   problem?: string;
   /** Sentences for the user that say why a trace with cycle counts has none for this function. */
   cyclesNote?: string;
-  /** The function's coverage, which needs exact counts. */
+  /** How many of the function's lines and branch outcomes ran. Only instruction trace shows that. */
   coverage?: CoverageCounts;
   instructions: AnnotatedInstruction[];
   sources: SourceExcerpt[];
 }
 
 /**
- * A longer "function" is code without symbols to divide it. Only its instructions that were seen are listed.
+ * A function with more instructions is taken to be code without symbols to divide it. Then only the
+ * instructions that ran or were sampled are listed.
  */
 const MAX_LISTED_INSTRUCTIONS = 100_000n;
 
@@ -97,6 +102,7 @@ function markBasicBlocks(instructions: AnnotatedInstruction[]): void {
   }
 }
 
+/** Returns sentences that say why source text is missing or unreliable, or undefined if all is well. */
 function sourceProblem(
   { sourceFiles }: QueryContext,
   binary: string,
@@ -125,6 +131,7 @@ function missingCyclesNote(
   { recording }: QueryContext,
   instructions: AnnotatedInstruction[],
 ): string | undefined {
+  // `configr` is a trace unit's register TRCCONFIGR, as the perf.data records it.
   const traceCountsCycles = recording.trace?.units.some(({ configr }) => configr & Configr.CYCLE_COUNTS);
   const hasRun = instructions.some(({ count }) => count);
   const isTimed = instructions.some(({ timedExecutions }) => timedExecutions);
@@ -147,7 +154,7 @@ async function annotateFunction(
   }
   markBasicBlocks(instructions);
   const sources = await readSourceExcerpts(context, instructions);
-  const covered = has.exactCounts ? markCoverage(instructions, sources) : undefined;
+  const coverage = has.exactCounts ? markCoverage(instructions, sources) : undefined;
   const { latency, execution } = sumOfSums(instructions);
   return {
     function: name,
@@ -159,14 +166,11 @@ async function annotateFunction(
     execution,
     problem: (await code.problemOf(image)) ?? sourceProblem(context, binary, sources),
     cyclesNote: missingCyclesNote(context, instructions),
-    coverage: covered,
+    coverage,
     instructions,
     sources,
   };
 }
-
-/** The query below works in two passes, each of which fills half of the progress bar. */
-const PASS_COUNT = 2;
 
 /** Returns an annotation for each function of that name, the heaviest first. It throws if there is none. */
 export async function annotate(
@@ -175,27 +179,19 @@ export async function annotate(
   { name }: { name: string },
   control: Control,
 ): Promise<Annotation[]> {
-  const { functions, has } = await summarizeTrace(
-    context,
-    /* filter= */ {},
-    controlForPass(control, 0, PASS_COUNT),
-  );
+  const [summaryPass, countingPass] = twoPasses(control);
+  const { functions, has } = await summarizeTrace(context, /* filter= */ {}, summaryPass);
   // A function that was called can still have no samples, so the symbol tables are searched too.
   const isInProfile = functions.some((row) => row.name === name);
   const unseenIds = isInProfile ? [] : context.symbols.functionsNamed(name);
   const ids = unseenIds.length ? unseenIds : functionsNamed(name, functions);
 
-  // Samples are narrowed to these functions. Instruction trace counts every block anyway, and a filter would
-  // slow it.
+  // Samples are filtered by these functions. Instruction trace is not, because its decoder counts all code
+  // anyway, and a filter would only slow the decoder down.
   const functionIds = has.exactCounts
     ? filter.functionIds
     : ids.filter((id) => filter.functionIds?.includes(id) ?? true);
-  const counts = await countSites(
-    context,
-    { ...filter, functionIds },
-    "siteBuckets",
-    controlForPass(control, 1, PASS_COUNT),
-  );
+  const counts = await countSites(context, { ...filter, functionIds }, "siteBuckets", countingPass);
   const annotations: Annotation[] = [];
   for (const id of ids) annotations.push(await annotateFunction(context, id, counts));
   return annotations;

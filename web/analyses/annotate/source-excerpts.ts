@@ -15,19 +15,20 @@ export interface SourceLine {
   /** The count of the line's instructions, including those of the calls that were inlined there. */
   count: number;
   /**
-   * The weight of those instructions, by which the line is coloured: their execution latency, or else their
-   * count.
+   * The weight by which the line is coloured. For SPE samples it is the cycles from issue to completion of
+   * those instructions, and for instruction trace it is their count.
    */
   heat: number;
   /**
-   * Only instruction trace shows coverage. A line has run "partly" if one of its branches lacks an outcome.
+   * Only instruction trace shows coverage. A line has run "partly" if one of its conditional branches was
+   * never taken, or always taken.
    */
   coverage?: "ran" | "partly" | "missed";
 }
 
 /**
- * Consecutive lines of a source file. If the file was not found, it has only the lines with code, and no
- * text.
+ * Consecutive lines of a source file. If the file was not found, the excerpt has only the lines with code,
+ * and no text.
  */
 export interface SourceExcerpt {
   file: string;
@@ -44,14 +45,14 @@ const CONTEXT_LINES = 2;
 const MAX_LINE_DISTANCE = 12;
 
 /**
- * Adds each instruction to its own line, and to the line of every inlined call around it. Returns them by
- * file.
+ * Counts each instruction for its own line, and for the line of every inlined call around it. Returns the
+ * counted lines by file.
  */
 function countLines(instructions: Instruction[]): Map<string, LinesByNumber> {
   const files = new Map<string, LinesByNumber>();
   for (const instruction of instructions) {
-    // The outermost frame comes first, so that the function's own file does. A line that is among the frames
-    // more than once counts the instruction only once.
+    // The frames are reversed so that the function's own file becomes the first in `files`. A line that is
+    // among the frames more than once counts the instruction only once.
     const frames = new Map(
       instruction.frames.toReversed().map((frame) => [`${frame.file}:${frame.line}`, frame]),
     );
@@ -66,7 +67,7 @@ function countLines(instructions: Instruction[]): Map<string, LinesByNumber> {
   return files;
 }
 
-/** Groups lines that are in ascending order into ranges of nearby ones. */
+/** Groups lines, which must be in ascending order, into ranges of nearby line numbers. */
 function nearbyRanges(lines: SourceLine[]): { first: number; last: number }[] {
   const ranges: { first: number; last: number }[] = [];
   for (const { line } of lines) {
@@ -115,7 +116,8 @@ export async function readSourceExcerpts(
 
 /**
  * Sets the `coverage` of the excerpts' lines, and returns the function's totals. As in the coverage report,
- * those count an instruction only for its innermost line.
+ * the totals count an instruction only for its innermost line. Their `directions` are the outcomes of
+ * conditional branches.
  */
 export function markCoverage(instructions: Instruction[], excerpts: SourceExcerpt[]): CoverageCounts {
   const innermostLines = new Map<string, { hasRun: boolean; lacksOutcome: boolean }>();

@@ -1,13 +1,14 @@
-// The table of the files that a capture maps as code: whether each was found, what it contains, and how much
-// of the capture cannot be read without it. The page's Binaries tab and the command line show it.
+// The table of the files that a capture (a perf.data) maps as code: whether each file was found, what it
+// contains, and how much of the capture cannot be read without it. The web page's Binaries tab and the
+// command line show the table.
 
 import { column, field, hiddenInTerminal, type Report } from "../common/columns.ts";
 import type { Binaries, BinaryRow } from "./query.ts";
 
 /**
- * The result of the search for a file. With "missing", no file was found. With "mismatch", one was found but
- * not used, because its build ID is not the recorded one or it is unusable. With "none", the code is in
- * anonymous memory, so there is no file to find.
+ * The result of the search for a file. With "missing", no file was found. With "mismatch", a file was found
+ * but not used, because it has another build ID than perf recorded, or is unusable. With "none", the code is
+ * in anonymous memory, so there is no file to find.
  */
 const STATUS_LABELS = { found: "Found", missing: "Not found", mismatch: "Refused", none: "No file" };
 

@@ -1,16 +1,18 @@
-// Lists every image (a mapped binary or anonymous region) that a capture has code in, with the result of the
-// search for its file. The missing files that matter most come first, and a shell command is given that
-// collects them.
+// Lists every image (a mapped binary or anonymous region) that a capture (a perf.data) has code in, with the
+// result of the search for its file. The missing files that matter most come first, and a shell command is
+// given that collects them. The web page's Binaries tab and the command line show the list.
 //
-// An image is known by a numeric ID, its index in `recording.images`. A gap is a place at which instruction
-// trace could not be decoded. `has.exactCounts` is true for instruction trace, and false for samples.
+// `recording` holds what the capture's records say, and an image's numeric ID is its index in
+// `recording.images`. A gap is a place at which instruction trace could not be decoded. `has.exactCounts` is
+// true for instruction trace, and false for samples.
 
 import { compare } from "../../base/collections.ts";
-import { type Control, controlForPass } from "../../base/control.ts";
+import type { Control } from "../../base/control.ts";
 import { shellQuote } from "../../base/shell.ts";
 import { type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
 import type { BinaryStatus, BinaryContent } from "../../symbols/binary-status.ts";
 import type { Totals } from "../common/totals.ts";
+import { twoPasses } from "../common/two-passes.ts";
 
 export interface BinaryRow extends BinaryStatus {
   /** What the files that were found contain, such as code or symbols. */
@@ -30,7 +32,7 @@ export interface Binaries extends Pick<Totals, "unit" | "has"> {
   command?: string;
 }
 
-/** Beyond this many images, those in which nothing ran are not searched for or listed. */
+/** An image in which nothing ran is searched for and listed only while the list is shorter than this. */
 const MAX_SEARCHED_IMAGES = 2000;
 
 /** A mapping's path can end in the name of a member of an APK, or in the kernel's mark of a deleted file. */
@@ -42,6 +44,7 @@ function fileToCollect({ kind, path, pid }: BinaryRow): string | undefined {
   return path.startsWith("/") ? path.replace(PATH_SUFFIX, "") : undefined;
 }
 
+/** Returns shell commands that copy the missing files, or undefined if none of them can be copied. */
 function collectionCommand(missing: BinaryRow[], isAndroid: boolean): string | undefined {
   const paths = new Set(missing.map(fileToCollect).filter((path) => path !== undefined));
   const files = [...paths].map(shellQuote).join(" ");
@@ -66,9 +69,6 @@ function imagesToList({ recording }: QueryContext, imagesThatRan: Set<number>): 
   });
 }
 
-/** The query below works in two passes, each of which fills half of the progress bar. */
-const PASS_COUNT = 2;
-
 export async function binaries(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -76,7 +76,8 @@ export async function binaries(
   control: Control,
 ): Promise<Binaries> {
   const { recording, symbols, scanner } = context;
-  const { unit, has, functions } = await summarize(context, filter, controlForPass(control, 0, PASS_COUNT));
+  const [summaryPass, searchPass] = twoPasses(control);
+  const { unit, has, functions } = await summarize(context, filter, summaryPass);
   const countsByImage = new Map<number, number>();
   for (const { image, count } of functions) countsByImage.set(image, (countsByImage.get(image) ?? 0) + count);
   const gapsByImage = new Map<number, number>();
@@ -94,7 +95,7 @@ export async function binaries(
     const { status, offers } = await symbols.summarizeBinary(image, imagesThatRan.has(image));
     const waiting = status.status === "found" ? 0 : (unresolvedByImage.get(image) ?? 0);
     rows.push({ ...status, offers, count: countsByImage.get(image) ?? 0, waiting });
-    controlForPass(control, 1, PASS_COUNT).onProgress?.(rows.length / images.length);
+    searchPass.onProgress?.(rows.length / images.length);
   }
   rows.sort((a, b) => b.waiting - a.waiting || b.count - a.count || compare(a.path, b.path));
 

@@ -1,6 +1,6 @@
 // The tables of `report --by branch`, which has a row for each branch instruction, and of `report --by
-// target`, which has a row for each address that an indirect branch went to. The page's Branches tab shows
-// both.
+// target`, which has a row for each address that an indirect branch went to. The web page's Branches tab
+// shows both.
 
 import { formatHex } from "../../base/format.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, linkToCode, SOURCE } from "../common/code-columns.ts";
@@ -10,7 +10,7 @@ import type { Branches, BranchRow, TargetRow } from "./query.ts";
 
 const LOCATION_COLUMNS = [ADDRESS, ASM, FUNCTION, BINARY, SOURCE];
 
-/** Only SPE samples, which `has.latency` stands for, tell whether a branch was mispredicted. */
+/** Only SPE samples, for which `has.latency` is true, tell whether a branch was mispredicted. */
 function mispredictColumns({ has }: Branches): Column<Pick<BranchRow, "count" | "mispredicts">>[] {
   if (!has.latency) return [];
   return [

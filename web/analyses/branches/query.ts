@@ -1,7 +1,9 @@
 // Ranks the branch instructions that were traced or sampled, with how often each was taken and mispredicted,
-// and lists where the indirect ones went. A site is one instruction, known by its image and its offset in
-// that file. An image is a mapped binary, which `image` gives as a numeric ID. Only a site from SPE samples
-// has `sums`, the totals over its samples.
+// and lists where the indirect branches went. `report --by branch`, `report --by target` and the web page's
+// Branches tab show the result.
+//
+// A site is one instruction, known by `image` (the numeric ID of a mapped binary) and its `offset` in that
+// file. Only a site from SPE samples has `sums`, the totals over its samples.
 
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -37,7 +39,9 @@ export interface BranchRow extends InstructionInfo {
 export interface TargetRow extends InstructionInfo {
   to: InstructionInfo;
   count: number;
-  /** The fraction that went here, of the branch's executions whose target is known. */
+  /**
+   * The fraction, from 0 to 1, that went to this target, among the branch's executions with a known target.
+   */
   share: number;
   mispredicts?: number;
 }
@@ -63,10 +67,10 @@ interface CountedBranch extends CodeAddress {
 }
 
 /**
- * Takes the kind from the opcode (`exit`) or, if the binary is missing, from the bits in which SPE samples
- * describe their operation (`traits`).
+ * Names the kind of a branch from its disassembly or, if the binary is missing, from the bits in which SPE
+ * samples describe their operation (`traits`).
  */
-function describeBranch({ branchKind, conditional }: InstructionInfo, { traits }: Site): string {
+function nameBranchKind({ branchKind, conditional }: InstructionInfo, { traits }: Site): string {
   if (branchKind) return conditional ? "conditional" : branchKind;
   if (traits === undefined) return "branch";
   if (hasTrait(traits, "return")) return "return";
@@ -121,7 +125,7 @@ export async function branches(
     control.signal?.throwIfAborted();
     const { site, count, taken } = branch;
     const instruction = instructions[n];
-    const kind = describeBranch(instruction, site);
+    const kind = nameBranchKind(instruction, site);
     const targets = kind === "return" ? [] : branch.targets;
     if (branchRows.length < limit) {
       const mispredicts = site.sums?.mispredicts;

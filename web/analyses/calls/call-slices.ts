@@ -1,6 +1,6 @@
 // The queries that give all calls of an instruction trace as a stream, for the library and for exports to
-// trace viewers such as Perfetto, which draw each call as a slice. Calls are measured on an axis: time,
-// cycles or instructions.
+// trace viewers such as Perfetto, which draw each call as a bar that they name a slice. Calls are measured on
+// an axis: time, cycles or instructions.
 //
 // A pause is a time in which a thread's own code did not run, such as a system call. The thread index says
 // where in the trace each thread ran, and the overview is the cached result of decoding all of its calls
@@ -19,7 +19,7 @@ import { selectThreads, type Thread, type ThreadIndex, threadIndexOf } from "./t
 
 export interface CallSliceOptions {
   axis?: Axis;
-  /** Calls that are shorter than this are left out. */
+  /** Calls that are shorter than this on the axis are left out. */
   shortest?: number;
 }
 
@@ -31,8 +31,9 @@ export interface CallSlices {
   /** The selected threads that are left out, because they have no timestamp that puts them on the axis. */
   threadsWithoutTimestamps: Thread[];
   /**
-   * There is a window for each range of time in the filter, or else a single one. It has the calls that are
-   * under way in it and pass the rest of the filter, and the pauses in which their threads did not run.
+   * A window is a range of the axis. On the axis of time there is one for each range of time in the filter,
+   * and otherwise a single window covers the whole axis. Its `calls` are the calls that overlap the window
+   * and pass the rest of the filter, and the pauses of their threads.
    */
   windows: (Interval<number> & { calls: AsyncGenerator<Call[]> })[];
 }
@@ -41,7 +42,10 @@ const WHOLE_AXIS = { from: -Infinity, until: Infinity };
 /** The two passes that come before the streams fill this share of the progress bar. */
 const PREPARATION_SHARE = 0.2;
 
-/** Converts ranges of perf's clock to ranges of the axis that are sorted and do not overlap. */
+/**
+ * Converts ranges of perf's clock to nanoseconds since `scale.origin`, in ranges that are sorted and do not
+ * overlap.
+ */
 function toWindows({ scale }: ThreadIndex, times: readonly Interval[]): Interval<number>[] {
   const windows: Interval<number>[] = [];
   for (const range of times.toSorted((a, b) => compare(a.from, b.from))) {
@@ -92,6 +96,10 @@ export async function allCalls(
   return withoutPauses(streamCalls(context, threadIndex, request, afterPreparation(control)));
 }
 
+/**
+ * Streams the calls and pauses for a trace viewer. Unlike `allCalls`, it includes the calls that began before
+ * a selected range of time and reach into that range.
+ */
 export async function callSlices(
   context: QueryContext,
   filter: ResolvedFilter,

@@ -1,12 +1,15 @@
-// Streams the calls of an instruction trace, each thread's in the order in which they began, without holding
-// them all. Workers decode the trace in pieces of a few megabytes. A thread moves between CPUs, so its calls
-// arrive out of order, and they wait here until the pieces with that thread's earlier calls have arrived too.
+// Streams the calls of an instruction trace for the library and for exports, without holding them all in
+// memory. Each thread's calls come in the order in which they began. Workers decode the trace in pieces of a
+// few megabytes. A thread moves between CPUs, so its calls arrive out of order, and they wait here until the
+// pieces with that thread's earlier calls have arrived too.
 //
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
 // decode again with the right call stack and clock. A long call reaches across several segments, so no worker
-// sees it whole. Long calls come from the overview, the cached result of one replay of the whole trace. A
-// pause is a time in which a thread's own code did not run, such as a system call. The C++ core reports
-// calls and pauses as rows of tables.
+// sees it whole. Long calls come from the overview, the cached result of one replay of the whole trace.
+//
+// A pause is a time in which a thread's own code did not run, such as a system call. Our C++ core reports
+// calls and pauses in `CallRows`, a table with an array for each column. A row's `position` is the number of
+// instructions that its thread had run before, and its `start` and `end` are in time, cycles or instructions.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -21,14 +24,14 @@ import { overviewOf } from "./overview.ts";
 import { replay } from "./replay.ts";
 import { selectSegments, selectThreads, type ThreadIndex, touchesRange } from "./thread-index.ts";
 
-export interface CallStreamRequest {
+interface CallStreamRequest {
   filter: ResolvedFilter;
   /** The range of the axis (time, cycles or instructions) that the calls must overlap. */
   window: Interval<number>;
+  /** Calls with a shorter length on the axis are left out. */
   minLength: number;
   /**
-   * Limits the stream to these functions. Otherwise it has all, and also the pauses in which a thread did not
-   * run.
+   * Limits the stream to these functions. If it is absent, the stream has all functions, and the pauses too.
    */
   functionIds?: number[];
 }
@@ -47,7 +50,7 @@ function isPauseRow({ rows, row }: RowRef): boolean {
 }
 
 /** A pause comes before the calls that begin when it ends. */
-function inOrderOfStart(a: RowRef, b: RowRef): number {
+function rowsInOrderOfStart(a: RowRef, b: RowRef): number {
   return (
     a.rows.position[a.row] - b.rows.position[b.row] ||
     a.rows.start[a.row] - b.rows.start[b.row] ||
@@ -57,15 +60,14 @@ function inOrderOfStart(a: RowRef, b: RowRef): number {
 }
 
 /**
- * Holds rows by the replay segment (a run of one thread on one CPU) in which they begin, until it is their
- * turn.
+ * Holds rows, grouped by the segment in which they begin, until all earlier rows of their thread are known.
  */
 class ReorderBuffer {
   /** The pieces whose results have not arrived yet. */
   readonly awaitedPieces: Set<number>;
   private readonly rowsBySegment = new Map<number, RowRef[]>();
-  /** Each thread's segments in order, and how many of them have been taken. */
-  private readonly threads: { segments: readonly number[]; takenCount: number }[];
+  /** Each thread's segments in order, and how many of them have been released. */
+  private readonly threads: { segments: readonly number[]; releasedCount: number }[];
 
   constructor(
     private readonly threadIndex: ThreadIndex,
@@ -77,11 +79,12 @@ class ReorderBuffer {
     );
     this.threads = Array.from(tids, (tid) => ({
       segments: threadIndex.segmentsOfThread(tid),
-      takenCount: 0,
+      releasedCount: 0,
     }));
   }
 
   add(rows: CallRows, { window, minLength, functionIds }: CallStreamRequest): void {
+    // A stream of all functions stops at the stack depth that a chart can draw.
     const maxDepth = functionIds ? Infinity : MAX_DEPTH;
     for (let row = 0; row < rows.segment.length; row++) {
       const start = rows.start[row];
@@ -98,14 +101,14 @@ class ReorderBuffer {
   }
 
   /**
-   * Yields and forgets the rows of each segment that has arrived, if its thread's earlier segments have too.
+   * Yields and forgets the rows of each segment that has arrived, once its thread's earlier segments have.
    */
-  *takeReadySegments(): Generator<RowRef[]> {
+  *releaseReadySegments(): Generator<RowRef[]> {
     for (const thread of this.threads) {
-      while (thread.takenCount < thread.segments.length) {
-        const segment = thread.segments[thread.takenCount];
+      while (thread.releasedCount < thread.segments.length) {
+        const segment = thread.segments[thread.releasedCount];
         if (this.awaitedPieces.has(this.threadIndex.replaySegments.piece[segment])) break;
-        thread.takenCount++;
+        thread.releasedCount++;
         yield this.rowsBySegment.get(segment) ?? [];
         this.rowsBySegment.delete(segment);
       }
@@ -147,10 +150,10 @@ export async function* streamCalls(
     return isPauseRow(candidate) || (rows.flags[row] & CallFlag.COUNTED) !== 0;
   }
 
-  function* takeReadyCalls(): Generator<Call[]> {
+  function* releaseReadyCalls(): Generator<Call[]> {
     const batch: Call[] = [];
-    for (const rowsOfSegment of buffer.takeReadySegments()) {
-      for (const { rows, row } of rowsOfSegment.filter(isSelected).sort(inOrderOfStart)) {
+    for (const rowsOfSegment of buffer.releaseReadySegments()) {
+      for (const { rows, row } of rowsOfSegment.filter(isSelected).sort(rowsInOrderOfStart)) {
         batch.push(toCall(context.symbols, threadIndex, rows, row));
         if (batch.length === MAX_CALLS_PER_BATCH) yield batch.splice(0);
       }
@@ -160,14 +163,15 @@ export async function* streamCalls(
 
   buffer.add(longCalls, request);
   // `watched` asks the replay for every call of some functions. `detail` asks for the calls of all functions
-  // in the window, and for the pauses. The result has a table of the same name.
+  // in the window, and for the pauses. In both cases the result has the calls in a table named like the
+  // option.
   const options = functionIds ? { watched: functionIds } : { detail: { ...window, resolution: minLength } };
   for await (const replayed of replay(context, threadIndex, { segments, filter, options }, control)) {
     selectedLongCalls.add(replayed);
     buffer.add(functionIds ? replayed.watched : replayed.detail, request);
     buffer.awaitedPieces.delete(replayed.piece);
-    yield* takeReadyCalls();
+    yield* releaseReadyCalls();
   }
   buffer.awaitedPieces.clear();
-  yield* takeReadyCalls();
+  yield* releaseReadyCalls();
 }

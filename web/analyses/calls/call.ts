@@ -1,8 +1,11 @@
-// Turns the rows in which the C++ core reports calls into `Call` objects, and orders such calls.
+// Turns a row of `CallRows`, the table in which our C++ core reports the calls of an instruction trace, into
+// a `Call` object, and orders such calls. Every query about single calls uses this.
 //
 // A row's `segment` is the replay segment (a run of one thread on one CPU) in which the call begins, as an
-// index into the table `replaySegments`. Its `start` and `end` are on the axis, which is time, cycles or
-// instructions. Times count from `scale.origin` on perf's clock.
+// index into the table `replaySegments`. The row's `start` and `end` are on the axis, which is time, cycles
+// or instructions. Times are nanoseconds since `scale.origin` on perf's clock, and `hasClock` is 1 for a
+// segment that has timestamps. A position is the number of instructions that the thread has run so far, and
+// `work` is the call's length without the time in which the thread's own code did not run.
 
 import { CallFlag, type CallRows } from "../../core/replay-types.ts";
 import type { Symbols } from "../../symbols/symbols.ts";

@@ -1,11 +1,13 @@
 // The queries behind the flame chart, which draws each thread's calls along an axis of time, cycles or
 // instructions. The chart gets a level of detail: of the calls that are too short to tell apart, only the
-// longest at each spot. A coarse level is kept for the whole trace, and the trace in view is decoded again
-// when the user zooms in beyond that.
+// longest at each place on the axis and each stack depth. The resolution is the length on the axis below
+// which calls count as too short. A coarse level is kept for the whole trace, and the trace in view is
+// decoded again when the user zooms in beyond that.
 //
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
-// decode again with the right call stack and clock. The overview holds the coarse level, whose resolution
-// differs for each piece (the few megabytes of trace that one worker decodes).
+// decode again with the right call stack and clock. The overview is the cached result of one replay of the
+// whole trace. It holds the coarse level, whose resolution differs for each piece (the few megabytes of trace
+// that one worker decodes).
 
 import type { Control } from "../../base/control.ts";
 import { type Axis, MAX_DEPTH } from "../../core/enums.ts";
@@ -16,24 +18,24 @@ import { overviewOf } from "./overview.ts";
 import { replay } from "./replay.ts";
 import { selectThreads, type Thread, type ThreadIndex, threadIndexOf, touchesRange } from "./thread-index.ts";
 
-/** What the page must know to lay out the chart, before it asks for any calls. */
+/** What the web page must know to lay out the chart, before it asks for any calls. */
 export interface ChartPlan extends Pick<ThreadIndex, "axis" | "axes"> {
   /** The time on perf's clock at which the axis of time begins. */
   origin: bigint;
-  /** A thread's `depth` is the number of rows that its deepest stack needs. */
+  /** A thread's `depth` is the number of frames in its deepest stack, up to MAX_DEPTH. */
   threads: (Thread & { depth: number })[];
   /** Whether some stack grew too deep, and is cut off. */
   isDepthCapped: boolean;
 }
 
-export interface ChartRequest {
+interface ChartRequest {
   axis: Axis;
   tids: number[];
   /** The range of the axis that is in view. */
   from: number;
   until: number;
   /**
-   * The number of equal parts of the range that the chart can tell apart. The length of one is the
+   * The number of equal parts of the range that the chart can tell apart. The length of one part is the
    * resolution.
    */
   partCount: number;
@@ -46,7 +48,7 @@ export interface Chart extends Pick<ChartRequest, "from" | "until"> {
   threads: Map<number, CallRows>;
   /** The names of their functions, by function ID. */
   names: Map<number, FunctionName>;
-  /** Whether decoding would show more. */
+  /** Whether a request with `mayDecode` would show more calls. */
   isCoarse: boolean;
 }
 
@@ -106,8 +108,8 @@ export async function chart(
   const threads = new Map<number, CallRows>();
   const names = new Map<number, FunctionName>();
   for (const tid of request.tids) {
-    // `draw` joins the calls that span several segments with the shorter ones. It takes those from the finer
-    // replay if it is given one, and else from the kept level of detail.
+    // `draw` merges the calls that reach across several segments with the shorter calls. The shorter calls
+    // come from its last argument or, if that is undefined, from the kept level of detail.
     const calls = overview.longCalls.draw(tid, view, decodedTids.includes(tid) ? decodedCalls : undefined);
     threads.set(tid, calls);
     for (const id of new Set(calls.function)) names.set(id, context.symbols.nameOf(id));

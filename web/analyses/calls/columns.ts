@@ -3,7 +3,8 @@
 // cycles or instructions.
 //
 // Work is a length without the pauses, in which the thread's own code did not run, such as system calls. A
-// position is the number of instructions that a thread has run so far.
+// position is the number of instructions that a thread has run so far. `column` and `field` take a column's
+// key in TSV, its title, the format of its cells, and a description for users.
 
 import type { Axis } from "../../core/enums.ts";
 import type { Call } from "../common/call.ts";
@@ -28,6 +29,7 @@ export function lengthColumn<Row>(
 /** The description of every column that shows work. */
 export const WORK_DESCRIPTION = "Without time off the CPU, system calls, interrupts and gaps";
 
+/** The columns of a list of single calls. */
 export function callColumns(axis: Axis): Column<Call>[] {
   return [
     field("function", "Function", "text"),
@@ -50,6 +52,7 @@ export function callColumns(axis: Axis): Column<Call>[] {
   ];
 }
 
+/** An edge is all calls from one function to another. This makes the column of one of the two functions. */
 function edgeEndColumn(role: "caller" | "callee", title: string): Column<CallEdge> {
   return {
     ...field(role, title, "text"),
@@ -91,7 +94,8 @@ function differenceColumns(axis: Axis): Column<Difference>[] {
 }
 
 /**
- * Makes the comparison for programs to read. It has columns for a row's level in the tree, and for the blame.
+ * Makes the comparison for programs to read. It adds columns for a row's depth in the call tree, and for
+ * whether the row is the callee that is blamed for the slow call.
  */
 export function differenceReport({ axis, rows }: Explanation): Report<Difference> {
   return {
@@ -124,6 +128,7 @@ function formatTaken({ taken }: ExecutedInstruction): string | undefined {
   return taken ? "yes" : "no";
 }
 
+/** The columns of a list of executed instructions. "After" names any pause just before the instruction. */
 export const EXECUTED_COLUMNS: Column<ExecutedInstruction>[] = [
   hiddenInTerminal(field("tid", "TID", "id")),
   field("position", "Position", "count", "How many instructions the thread had run"),

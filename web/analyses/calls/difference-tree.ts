@@ -1,6 +1,7 @@
 // Compares the call tree of a slow call with that of a typical call of the same function, and picks the
-// callee to blame for the difference. Lengths are in time, cycles or instructions. A pause, in which the
-// thread's own code did not run, counts as a callee, so time off the CPU can be blamed too.
+// callee to blame for the difference, for `sightline why`. Lengths are in time, cycles or instructions. A
+// pause, in which the thread's own code did not run, counts as a callee, so time off the CPU can be blamed
+// too.
 //
 // A node's excess is how much longer it took in the slow call. Its `id` is that of a function or of a kind of
 // pause.
@@ -10,7 +11,7 @@ import type { Symbols } from "../../symbols/symbols.ts";
 import { newTimedNode, type TimedNode } from "./timed-tree.ts";
 
 /** The length and the instructions include those of callees and pauses. */
-export type SubtreeCost = Record<"length" | "instructions" | "calls", number>;
+type SubtreeCost = Record<"length" | "instructions" | "calls", number>;
 
 /** What one node of the call tree cost in the slow call and in the typical call. */
 export interface Difference {
@@ -26,19 +27,19 @@ export interface Difference {
   isBlamed: boolean;
 }
 
-export interface DifferenceNode extends Difference {
+interface DifferenceNode extends Difference {
   /** The child with the greatest excess comes first. */
   children: DifferenceNode[];
 }
 
-export interface Blame {
+interface Blame {
   blamed: DifferenceNode;
   /**
-   * The function that decided on the blamed work: the caller if it made more calls, or else the blamed one
-   * itself.
+   * The function whose branch led to the extra work. It is the caller of `blamed` if the slow call has more
+   * calls of `blamed` than the typical call has, and otherwise it is `blamed` itself.
    */
   decider: DifferenceNode;
-  /** The deepest node below the blamed one that still has most of the excess. */
+  /** The deepest node below `blamed` that still has most of the excess. */
   spentIn?: DifferenceNode;
 }
 
@@ -63,7 +64,10 @@ function greatestExcessFirst(a: Difference, b: Difference): number {
   return b.excess - a.excess || b.slow.instructions - a.slow.instructions || compare(a.function, b.function);
 }
 
-/** Compares two trees of the function `id`. A tree that is undefined counts as empty. */
+/**
+ * Compares two trees of the function `id`. A tree that is undefined counts as empty. In such a tree, a node's
+ * `work`, `paused` and `instructions` leave out its children.
+ */
 export function compareTrees(
   symbols: Symbols,
   id: number,
@@ -73,15 +77,11 @@ export function compareTrees(
 ): DifferenceNode {
   const calleeIds = new Set([...slowTree.children.keys(), ...typicalTree.children.keys()]);
   const children = [...calleeIds]
-    .map((callee) =>
-      compareTrees(
-        symbols,
-        callee,
-        slowTree.children.get(callee),
-        typicalTree.children.get(callee),
-        level + 1,
-      ),
-    )
+    .map((calleeId) => {
+      const inSlow = slowTree.children.get(calleeId);
+      const inTypical = typicalTree.children.get(calleeId);
+      return compareTrees(symbols, calleeId, inSlow, inTypical, level + 1);
+    })
     .filter((child) => hasCost(child.slow) || hasCost(child.typical))
     .sort(greatestExcessFirst);
   const slowChildren = children.map((child) => child.slow);
@@ -105,9 +105,9 @@ function chainOfExcess(root: DifferenceNode): DifferenceNode[] {
 }
 
 /**
- * Returns undefined if the call is not slow. Of the callees with most of the excess, it prefers those that
- * the typical call lacks, and among them the outermost that is rarest in the whole trace. If there are none,
- * it blames the deepest.
+ * Picks one node of the chain of nodes that have most of the excess. If the typical call lacks some of those
+ * nodes, it picks the lacking node whose function has the fewest calls in the whole trace, and of equals the
+ * outermost. Otherwise it picks the deepest node. Returns undefined if the call is not slow.
  */
 export function findBlame(
   root: DifferenceNode,
@@ -115,7 +115,7 @@ export function findBlame(
 ): Blame | undefined {
   if (root.excess <= MIN_RELATIVE_EXCESS * root.typical.length) return undefined;
   const chain = chainOfExcess(root);
-  // A node that the typical call also has counts as infinitely common, so that any other is preferred.
+  // A node that the typical call also has counts as infinitely common, so that any other node is preferred.
   const callCounts = chain.map(({ id, typical }) =>
     typical.calls || typical.instructions ? Infinity : countCallsInTrace(id),
   );

@@ -1,8 +1,11 @@
 // Finds the first divergence of two calls of one function: the branch after which they ran different
-// instructions. It walks through a slow call and a typical call in step. `sightline why` shows the result.
+// instructions. It walks through a slow call and a typical call together, one instruction at a time.
+// `sightline why` shows the result.
 //
 // A position is the number of instructions that a thread has run so far. A path gives the thread's
-// instruction (a step) at any position, and decodes the trace in chunks to do so.
+// instruction (a step) at any position, and decodes the trace in chunks of consecutive positions to do so. A
+// step's `depth` is that of its call in the stack, and its `image` (the ID of a binary) and `offset` locate
+// the instruction.
 
 import { isPause } from "../../core/enums.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
@@ -16,7 +19,7 @@ export interface BranchOutcome {
   position: number;
   /** The instruction that the branch led to. It is absent if the call ended there. */
   to?: InstructionInfo;
-  /** This is absent unless the branch is conditional. */
+  /** Whether the branch was taken. It is absent unless the branch is conditional. */
   taken?: boolean;
 }
 
@@ -27,7 +30,8 @@ export interface Divergence {
 }
 
 /**
- * With `same` the calls ran the same instructions. With `unknown` they did for as far as they were compared.
+ * With "same", the calls ran the same instructions. With "unknown", no diverging branch was found, because
+ * the comparison gave up or the calls differ from their first instruction on.
  */
 export type DivergenceResult = Divergence | "same" | "unknown";
 
@@ -41,8 +45,8 @@ export interface CallOnPath {
 const MAX_CHUNK_SWITCHES = 48;
 
 /**
- * Walks through a call's instructions, and skips exception handlers. If it skips callees too, it still sees
- * the first instruction of each, which tells where an indirect call went.
+ * Walks through a call's instructions, and skips exception handlers. With `skipsCallees` it skips callees
+ * too, except for the first instruction of each, which tells where an indirect call went.
  */
 class CallCursor {
   previous?: Step;
@@ -61,11 +65,8 @@ class CallCursor {
     const previousDepth = this.previous?.depth ?? call.depth;
     // If the previous step was the first instruction of a callee, the rest of that callee is skipped.
     const maxDepth = this.skipsCallees && previousDepth > call.depth ? call.depth : Infinity;
-    let position = await path.neighbour(
-      this.previous?.position ?? call.position - 1,
-      /* direction= */ 1,
-      maxDepth,
-    );
+    const previousPosition = this.previous?.position ?? call.position - 1;
+    let position = await path.neighbour(previousPosition, /* direction= */ 1, maxDepth);
     while (position !== undefined && position < call.endPosition) {
       const step = await path.stepAt(position);
       // A handler lies on top of a frame for its exception, so the stack grows by two frames at once.
@@ -80,7 +81,7 @@ class CallCursor {
     }
   }
 
-  /** `branch` describes the previous step. */
+  /** Says where this call went from the previous step, whose instruction is `branch`. */
   async outcomeOf(branch: InstructionInfo): Promise<BranchOutcome> {
     const { previous, current } = this;
     const { path } = this.walked;
@@ -98,10 +99,10 @@ function isSameInstruction(a: Step | undefined, b: Step | undefined): boolean {
 export async function findFirstDivergence(
   slow: CallOnPath,
   typical: CallOnPath,
-  { skipsCallees }: { skipsCallees: boolean },
+  mode: "followCallees" | "skipCallees",
 ): Promise<DivergenceResult> {
-  const inSlow = new CallCursor(slow, skipsCallees);
-  const inTypical = new CallCursor(typical, skipsCallees);
+  const inSlow = new CallCursor(slow, mode === "skipCallees");
+  const inTypical = new CallCursor(typical, mode === "skipCallees");
   while (slow.path.chunkSwitches < MAX_CHUNK_SWITCHES) {
     await inSlow.advance();
     await inTypical.advance();

@@ -1,6 +1,7 @@
 // Describes how long the calls of one function took, in bounded memory: a histogram, percentiles, the slowest
-// calls and a random sample. A function can have millions of calls, which a page cannot list. Lengths are on
-// an axis, which is time, cycles or instructions.
+// calls and a random sample. A function can have millions of calls, which the web page's Calls tab cannot
+// list. Lengths are on an axis, which is time, cycles or instructions. A call's position is the number of
+// instructions that its thread ran before it, and the thread index says where in the trace each thread ran.
 
 import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
@@ -11,16 +12,16 @@ import { forEachCall, findFrameIds, type FunctionRequest } from "./of-function.t
 import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 /**
- * The percentiles, histogram and sample leave out calls that the trace shows only in part, unless all are
- * such.
+ * The percentiles, the histogram and the sample leave out the `partial` calls, unless every call is partial.
  */
 export interface DurationHistogram {
   axis: Axis;
   function: string;
   /** The binaries whose function of this name is counted. */
   binaries: string[];
-  /** The binaries that also ran a function of this name, which is not counted. */
+  /** The binaries that also ran a function of this name, but whose calls are not counted. */
   otherBinaries: string[];
+  /** The number of calls, including the partial calls. */
   count: number;
   /** How many of the calls the trace shows only in part, or without the timestamps to measure them. */
   partial: number;
@@ -40,7 +41,7 @@ const MAX_SLOWEST = 2000;
 /** Candidates for the slowest calls pile up to this number, so that they are rarely sorted. */
 const MAX_SLOWEST_CANDIDATES = 4 * MAX_SLOWEST;
 const MAX_SAMPLED = 20_000;
-/** A length is rounded down to its bucket by keeping its leading one and this many bits after that. */
+/** A length is rounded down to its bucket by keeping its highest set bit and this many bits after that. */
 const BUCKET_BITS = 7;
 const CACHED_HISTOGRAMS = 4;
 
@@ -63,6 +64,7 @@ function pickSlowest(calls: Call[]): Call[] {
   return calls.toSorted((a, b) => b.axisLength - a.axisLength || inOrderOfStart(a, b)).slice(0, MAX_SLOWEST);
 }
 
+/** Collects the histogram, the slowest calls and the sample of a stream of calls. */
 class LengthCollector {
   count = 0;
   readonly histogram = new Map<number, number>();
@@ -95,7 +97,7 @@ class LengthCollector {
     this.sample.sort((a, b) => a.axisLength - b.axisLength || inOrderOfStart(a, b));
   }
 
-  /** Returns a percentile by the nearest-rank method. It needs `finish` first. */
+  /** Returns a percentile by the nearest-rank method. Call `finish` first. */
   percentile(percent: number): number {
     const rank = Math.max(1, Math.ceil((percent * this.count) / 100));
     if (this.sampledShare === 1) return this.sample.at(rank - 1)?.axisLength ?? 0;
@@ -160,7 +162,10 @@ async function buildHistogram(
   };
 }
 
-/** Returns the histogram of the calls of these functions that begin inside the filter. */
+/**
+ * Returns the histogram of the calls of these functions that begin inside the filter. The latest few
+ * histograms are cached, in `context.memo`.
+ */
 export function durationHistogramOf(
   context: QueryContext,
   threadIndex: ThreadIndex,
@@ -174,7 +179,7 @@ export function durationHistogramOf(
   );
 }
 
-/** The query, which is given a function's name. */
+/** The query. It looks the function up by name, and returns the histogram of its calls. */
 export async function durationHistogram(
   context: QueryContext,
   filter: ResolvedFilter,

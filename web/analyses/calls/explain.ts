@@ -1,10 +1,11 @@
 // The query behind `sightline why`, which explains why one call in an instruction trace was slow. It compares
-// the call with the typical call of its function, the one of median length: which callee took the extra time,
-// and at which branch the two calls diverged.
+// the call with the typical call of its function, which is the call of median length: which callee took the
+// extra time, and at which branch the two calls diverged.
 //
 // A position is the number of instructions that a thread has run so far. A replay decodes a part of the trace
 // again, with call stacks and clocks, and a `ThreadPath` gives a thread's instruction and stack at any
-// position. The excess of a callee is how much longer it took in the slow call.
+// position. The excess of a callee is how much longer it took in the slow call. The thread index says where
+// in the trace each thread ran, and the overview is the cached result of one replay of the whole trace.
 
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -31,24 +32,27 @@ export interface Explanation {
   /** What the lengths are measured in: time, cycles or instructions. */
   axis: Axis;
   call: Call;
-  /** How many calls of the function the selection has. */
+  /** How many calls of the function pass the filter. */
   count: number;
-  /** The median of the other calls. If there is no other, `rows` has only the explained call's own tree. */
+  /** The median of the function's other calls. If there are none, `rows` has only the tree of `call`. */
   typical?: Call;
   /** The compared call trees, depth first, with the greatest excess first. */
   rows: Difference[];
-  /** The deepest function below the blamed one that still has most of the excess. */
+  /**
+   * One of `rows` can be blamed for the excess. This is the deepest function below that row that still has
+   * most of the excess.
+   */
   spentIn?: string;
   /** The first divergence of the two calls. */
   divergence?: DivergenceResult;
-  /** The divergence in the function that decided on the blamed work, if that is not the first divergence. */
+  /** The branch that led to the blamed work. It is absent if none was found, or if it is `divergence`. */
   decidingDivergence?: Divergence;
 }
 
 class CallExplainer {
   /**
-   * The short replays use this control, so that only the passes over the whole selection move the progress
-   * bar.
+   * This control cancels work without reporting progress. The short replays use it, so that only the long
+   * passes move the progress bar.
    */
   private readonly silentControl: Control;
 
@@ -69,46 +73,34 @@ class CallExplainer {
     const { axis } = threadIndex;
     if (!typical) return { axis, call, count, rows: flattenTree(root) };
 
-    const firstDivergence = await findFirstDivergence(this.onPath(call), this.onPath(typical), {
-      skipsCallees: false,
-    });
+    const divergence = await findFirstDivergence(this.onPath(call), this.onPath(typical), "followCallees");
     const { statistics } = await overviewOf(context, threadIndex, this.silentControl);
     const blame = findBlame(root, (id) => statistics.functions.get(id)?.calls ?? 0);
-    let decidingDivergence: Divergence | undefined;
-    if (blame) {
-      blame.blamed.isBlamed = true;
-      const deciding = await this.findDecidingDivergence(call, typical, blame.decider);
-      // A result that is no object is "same" or "unknown", which mean that no divergence was found.
-      const isTheFirst =
-        typeof firstDivergence === "object" && firstDivergence.slow.position === deciding?.slow.position;
-      if (!isTheFirst) decidingDivergence = deciding;
-    }
-    const spentIn = blame?.spentIn?.function;
+    if (blame) blame.blamed.isBlamed = true;
+    const deciding = blame && (await this.findDecidingDivergence(call, typical, blame.decider));
+    // A `divergence` that is not an object is "same" or "unknown", which both mean that none was found.
+    const isDecidedAtFirstDivergence =
+      typeof divergence === "object" && divergence.slow.position === deciding?.slow.position;
     return {
       axis,
       call,
       count,
       typical,
       rows: flattenTree(root),
-      spentIn,
-      divergence: firstDivergence,
-      decidingDivergence,
+      spentIn: blame?.spentIn?.function,
+      divergence,
+      decidingDivergence: isDecidedAtFirstDivergence ? undefined : deciding,
     };
   }
 
   /**
-   * Counts the selected calls of a call's function, and finds the median of the others that ran any
-   * instruction.
+   * Counts the selected calls of a call's function, and finds the median call among the other calls that ran
+   * at least one instruction.
    */
   private async findTypicalCall(call: Call): Promise<{ count: number; typical?: Call }> {
     const { context, threadIndex, filter, control } = this;
-    const { count, sample } = await durationHistogramOf(
-      context,
-      threadIndex,
-      [call.functionId],
-      filter,
-      control,
-    );
+    const functionIds = [call.functionId];
+    const { count, sample } = await durationHistogramOf(context, threadIndex, functionIds, filter, control);
     const others = sample.filter((other) => !isSameCall(other, call) && other.endPosition > other.position);
     return { count, typical: others.at(Math.floor((others.length - 1) / 2)) };
   }
@@ -137,7 +129,10 @@ class CallExplainer {
     return { ...node, calls: 1 };
   }
 
-  /** Compares a call of the deciding function inside the slow call with one inside the typical call. */
+  /**
+   * Finds the branch that led to the blamed work. `decider` is the function that contains that branch. Its
+   * longest call inside the slow call is compared with its longest call inside the typical call.
+   */
   private async findDecidingDivergence(
     slow: Call,
     typical: Call,
@@ -146,18 +141,16 @@ class CallExplainer {
     const inSlow = await this.findLongestCallWithin(slow, decider);
     if (!inSlow) return undefined;
     let inTypical = await this.findLongestCallWithin(typical, decider);
-    // If the typical call never reaches that function, the function's own typical call serves.
+    // If the typical call never reaches that function, the median of that function's calls is used.
     if (!inTypical && !isPause(inSlow.functionId)) inTypical = (await this.findTypicalCall(inSlow)).typical;
     if (!inTypical) return undefined;
-    const result = await findFirstDivergence(this.onPath(inSlow), this.onPath(inTypical), {
-      skipsCallees: true,
-    });
+    const result = await findFirstDivergence(this.onPath(inSlow), this.onPath(inTypical), "skipCallees");
     return typeof result === "object" ? result : undefined;
   }
 
   /**
-   * Finds the longest call of a node's function, at the node's level, inside a call. Of equals it takes the
-   * first.
+   * Finds the longest call of a node's function, at the node's level, inside a call. Of equally long calls,
+   * it returns the first.
    */
   private async findLongestCallWithin(outer: Call, { id, level }: Difference): Promise<Call | undefined> {
     if (level === 0) return outer;
@@ -179,8 +172,8 @@ class CallExplainer {
       }
     }
     const overview = await overviewOf(context, threadIndex, this.silentControl);
-    // The replay reports only the calls that lie within one run of the thread on a CPU. The longer ones are
-    // kept in the overview, the cached result of one replay of the whole trace.
+    // A replay reports, in `watched`, only the calls that lie within one run of the thread on a CPU. The
+    // overview has the longer calls.
     search(overview.longCalls.within(outer.tid, outer.position, outer.endPosition));
     for await (const { watched } of this.replayCall(outer, { watched: [id] })) search(watched);
     return longest;

@@ -3,7 +3,7 @@
 import { formatDuration, plural } from "../../base/format.ts";
 import type { Axis } from "../../core/enums.ts";
 
-/** A length of time is in nanoseconds. */
+/** `length` is in nanoseconds, cycles or instructions, as `axis` says. */
 export function formatLength(axis: Axis, length: number): string {
   if (axis === "time") return formatDuration(length);
   return plural(Math.round(length), axis === "cycles" ? "cycle" : "instruction");

@@ -1,7 +1,9 @@
-// The query for how long each function ran in instruction trace, with its callees, and how that divides among
-// its callers. Lengths are on an axis, which is time, cycles or instructions.
+// The query for how long each function ran in instruction trace, with its callees, and how that length
+// divides among its callers. The reports of functions and of callers show it. Lengths are on an axis, which
+// is time, cycles or instructions.
 //
-// Work is a length without the pauses, in which the thread's own code did not run, such as system calls.
+// Work is a length without the pauses, in which the thread's own code did not run, such as system calls. The
+// thread index says where in the trace each thread ran.
 
 import { compare } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -11,7 +13,7 @@ import { statisticsOf } from "./statistics.ts";
 import { threadIndexOf } from "./thread-index.ts";
 import { type InclusiveCounts, NO_FUNCTION, type TreeTotals } from "./timed-tree.ts";
 
-/** All calls from one function to another. */
+/** All calls from one function to another. The counts include all that the callee calls in turn. */
 export interface CallEdge extends InclusiveCounts {
   caller: string;
   callerBinary: string;
@@ -48,6 +50,7 @@ export async function functionTimes(
   const edges: CallEdge[] = [];
   for (const { caller, callee, ...counts } of statistics.edges.values()) {
     const isEmpty = counts.instructions === 0 && counts.calls === 0;
+    // NO_FUNCTION stands for the caller of a thread's outermost function.
     if (caller === NO_FUNCTION || isEmpty) continue;
     const from = context.symbols.nameOf(caller);
     const to = context.symbols.nameOf(callee);

@@ -1,10 +1,11 @@
 // Finds the loops in which an instruction trace spent much of its instructions, and words them as insights,
-// the advice that the page and the command line give about a program. It needs no control-flow graph: a loop
-// is a backward jump that is mostly taken. The counts are those of blocks, which are runs of instructions
-// that end with a branch.
+// the advice that the web page and the command line give about a program. It needs no control-flow graph: a
+// loop is a backward jump that is mostly taken. The counts are those of blocks, which are runs of
+// instructions that end with a branch.
 //
 // An `image` is the numeric ID of a mapped binary. A block's `exit` is the kind of branch that ends it, as an
-// index into EXITS, and `runs` is how often it ran.
+// index into EXITS, `runs` is how often the block ran, and its `offset` in the binary's file and its `size`
+// are in bytes.
 
 import { compare, earlier, getOrAdd, later, sum } from "../../base/collections.ts";
 import { plural } from "../../base/format.ts";
@@ -33,6 +34,7 @@ interface LoopBody {
   end: bigint;
 }
 
+/** What ran inside a loop's body, in the whole selected trace. */
 interface BodyCounts {
   instructions: number;
   returns: number;
@@ -76,11 +78,12 @@ function countInBody(blocks: Block[], { image, start, end }: LoopBody): BodyCoun
   return counts;
 }
 
+/** Whether the jump closes a real loop that has no busier loop inside it. */
 function isInnerLoop({ taken }: Jump, { start, end }: LoopBody, counts: BodyCounts): boolean {
   const isMostlyRepeated = taken > counts.firstInstructionRuns / 2;
   // A jump back to an epilogue that several paths share is no loop.
   const rarelyReturns = counts.returns < taken / 2;
-  // If a round runs far more instructions than the body has, a loop inside it is the one to report.
+  // If an iteration runs far more instructions than the body has, the inner loop is reported instead.
   const hasBusyInnerLoop = counts.instructions > 2 * taken * instructionsIn(end - start);
   return isMostlyRepeated && rarelyReturns && !hasBusyInnerLoop;
 }
@@ -94,12 +97,12 @@ function describeLoop(
   { symbols }: QueryContext,
   branch: InstructionInfo,
   body: LoopBody,
-  rounds: number,
+  iterations: number,
 ): string {
   const frame = branch.frames.at(0);
   const location = frame?.line ? `${baseName(frame.file)}:${frame.line}` : symbols.binaryName(body.image);
   const size = plural(instructionsIn(body.end - body.start), "instruction");
-  return `of instructions are one loop in \`${branch.function}\` (${location}): ${size}, repeated ${plural(rounds, "time")}.`;
+  return `of instructions are one loop in \`${branch.function}\` (${location}): ${size}, repeated ${plural(iterations, "time")}.`;
 }
 
 /** Returns the hot loops, with the hottest first. */
@@ -110,7 +113,8 @@ export async function findHotLoops(context: QueryContext, blocks: Block[]): Prom
     const { image, end } = jump;
     const jumpOffset = end - INSTRUCTION_BYTES;
     const branch = await context.code.describeInstruction(image, jumpOffset);
-    // A loop needs a direct jump backwards within one function. `callee` is set for a jump to another.
+    // A loop needs a direct jump backwards within one function. `callee` is set for a jump to another
+    // function.
     if (branch.target === undefined || branch.target > branch.address || branch.callee) continue;
     const body = { image, start: jumpOffset - (branch.address - branch.target), end };
     const counts = countInBody(blocks, body);

@@ -1,6 +1,10 @@
-// The insights, or pieces of advice about the program, that come from the single calls and branches in an
-// instruction trace: calls that took far longer than the other calls of their function, and hot loops. A
-// call's work is its length without the time in which its thread's own code did not run.
+// Finds the insights (sentences of advice about the program, for the web page and the command line) that come
+// from the single calls and branches in an instruction trace. They are about calls that took far longer than
+// the other calls of their function, and about hot loops.
+//
+// Lengths are on an axis: time, cycles or instructions. A call's work is its length without the time in which
+// its thread's own code did not run. A position is the number of instructions that a thread has run so far.
+// `wholeCalls` has each function's sums over the calls that the trace shows from start to end.
 
 import { compare, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -58,7 +62,8 @@ function findSlowCalls(threadIndex: ThreadIndex, statistics: CallStatistics): In
   const { axis } = threadIndex;
   const allWork = sum([...statistics.functions.values()].map(({ selfWork }) => selfWork));
   const outliers = findOutliers(threadIndex, statistics);
-  // A slow callee makes its callers slow too. The outermost is the one that people know by name.
+  // A slow callee makes its callers slow too. Only the outermost slow call is reported, because users know
+  // its function best.
   const outermost = outliers.filter(({ call }) => !outliers.some((other) => isInside(call, other.call)));
   outermost.sort((a, b) => b.excess - a.excess || compare(a.call.function, b.call.function));
   return outermost.map(({ call, otherCalls, meanOfOthers }) => {

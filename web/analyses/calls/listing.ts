@@ -1,9 +1,11 @@
 // The query that lists the instructions that a thread ran, in order, around one position (the thread's count
 // of instructions). It also gives the call stack and the source code at that position, as a debugger would
-// show them.
+// show them. The web page's Instructions tab shows the result.
 //
 // A segment, here, is a replay segment: a run of one thread on one CPU. A step is one execution of an
-// instruction, and its `reading` is the value of the clock then, which for time counts from `scale.origin`.
+// instruction, and its `reading` is the value of the clock then, in the unit of the axis: time, cycles or
+// instructions. A time is in nanoseconds since `scale.origin`. A `ThreadPath` gives a thread's step at any
+// position, and the thread index says where in the trace each thread ran.
 
 import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -26,10 +28,10 @@ export interface ExecutedInstruction extends Step, InstructionInfo {
   source?: string;
 }
 
-export interface ListingRequest {
-  /** The default is the busiest thread of the selection. */
+interface ListingRequest {
+  /** The default is the busiest thread that passes the filter. */
   tid?: number;
-  /** A negative position counts from the thread's end. The default is where the selection begins. */
+  /** A negative position counts from the thread's end. The default is where the filter's time begins. */
   position?: number;
   /** How many instructions to list before the position, and from the position on. */
   before: number;
@@ -47,7 +49,7 @@ export interface SourceExcerpt {
 /** The CPU, the stack, the source and the problem are those of the instruction at `position`. */
 export interface Listing {
   axis: Axis;
-  /** All threads of the selection. */
+  /** All threads that pass the filter. */
   threads: Thread[];
   thread: Thread;
   position: number;
@@ -79,6 +81,7 @@ async function firstSelectedPosition(
   const segment = segmentsOfThread[Math.max(0, index)];
 
   // A binary search finds the segment's first instruction that ran at or after the wanted time.
+  // A segment's `position` is that of its first instruction, and `executed` is its number of instructions.
   let low = replaySegments.position[segment];
   let high = low + replaySegments.executed[segment];
   while (low < high) {
@@ -166,7 +169,7 @@ export async function listing(
   }
 
   const step = await path.stepAt(position);
-  // The list can begin with the segment that ends just before the position, so the last one is taken.
+  // `segmentsAt` can also return the segment that ends just before the position, so the last is used.
   const segment = segmentsAt(threadIndex, tid, position, position + 1).at(-1) ?? 0;
   return {
     axis: threadIndex.axis,

@@ -5,15 +5,17 @@
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
 // decode again with the right call stack and clock. A long call reaches across several segments, so no worker
 // sees it whole. The overview is the cached result of one replay of the whole trace. It has the long calls,
-// joined from their parts.
+// joined from their parts. The thread index lists the segments, and `CallRows` is a table of calls with an
+// array for each column.
 
-import { type Control, controlForPass } from "../../base/control.ts";
+import type { Control } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
 import type { CallRows } from "../../core/replay-types.ts";
 import { functionsNamed, type QueryContext, type ResolvedFilter, selectsAll } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
+import { twoPasses } from "../common/two-passes.ts";
 import { inOrderOfStart, toCall } from "./call.ts";
 import { SelectedLongCalls } from "./long-calls.ts";
 import { overviewOf } from "./overview.ts";
@@ -24,15 +26,15 @@ export interface FunctionRequest {
   name: string;
   /** If this binary has a function of the name, the functions of that name in other binaries are left out. */
   binary?: string;
-  /** What the calls are measured in. By default that is the most useful axis that the trace allows. */
+  /** What the calls are measured in. The default is time, or else cycles, or else instructions. */
   axis?: Axis;
 }
 
 const MAX_NAMES_IN_MESSAGE = 8;
 
 /**
- * Returns the IDs under which the named function appears on call stacks. Overloads are different functions,
- * so the name that they have in common is refused.
+ * Returns the IDs under which the named function appears on call stacks, where a part such as `foo.cold`
+ * counts as `foo`. Overloads are different functions, so the name that they have in common is refused.
  */
 export function findFrameIds(
   { symbols }: QueryContext,
@@ -64,11 +66,12 @@ export async function forEachCall(
     for (let row = 0; row < rows.segment.length; row++) visit(rows, row);
   }
   // `watched` asks the workers for every call of these functions that lies within one segment. The result has
-  // a table of the same name. The long calls are joined from their parts afterwards.
+  // those calls in its table `watched`. The long calls are joined from their parts afterwards.
   const scan = { segments: selectSegments(threadIndex, filter), filter, options: { watched: functionIds } };
 
   if (selectsAll(filter)) {
     // This replay has all the parts, so it need not wait for the overview, which takes a replay of its own.
+    // `LongCalls` is an object of our C++ core, so it must be deleted by hand.
     const longCalls = new context.core.LongCalls(threadIndex.replaySegments);
     try {
       for await (const replayed of replay(context, threadIndex, scan, control)) {
@@ -95,9 +98,6 @@ export async function forEachCall(
   }
 }
 
-/** The query below works in two passes, each of which fills half of the progress bar. */
-const PASS_COUNT = 2;
-
 /** Lists the calls that begin inside the filter, by thread and then in the order in which they began. */
 export async function listCalls(
   context: QueryContext,
@@ -105,17 +105,12 @@ export async function listCalls(
   request: FunctionRequest,
   control: Control,
 ): Promise<{ axis: Axis; calls: Call[] }> {
-  const threadIndex = await threadIndexOf(context, request.axis, controlForPass(control, 0, PASS_COUNT));
+  const [indexPass, replayPass] = twoPasses(control);
+  const threadIndex = await threadIndexOf(context, request.axis, indexPass);
   const functionIds = findFrameIds(context, threadIndex, request);
   const calls: Call[] = [];
-  await forEachCall(
-    context,
-    threadIndex,
-    { functionIds, filter },
-    controlForPass(control, 1, PASS_COUNT),
-    (rows, row) => {
-      calls.push(toCall(context.symbols, threadIndex, rows, row));
-    },
-  );
+  await forEachCall(context, threadIndex, { functionIds, filter }, replayPass, (rows, row) => {
+    calls.push(toCall(context.symbols, threadIndex, rows, row));
+  });
   return { axis: threadIndex.axis, calls: calls.sort(inOrderOfStart) };
 }

@@ -1,10 +1,11 @@
-// Replays all of an instruction trace once, and keeps what the queries about calls share. That is the
-// statistics of all functions, the long calls (which outlast one run of their thread on a CPU, so that no
-// worker sees them whole), and a coarse level of detail of all other calls, from which the flame chart is
-// drawn until the user zooms in.
+// The overview is what the queries about calls share. It is made by one replay of a whole instruction trace,
+// and then cached. It has the statistics of all functions, the long calls (which outlast one run of their
+// thread on a CPU, so that no worker sees them whole), and a coarse level of detail. That is a selection of
+// the other calls, from which the flame chart is drawn until the user zooms in.
 //
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
-// decode again with the right call stack and clock.
+// decode again with the right call stack and clock. A piece is the few megabytes of trace that one worker
+// decodes. The axis is what calls are measured in: time, cycles or instructions.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -16,17 +17,14 @@ import { detailEverywhere, replay, type ReplayOptions } from "./replay.ts";
 import { type CallStatistics, CallStatisticsBuilder, STATISTICS_AGGREGATES } from "./statistics-builder.ts";
 import { selectSegments, type ThreadIndex } from "./thread-index.ts";
 
-export interface CallOverview {
+interface CallOverview {
   statistics: CallStatistics;
   /**
-   * This object in the C++ core also holds the coarse level of detail. It is deleted together with the
-   * overview.
+   * This object in the C++ core also holds the coarse level of detail. It is freed when the overview is
+   * garbage-collected.
    */
   longCalls: LongCalls;
-  /**
-   * The resolution of the level of detail in each piece, which is the part of the trace that one worker
-   * decodes.
-   */
+  /** The resolution of the level of detail, as a length on the axis, by the index of the piece. */
   resolutionByPiece: Map<number, number>;
   /** The greatest number of frames on each thread's stack. */
   stackDepthByThread: Map<number, number>;
@@ -34,12 +32,15 @@ export interface CallOverview {
 
 /**
  * A level of detail cuts the axis into slots as long as its resolution, and keeps the longest call for each
- * slot and stack depth. These limits on the number of slots bound its memory.
+ * slot and stack depth. These limits on the number of slots keep its memory small.
  */
 const MAX_SLOTS_IN_ALL = 50_000;
 const MAX_SLOTS_PER_PIECE = 2048;
 
-/** Returns the smallest power of two with which the segments fit into the given number of slots. */
+/**
+ * Returns the smallest resolution, a power of two, with which the segments fit into the given number of
+ * slots.
+ */
 function chooseResolution(
   { replaySegments }: ThreadIndex,
   segmentsOfPiece: readonly number[],

@@ -1,10 +1,12 @@
-// Gives random access to the instructions that one thread ran, and to its call stack at each of them. An
-// instruction is addressed by its position, the number of instructions that the thread ran before it. The
-// trace is decoded again in chunks as they are read, so the listing of instructions and the debugger's steps
-// work on a trace of any length.
+// A thread's path gives random access to the instructions that the thread ran, and to its call stack at each
+// of them. An instruction is addressed by its position, the number of instructions that the thread ran before
+// it. The trace is decoded again in chunks as they are read, so the listing of instructions and the
+// debugger's steps work on a trace of any length.
 //
 // A chunk is a fixed number of consecutive positions. To replay is to decode a part of the trace again, with
-// call stacks and clocks. The thread index says in which segments (runs on one CPU) the thread ran.
+// call stacks and clocks. The thread index says in which segments (runs on one CPU) the thread ran. A pause
+// is a time in which the thread's own code did not run, such as a system call. The tables from our C++ core
+// have an array for each column.
 
 import { getOrAdd, lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -23,19 +25,16 @@ import { segmentsAt, type ThreadIndex } from "./thread-index.ts";
 /** One execution of an instruction. */
 export interface Step {
   position: number;
-  /** The mapped binary that holds the instruction, and the instruction's offset in that file. */
+  /** The ID of the mapped binary that holds the instruction, and the instruction's offset in that file. */
   image: number;
   offset: bigint;
   /** The address at run time. */
   pc: bigint;
   /** The depth of the running call in the stack, from 0. */
   depth: number;
-  /** The reading of the clock on the thread index's axis: time, cycles or instructions. */
+  /** The clock when the instruction ran, in the unit of the thread index: time, cycles or instructions. */
   reading: number;
-  /**
-   * Why the thread's code stood still between the previous instruction and this one, if it did, and for how
-   * long.
-   */
+  /** The kind of pause just before this instruction, if there was one, and its length in the same unit. */
   pause?: Pause;
   pauseLength?: number;
 }
@@ -45,7 +44,10 @@ export type Direction = 1 | -1;
 
 interface Chunk {
   from: number;
-  /** A stretch is a run of instructions that follow each other in memory. These are sorted by position. */
+  /**
+   * A stretch is a run of instructions that follow each other in memory, and is one row of a table. The
+   * stretches are sorted by the position of their first instruction.
+   */
   stretches: { table: InstructionRuns; row: number; position: number }[];
   /** These tables have all calls that overlap the chunk. */
   calls: CallRows[];
@@ -53,7 +55,7 @@ interface Chunk {
 
 /** The size of an A64 instruction. */
 export const INSTRUCTION_BYTES = 4n;
-/** Chunks are long, because even a short one takes decoding a few megabytes of trace. */
+/** Chunks are long, because even for a short chunk a few megabytes of trace must be decoded. */
 const CHUNK_INSTRUCTIONS = 1 << 16;
 const CACHED_CHUNKS = 8;
 const MAX_THREADS_IN_MESSAGE = 8;
@@ -61,7 +63,9 @@ const MAX_THREADS_IN_MESSAGE = 8;
 export class ThreadPath {
   /** The number of instructions that the thread ran. */
   readonly length: number;
-  /** How often the path has had to turn to another chunk. A search limits its effort by this. */
+  /**
+   * How often a position outside the current chunk was asked for. Searches use this to limit their effort.
+   */
   chunkSwitches = 0;
   private chunk?: Chunk;
   private readonly instructionInfos = new Map<string, Promise<InstructionInfo>>();
@@ -93,6 +97,7 @@ export class ThreadPath {
       stretches[lastIndexAtOrBefore(stretches, (stretch) => stretch.position <= position)];
     const index = position - table.position[row];
     const count = table.instructions[row];
+    // `start` and `end` are the clock readings at the two ends of the stretch.
     const start = table.start[row];
     // Only Thumb code has instructions of two sizes. They are taken to be spread evenly, at even addresses.
     const bytesBefore = BigInt(2 * Math.floor((index * table.size[row]) / count / 2));
@@ -162,7 +167,8 @@ export class ThreadPath {
     const from = position - (position % CHUNK_INSTRUCTIONS);
     if (this.chunk?.from === from) return this.chunk;
     this.chunkSwitches++;
-    // Only building the overview is slow enough to report its progress.
+    // The overview is the cached result of one replay of the whole trace. It is built here with `control`,
+    // because only that job is slow enough to report its progress.
     await overviewOf(context, threadIndex, control);
     const key = [threadIndex.axis, this.tid, from];
     this.chunk = await context.memo.get(
@@ -177,8 +183,7 @@ export class ThreadPath {
   private async decodeChunk(from: number, control: Control): Promise<Chunk> {
     const { context, threadIndex, tid } = this;
     const until = from + CHUNK_INSTRUCTIONS;
-    // The replay below reports only the calls that lie within one segment. The longer ones are kept in the
-    // overview, the cached result of one replay of the whole trace.
+    // The replay below reports only the calls that lie within one segment. The overview has the longer calls.
     const overview = await overviewOf(context, threadIndex, control);
     const chunk: Chunk = { from, stretches: [], calls: [overview.longCalls.within(tid, from, until)] };
     const scan = {

@@ -1,7 +1,10 @@
-// Decodes chosen parts of an instruction trace again, this time knowing the call stack and the clock at their
-// start. Single calls and instructions are too many to keep, so every query about them makes such a replay.
-// It names replay segments, which are runs of one thread on one CPU, and says what it wants to learn about
-// them.
+// A replay decodes chosen parts of an instruction trace again, this time knowing the call stack and the clock
+// at their start. Single calls and instructions are too many to keep, so every query about them makes a
+// replay. The query names the replay segments to decode, which are runs of one thread on one CPU, and its
+// options say what to report. A segment is known by its row number in `threadIndex.replaySegments`.
+//
+// A piece is the few megabytes of trace that one worker decodes. The axis is what calls are measured in:
+// time, cycles or instructions. Aggregates are tables of sums that the C++ decoder fills on request.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -10,22 +13,28 @@ import type { DetailWindow, ReplayOutput, ReplayRequest } from "../../core/repla
 import type { QueryContext, ScanRequest } from "../../engine/index.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 
-/** What a replay is to give besides its call tree, and to which of a thread's instructions it is limited. */
+/**
+ * Says what a replay reports besides its call tree. `from` and `until` limit the replay to a range of a
+ * thread's instructions, counted from the thread's first.
+ */
 export type ReplayOptions = Partial<Omit<ReplayRequest, "entries" | "scale">>;
 
-export interface ReplayScan extends Partial<Pick<ScanRequest, "filter" | "aggregates">> {
+interface ReplayScan extends Partial<Pick<ScanRequest, "filter" | "aggregates">> {
   segments: Iterable<number>;
   /** If this is a function, it is called for each piece, with the replay segments that lie in that piece. */
   options: ReplayOptions | ((segmentsOfPiece: readonly number[]) => ReplayOptions);
 }
 
-/** The result for one piece, which is the few megabytes of trace that one worker decodes. */
+/** The result for the piece with the index `piece`. The aggregates are still encoded, by their names. */
 export interface ReplayedPiece extends ReplayOutput {
   piece: number;
   aggregates: Record<string, Uint8Array>;
 }
 
-/** Asks for the calls along the whole axis. The resolution 0 gives every single call. */
+/**
+ * Makes the option that asks for calls along the whole axis. Of neighbouring calls that are shorter than
+ * `resolution`, only the longest is reported, so the resolution 0 gives every call.
+ */
 export function detailEverywhere(resolution: number): DetailWindow {
   return { from: -Infinity, until: Infinity, resolution };
 }
@@ -60,7 +69,7 @@ export async function* replay(
 
   const scan = { filter, aggregates, replay: requestForPiece, pieces: new Set(segmentsByPiece.keys()) };
   for await (const { piece, result } of scanner.scan(scan, control)) {
-    // Only the result of instruction trace has `slices`, so this narrows the type.
+    // Only the result of instruction trace has a field `slices`, so this test narrows the type.
     if ("slices" in result && result.replay) {
       yield { ...result.replay, aggregates: result.aggregates, piece: piece.index };
     }

@@ -1,7 +1,7 @@
 // Adds up a replay (a second decoding of instruction trace, with call stacks and clocks) into statistics: the
 // totals of each function and of each pair of caller and callee, each function's longest call, and how often
 // each block of straight-line code ran. The tables of function times and the insights about calls are made
-// from them.
+// from these statistics.
 //
 // Work is a length without the pauses, in which the thread's own code did not run, such as system calls. A
 // piece is the few megabytes of trace that one worker decodes, and a replay segment is a run of one thread on
@@ -17,14 +17,11 @@ import type { ReplayedPiece } from "./replay.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 import { addReplayedTree, newTimedNode, sumTimedTree, type TreeTotals } from "./timed-tree.ts";
 
-/**
- * Sums over those calls of a function that the trace shows from start to end, and that are not recursive
- * calls.
- */
-export interface WholeCalls {
+/** Sums over the calls of a function that the trace shows from start to end, without recursive calls. */
+interface WholeCalls {
   calls: number;
   work: number;
-  /** The call with the most work, or the first of several. */
+  /** The call with the most work, or the earliest of several with equal work. */
   longest: Call;
 }
 
@@ -79,10 +76,11 @@ export class CallStatisticsBuilder {
     this.aggregates.delete();
   }
 
-  /** Adds a group of calls of one function. The row is the longest of them. */
+  /** Adds a group of `calls` calls of one function, whose sum is `work`. `row` is the longest of them. */
   private addWholeCalls(rows: CallRows, row: number, calls: number, work: number): void {
     const { context, threadIndex } = this;
     const id = rows.function[row];
+    // `hasClock` is 0 for a segment without timestamps, and MISSING marks a call into a missing binary.
     const isMeasured =
       threadIndex.replaySegments.hasClock[rows.segment[row]] && !(rows.flags[row] & CallFlag.MISSING);
     if (isPause(id) || !isMeasured) return;

@@ -1,10 +1,11 @@
-// Gets the statistics of the calls that a filter selects in instruction trace. Those of the whole trace are
-// part of its overview, and any other selection is decoded again.
+// Gets the statistics (the totals of each function and of each pair of caller and callee) of the calls that a
+// filter selects in instruction trace. The tables of function times and the insights about calls use them.
 //
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
 // decode again with the right call stack and clock. The overview is the cached result of one replay of the
-// whole trace. A long call reaches across several segments, so no worker sees it whole. Long calls are
-// therefore taken from the overview.
+// whole trace, and has the statistics for a filter that selects everything. Any other filter needs a replay
+// of its own. A long call reaches across several segments, so no worker sees it whole. Long calls therefore
+// always come from the overview.
 
 import type { Control } from "../../base/control.ts";
 import { type QueryContext, type ResolvedFilter, selectsAll } from "../../engine/index.ts";
@@ -45,6 +46,7 @@ export async function statisticsOf(
   control: Control,
 ): Promise<CallStatistics> {
   if (selectsAll(filter)) return (await overviewOf(context, threadIndex, control)).statistics;
+  // The cache keeps 1 result, for the latest axis (the unit of the lengths) and filter.
   return context.memo.get(["callStatistics", 1], [threadIndex.axis, filter], control, (sharedControl) =>
     replaySelection(context, threadIndex, filter, sharedControl),
   );

@@ -1,9 +1,12 @@
-// The queries that move along what a thread ran, as a debugger does, but in both directions. They take and
-// return positions. A position is the number of instructions that the thread ran before.
+// The queries behind the stepping buttons of the web page's Instructions tab. They move along what a thread
+// ran, as a debugger does, but in both directions. They are given positions and return positions. A position
+// is the number of instructions that the thread has run so far.
 //
-// A `ThreadPath` gives a thread's instruction at any position, and decodes the trace in chunks to do so. A
-// segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
-// decode again with the right call stack and clock. An `image` is the numeric ID of a mapped binary.
+// A `ThreadPath` gives a thread's instruction at any position (`stepAt`), and decodes the trace in chunks to
+// do so. Its `neighbour` is the next position in a direction, without the calls that lie deeper in the stack
+// than a given depth. A segment, here, is a replay segment: a run of one thread on one CPU, which a worker
+// can replay, that is, decode again with the right call stack and clock. The thread index lists the segments.
+// An `image` is the numeric ID of a mapped binary.
 
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
@@ -44,12 +47,13 @@ interface ExecutionSearch {
 
 /** A step by line gives up after decoding this many chunks, because a loop on one line can fill a trace. */
 const MAX_CHUNK_SWITCHES = 32;
-/** A long search for an address is cut into at least this many batches, after each of which it can stop. */
+/** A batch of a search for an address has at most about 1 in this many of the segments to search. */
 const MIN_SEARCH_BATCHES = 16;
 
 /**
- * Identifies the source line at a position. An instruction without debug information counts as a line of its
- * own. Code that the compiler gives line 0 belongs to the line around it, and has no key.
+ * Returns a key that identifies the source line and the stack depth at a position. An instruction without
+ * debug information counts as a line of its own. Code that the compiler gives line 0 belongs to the line
+ * around it, and has no key.
  */
 async function lineKeyAt(path: ThreadPath, position: number): Promise<string | undefined> {
   const current = await path.stepAt(position);
@@ -93,8 +97,8 @@ async function stepByLine(
 }
 
 /**
- * Finds a link-time address in the files of the binaries that ran. If the preferred binary has it, no other
- * counts.
+ * Converts a link-time address to file offsets in the binaries that ran. If the preferred binary has the
+ * address, the other binaries are left out.
  */
 function fileRangesOfAddress(
   { symbols }: QueryContext,
@@ -120,6 +124,7 @@ async function findExecution(
   { tid, from, until, backwards, fileRanges, runTimeAddress }: ExecutionSearch,
   control: Control,
 ): Promise<number | undefined> {
+  // The replay looks for the instructions in `sought`, a table of file ranges, and for `soughtAddress`.
   const sought = toColumns(fileRanges, "image", "from", "until");
   const options = { from, until, sought, soughtAddress: runTimeAddress };
   const segments = segmentsAt(threadIndex, tid, from, until);
@@ -179,7 +184,7 @@ export async function step(
   }
 }
 
-/** Finds the first execution of a link-time address, in the busiest thread of the selection that ran it. */
+/** Finds the first execution of a link-time address, in the busiest selected thread that ran that address. */
 export async function firstExecution(
   context: QueryContext,
   filter: ResolvedFilter,

@@ -1,11 +1,11 @@
 // The thread index says where in an instruction trace each thread ran. It lists the thread's replay segments:
 // runs of the thread on one CPU that a worker can decode again on their own, with the right call stack and
-// clock. Every query about calls starts here, to find the segments that it must replay. A position is a
+// clock. Every query about calls starts here, to find the segments that it must decode. A position is a
 // thread's count of instructions, and the axis is what lengths are measured in: time, cycles or instructions.
 //
-// To replay a segment is to decode it again. The table `replaySegments` has an array for each column. A
-// segment's `position` and `executed` are its thread's instructions before it and in it, and `from` and
-// `until` are its extent on the axis.
+// The table `replaySegments` has an array for each column. A segment's `position` and `executed` are its
+// thread's instructions before it and in it, and `from` and `until` are its extent on the axis. `hasClock` is
+// 1 if the segment can be placed on the axis. The core is our C++ code, which runs as WebAssembly.
 
 import { getOrAdd, lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -24,30 +24,27 @@ export interface Thread {
   /** Where the thread's trace begins and ends on the axis. */
   from: number;
   until: number;
-  /**
-   * Whether the thread can be put on the axis. Without any timestamp, it cannot be put on the axis of time.
-   */
+  /** Whether the thread can be placed on the axis. The axis of time needs at least one timestamp. */
   isTimestamped: boolean;
 }
 
 export interface ThreadIndex {
   axis: Axis;
-  /** The axes that the trace allows, the most useful first. */
+  /** The axes that the trace allows, in the order time, cycles, instructions. */
   axes: Axis[];
   /**
-   * The axis as the C++ core knows it, with its origin on perf's clock and its usual length of an
-   * instruction.
+   * The axis for the core: the time on perf's clock at which it begins, and an instruction's usual length.
    */
   scale: Scale;
   /** The table of all replay segments. A segment is known by its row number. */
   replaySegments: ReplaySegments;
   /** The threads that ran any instruction, by their IDs, with the busiest first. */
   threads: Map<number, Thread>;
-  /** The summary of the whole trace. */
+  /** The counts of the whole trace by function, thread and CPU. */
   summary: Summary;
   /** Returns a thread's segments in the order in which it ran them. */
   segmentsOfThread(tid: number): readonly number[];
-  /** Encodes the stacks and clock readings with which a worker enters these segments. */
+  /** Encodes the stacks and clock readings at the start of these segments, for a worker. */
   encodeEntries(segments: readonly number[]): Uint8Array;
 }
 
@@ -95,16 +92,15 @@ function missingAxisError(axis: Axis, available: Axis[]): InputError {
   );
 }
 
-/**
- * Returns the index on the wanted axis, or by default on the most useful one. It is built once for each axis.
- */
+/** Returns the index on the wanted axis, by default the first that the trace allows. It is cached by axis. */
 export async function threadIndexOf(
   context: QueryContext,
   wantedAxis: Axis | undefined,
   control: Control,
 ): Promise<ThreadIndex> {
-  // The joiner is the object in the core that has joined the workers' call stacks across the whole trace. It
-  // is freed once `followed` is garbage, so the index must refer to it through that object.
+  // The joiner is the object in the core that has joined the workers' call stacks across the whole trace. The
+  // joiner is freed when `followed` is garbage-collected, so the index's methods must use `followed.joiner`,
+  // which keeps `followed` alive.
   const followed = await followAllStacks(context, control);
   const axes = AXES.filter(
     (axis, number) => axis === "instructions" || followed.joiner.hasTimestamps(number),
@@ -143,9 +139,7 @@ export function selectThreads({ threads }: ThreadIndex, { tids, pids, cpus }: Re
   );
 }
 
-/**
- * Returns the segments that pass the filter's threads and CPUs. The replay applies the rest of the filter.
- */
+/** Returns the segments that pass the filter's threads and CPUs. Workers apply the rest of the filter. */
 export function selectSegments(
   { replaySegments, threads }: ThreadIndex,
   { tids, cpus }: ResolvedFilter,

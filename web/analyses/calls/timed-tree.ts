@@ -1,7 +1,8 @@
 // A call tree whose nodes have lengths, in time, cycles or instructions. The trees that workers make of their
-// parts of the trace are merged into one, which is then summed by function and by pair of caller and callee.
-// A pause, in which a thread's own code did not run, is a node too, and the exception handlers that ran
-// during it are its children.
+// parts of the trace are merged into one, which is then summed by function and by edge, which is a pair of
+// caller and callee. The tables of function times and `sightline why` use the result. A pause, in which a
+// thread's own code did not run, is a node too, and the exception handlers that ran during the pause are its
+// children.
 
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
@@ -21,8 +22,8 @@ export interface TimedNode {
 }
 
 /**
- * Counts with callees. What a recursive call does counts once, and pauses and exception handlers do not
- * count.
+ * Counts that include callees, but no pauses or exception handlers. The work of a recursive call is counted
+ * only once.
  */
 export interface InclusiveCounts {
   instructions: number;
@@ -38,6 +39,7 @@ export interface TreeTotals {
 }
 
 export const NO_FUNCTION = -1;
+const NO_COUNTS: InclusiveCounts = { instructions: 0, work: 0, calls: 0 };
 
 export function newTimedNode(id = NO_FUNCTION): TimedNode {
   return { id, instructions: 0, work: 0, paused: 0, calls: 0, children: new Map() };
@@ -63,8 +65,8 @@ export function addReplayedTree(root: TimedNode, { nodes }: ReplayOutput): void 
 
 /**
  * Adds a node and its descendants to the totals, and returns the node's counts with its callees. `openTotals`
- * has the totals that a node further up is going to add this subtree to. Skipping them makes recursion count
- * once.
+ * has the totals of the functions and edges that are further up the stack. An ancestor will add this whole
+ * subtree to those totals, so they are skipped here, or else recursion would be counted twice.
  */
 function addSubtree(
   totals: TreeTotals,
@@ -73,19 +75,8 @@ function addSubtree(
   openTotals: Set<InclusiveCounts>,
 ): Omit<InclusiveCounts, "calls"> {
   const { id } = node;
-  const ofFunction = getOrAdd(totals.functions, id, () => ({
-    instructions: 0,
-    work: 0,
-    calls: 0,
-    selfWork: 0,
-  }));
-  const ofEdge = getOrAdd(totals.edges, `${caller} ${id}`, () => ({
-    instructions: 0,
-    work: 0,
-    calls: 0,
-    caller,
-    callee: id,
-  }));
+  const ofFunction = getOrAdd(totals.functions, id, () => ({ ...NO_COUNTS, selfWork: 0 }));
+  const ofEdge = getOrAdd(totals.edges, `${caller} ${id}`, () => ({ ...NO_COUNTS, caller, callee: id }));
   let instructions = node.instructions;
   let work = node.work + node.paused;
   ofFunction.selfWork += work;

@@ -1,8 +1,9 @@
-// Puts the explanation of a slow call into sentences, for `sightline why` and for the page. The explanation
-// compares the call with the typical call of its function.
+// Puts the explanation of a slow call into sentences, for `sightline why` and for the web page. The
+// explanation compares the call with the typical call of its function, which is the call of median length.
 //
-// A row's `excess` is how much longer a callee took in the slow call, and its `level` is its depth below that
-// call.
+// Its `rows` are the nodes of the call tree, and the first row is the whole call. A row's `excess` is how
+// much longer a callee took in the slow call, and its `level` is its depth below that call. Lengths are on an
+// axis: time, cycles or instructions.
 
 import { formatHex, formatShare, plural } from "../../base/format.ts";
 import { SOURCE } from "../common/code-columns.ts";
@@ -12,7 +13,7 @@ import type { Explanation } from "./explain.ts";
 import type { BranchOutcome, DivergenceResult } from "./divergence.ts";
 import { formatLength } from "./format.ts";
 
-/** Returns a clause about a callee that the slow call called more often, or else nothing. */
+/** Returns a clause about a callee that the slow call called more often, or else an empty string. */
 function describeExtraCalls({ slow, typical }: Difference): string {
   if (typical.calls === 0) return ", which the typical call does not have";
   if (slow.calls > typical.calls) return `, with ${plural(slow.calls, "call")} against ${typical.calls}`;

@@ -1,6 +1,6 @@
 // An analysis is one feature of Sightline, such as coverage or memory. It lives in a folder of its own, whose
-// index.ts gives its queries and its reports. Once it is in the list of web/analyses/index.ts, `report --by`,
-// the help and the library offer its reports, and the page can run its queries.
+// index.ts gives its queries and its reports. Once the analysis is in the list of web/analyses/index.ts,
+// `report --by`, the help and the library offer its reports, and the web page can run its queries.
 //
 // A query computes a result from a capture (a perf.data), and a report lays a result out as a table.
 // `Selected` is a capture with a filter, and with a `control` that cancels the work and reports its progress.
@@ -11,14 +11,14 @@ import type { Report } from "./columns.ts";
 
 /** The settings that a report can be given. Each report reads only those that apply to it. */
 export interface ReportSettings {
-  /** Whether to add the counts with callees. */
+  /** Whether to add columns in which a function's counts include those of its callees. */
   inclusive?: boolean;
   /** What the length of a call is measured in: time, cycles or instructions. */
   axis?: Axis;
   /** The sizes of a cache line and of a page, in bytes. */
   lineSize?: number;
   pageSize?: number;
-  /** A report may leave out the rows beyond this number, if it counts them as `omitted`. */
+  /** A report may leave out the rows beyond this number, if it then gives their number in `omitted`. */
   maxRows?: number;
 }
 
@@ -26,15 +26,15 @@ export interface ReportSettings {
 export type ReportMaker = (selected: Selected, settings: ReportSettings) => Promise<Report<unknown>>;
 
 export interface Analysis {
-  /** The page runs these by their names, which must be unique among all analyses. */
+  /** The web page runs these by their names, which must be unique among all analyses. */
   queries?: Record<string, Query<never, unknown>>;
   /** Each report is listed under the key that follows `report --by`. */
   reports?: Record<string, ReportMaker>;
 }
 
 /**
- * Makes a report of the result of one query. The query's options are the settings, and what `optionsFor`
- * adds.
+ * Defines a report that runs one query, and lays its result out with `toReport`. The query's options are the
+ * report's settings, together with any options that `optionsFor` derives from them.
  */
 export function reportOfQuery<Options extends object, Result, Row>(
   query: Query<Options, Result>,

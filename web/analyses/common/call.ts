@@ -1,8 +1,9 @@
 // One call of a function, as instruction trace shows it. The analysis in web/analyses/calls finds and
-// measures calls, and an insight (an automatic diagnosis) can point to one as its evidence.
+// measures calls, and an insight (an automatic diagnosis) can point to a call as its evidence.
 //
 // A call is located in three ways: by position, which is the number of instructions that its thread has run;
-// on the axis, along which the Calls tab draws the capture; and by perf's clock.
+// on the axis, which is the time, cycles or instructions along which the Calls tab draws the trace; and by
+// perf's clock.
 
 /** Identifies a call. It stays valid when the user selects another time, thread or CPU. */
 export interface CallRef {
@@ -10,8 +11,8 @@ export interface CallRef {
   /** The position of the called function's first instruction. */
   position: number;
   /**
-   * The number of frames below the call on the thread's stack. It tells apart the calls that were already
-   * open when the trace began, which all have the same position.
+   * The number of frames below the call on the thread's stack. The depth tells apart the calls that were
+   * already under way when the trace began, which all have the same position.
    */
   depth: number;
 }
@@ -26,8 +27,8 @@ export interface Call extends CallRef {
   /** The instructions of the call and of its callees, without those that handle CPU exceptions. */
   instructions: number;
   /**
-   * Where the call begins on the axis, and how long it is there. The axis counts nanoseconds, cycles or
-   * instructions. The user chooses the unit, and the default is the first of these that the capture has.
+   * Where the call begins on the axis, and its length on the axis. The axis counts nanoseconds, cycles or
+   * instructions. The user chooses the unit, and the default is the first of these units that the trace has.
    */
   axisStart: number;
   axisLength: number;
@@ -37,7 +38,8 @@ export interface Call extends CallRef {
    */
   work: number;
   /**
-   * Nanoseconds on perf's clock, interpolated between timestamps. Both are absent if there are no timestamps.
+   * The start on perf's clock and the duration, in nanoseconds interpolated between timestamps. Both are
+   * absent if the axis is not time, or if the thread has no timestamps.
    */
   start?: bigint;
   duration?: number;

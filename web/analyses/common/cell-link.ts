@@ -1,20 +1,22 @@
-// What a cell of a table refers to, as plain data. A column's `link` returns it, and the page turns it into a
-// link to the tab that shows that thing.
+// What a cell of a table refers to, as plain data. A column's `link` method returns a `CellLink`, and the web
+// page turns that into a hyperlink to the tab that shows the thing. A capture is the opened perf.data.
 
 import type { Filter } from "../../engine/index.ts";
 import type { Call } from "./call.ts";
 
 export type CellLink =
-  /** The code of a function, in which the instruction at `address` is marked. */
+  /** The code of a function, in which the instruction at the link-time `address` is marked. */
   | { to: "code"; function: string; address?: bigint }
+  /** One call of a function in instruction trace. */
   | { to: "call"; call: Call }
+  /** Every call of the function `name`, with their durations. */
   | { to: "allCalls"; name: string; binary: string }
   | { to: "callersAndCallees"; name: string; binary: string }
   | { to: "functionsOfBinary"; name: string }
   | { to: "coverageOfFile"; name: string }
   /** The perf record or the trace packet at an offset in the capture's file. */
   | { to: "packet"; offset: number }
-  /** How threads share the cache line at an address. */
+  /** How threads share the cache line at the virtual address `line`. */
   | { to: "contention"; line: bigint }
   /** The rows of a comparison of two runs that make up the change of one binary, or of one function. */
   | { to: "changesInBinary"; name: string }

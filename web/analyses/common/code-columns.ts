@@ -1,8 +1,9 @@
 // The columns that say where in the program a row is: its address, disassembly, function, binary and source
-// line. Every report that lists instructions or source lines uses them.
+// line. Every report that lists instructions or source lines uses these columns. `column` and `field` take a
+// column's key in TSV, its title, the format of its cells, and a description for users.
 //
-// An instruction's `frames` are its source line and the lines of the inlined calls around it, innermost
-// first.
+// An instruction's `frames` are not stack frames. They are its source line and the lines of the inlined calls
+// around it, innermost first.
 
 import { baseName } from "../../io/folders.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
@@ -14,7 +15,7 @@ interface SourceLocation {
   line?: number;
 }
 
-/** A row about a function, or about the instruction at `address` in it. */
+/** A row about a function, or about the instruction at the link-time `address` in that function. */
 interface CodeRow {
   function: string;
   address?: bigint;

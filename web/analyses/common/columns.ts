@@ -1,6 +1,6 @@
-// A report is a table: a list of rows, and the columns that say how to show them. Each analysis declares its
-// columns once with these helpers, and the page, the command line and the library all draw their tables from
-// them.
+// A report is a table: a list of rows, and the columns that say how to show the rows. Each analysis (a
+// feature such as coverage) declares its columns once with these helpers. The web page, the command line and
+// the library all draw their tables from those declarations.
 
 import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "../../base/format.ts";
 import type { CellLink } from "./cell-link.ts";
@@ -23,10 +23,10 @@ export interface Column<Row> {
   description?: string;
   /** Whether the column counts samples, so that it can be scaled to an estimate of all operations. */
   countsSamples?: boolean;
-  /** The key and the title that the column takes once it is so scaled, if its own would then be wrong. */
+  /** These replace the column's key and title when its samples are scaled to estimates. */
   whenEstimated?: { key: string; title: string };
   /**
-   * Whether TSV and CSV put the column last. Set it on a column that is added to a released report, so that
+   * Whether TSV and CSV put the column last. Set this on a column that is added to a released report, so that
    * scripts still find the other columns at their positions.
    */
   isAppended?: boolean;
@@ -37,16 +37,13 @@ export interface Column<Row> {
   isHiddenInTerminal?: boolean;
   /** Whether the wide tables of the Functions and Compare tabs leave the column out, to save room. */
   isHiddenOnPage?: boolean;
-  /**
-   * For texts that can be of any length, the characters that the page makes room for. It may cut longer
-   * texts.
-   */
+  /** For texts of any length: the number of characters that the page makes room for, and may cut them to. */
   longTextWidth?: number;
   /** A fixed width in characters, for a table that is printed before all its rows are known. */
   width?: number;
   /** The text that people are shown for a cell without a value. */
   emptyText?: string;
-  /** Whether a cell links to the samples behind its row, in a table that can say which those are. */
+  /** Whether a cell links to the list of its row's samples, if the table has a filter for that row. */
   linksToSamples?: boolean;
   value(row: Row): Cell;
   /** Returns what a cell refers to. It is not called for an empty cell. */
@@ -104,11 +101,10 @@ export function column<Row>(
   title: string,
   kind: CellKind | "samples",
   value: (row: Row) => Cell,
-  about?: string,
+  description?: string,
 ): Column<Row> {
-  if (kind === "samples")
-    return { key, title, kind: "count", countsSamples: true, description: about, value };
-  return { key, title, kind, description: about, value };
+  if (kind === "samples") return { key, title, kind: "count", countsSamples: true, description, value };
+  return { key, title, kind, description, value };
 }
 
 /** Declares a column that shows one property of the row. Its key is the property's name in snake case. */
@@ -116,17 +112,14 @@ export function field<Row>(
   name: keyof Row & string,
   title: string,
   kind: CellKind | "samples",
-  about?: string,
+  description?: string,
 ): Column<Row> {
-  return column(snakeCase(name), title, kind, (row: Row) => row[name] as Cell, about);
+  return column(snakeCase(name), title, kind, (row: Row) => row[name] as Cell, description);
 }
 
 const ID_FILTERS = { cpu: "cpus", pid: "pids", tid: "tids" } as const;
 
-/**
- * Declares a column of CPU numbers, PIDs or TIDs. A cell links to the selection of that CPU, process or
- * thread.
- */
+/** Declares a column of CPU numbers, PIDs or TIDs. Clicking a cell filters by that CPU, process or thread. */
 export function idColumn<Row>(
   key: keyof typeof ID_FILTERS,
   getId: (row: Row) => number | undefined,
@@ -164,7 +157,7 @@ function scaledColumn<Row>(original: Column<Row>, interval: number): Column<Row>
 }
 
 /**
- * Turns every count of samples into an estimate of all operations, given that one in `interval` was sampled.
+ * Scales every column of samples to an estimate of all operations, of which one in `interval` was sampled.
  */
 export function scaleToEstimates<Row>(report: Report<Row>, interval: number): Report<Row> {
   const columns = report.columns.map((each) => (each.countsSamples ? scaledColumn(each, interval) : each));

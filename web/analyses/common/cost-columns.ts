@@ -1,11 +1,13 @@
 // The columns that say what a row cost: its instructions or samples, its share of the whole and, for Arm SPE
-// samples, its latencies. The reports of functions, source lines, instructions and data all use them. SPE's
-// total latency runs from an operation's dispatch to its completion, and "execution latency" is the part
-// after it was issued.
+// samples, its latencies. The reports of functions, source lines, instructions and data all use these
+// columns. SPE's total latency runs from an operation's dispatch to its completion, and "execution latency"
+// is the part after the operation was issued.
 //
-// `has` says what the capture contains: `exactCounts` is true for instruction trace, `latency` for SPE
-// samples, and `periods` for ordinary perf samples. `unit` is "instructions" or "samples", and serves as the
-// key of the column of counts. A row's `sums` are the totals over its SPE samples.
+// `has` says what the perf.data contains: `exactCounts` is true for instruction trace, `latency` for SPE
+// samples, and `periods` for ordinary perf samples, each of which stands for a number of events, its period.
+// `unit` is "instructions" or "samples", and serves as the key of the column of counts. A row's `sums` are
+// the totals over its SPE samples. A memory level is the cache or memory that served a load. `exportOnly`
+// keeps a column for TSV, CSV and JSON alone, and `appended` puts it last there.
 
 import { type MemoryLevel, MEMORY_LEVELS } from "../../core/enums.ts";
 import { type Percentiles, slowestLevel, type Sums } from "../../core/sums.ts";
@@ -37,18 +39,12 @@ export const MEMORY_LEVEL_NAMES: Record<MemoryLevel, string> = {
 
 export const PERCENTILES = ["p50", "p90", "p99"] as const;
 
-/**
- * Returns the kind of a column of counts. Only counts of samples can be scaled to estimates of all
- * operations.
- */
+/** Returns the kind of a column of counts. Only the kind "samples" can be scaled to estimates. */
 export function countKind({ has }: Pick<Totals, "has">): "count" | "samples" {
   return has.exactCounts ? "count" : "samples";
 }
 
-/**
- * Returns the column of the instructions or samples of a row. `exactTitle` is its title if the counts are
- * exact.
- */
+/** Returns the column of a row's instructions or samples. `exactTitle` is the title for instruction trace. */
 export function countColumn(
   source: Pick<Totals, "unit" | "has">,
   exactTitle = "Instructions",
@@ -62,27 +58,24 @@ export function countColumn(
   };
 }
 
-/** Returns the columns of a row's count and share. Samples that have periods are weighed by those. */
+/**
+ * Returns the columns of a row's count and share. Samples that have periods are weighted by their periods.
+ */
 export function countColumns(totals: Omit<Totals, keyof Latencies>, exactTitle?: string): Column<Counted>[] {
   const { has, unit, count, event, period = 0 } = totals;
   const counted = countColumn(totals, exactTitle);
   if (!has.periods) {
     const percentOfCount = (row: Counted): Cell => ratio(100 * row.count, count);
     const share = column("percent", "Share", "percent", percentOfCount, `Of all ${unit} in view`);
-    // Where there are latencies, the share of those says more.
+    // For SPE samples the page shows the share of execution latency instead, which says more.
     return [counted, { ...share, isHiddenOnPage: has.latency }];
   }
   const rowPeriod = (row: Counted): number => row.period ?? 0;
   const percentOfPeriod = (row: Counted): Cell => ratio(100 * rowPeriod(row), period);
+  const aboutShare = `Of the period of all samples of ${event} in view`;
   return [
     counted,
-    column(
-      "percent",
-      "Share",
-      "percent",
-      percentOfPeriod,
-      `Of the period of all samples of ${event} in view`,
-    ),
+    column("percent", "Share", "percent", percentOfPeriod, aboutShare),
     appended(column("period", "Period", "count", rowPeriod, `How many ${event} the samples stand for`)),
   ];
 }
@@ -90,9 +83,7 @@ export function countColumns(totals: Omit<Totals, keyof Latencies>, exactTitle?:
 /** The total and execution latencies of some samples, added up, in cycles. */
 type Latencies = Pick<Totals, "latency" | "execution">;
 
-/**
- * Returns the columns of the sum, the share and the mean of the execution latency and of the total latency.
- */
+/** Returns the sum, share and mean columns, first of the execution latency and then of the total latency. */
 export function latencyColumns<Row extends { count: number }>(
   totals: Latencies,
   getLatencies: (row: Row) => Latencies | undefined,
@@ -154,9 +145,7 @@ export function latencyColumns<Row extends { count: number }>(
   ];
 }
 
-/**
- * Returns the columns with which most tables begin: the count, the share and any latencies in a row's `sums`.
- */
+/** Returns the columns with which most tables begin: the count, the share and, for SPE, the latencies. */
 export function costColumns(totals: Totals, exactTitle?: string): Column<Counted>[] {
   const counts = countColumns(totals, exactTitle);
   if (!totals.has.latency) return counts;
@@ -181,7 +170,10 @@ export const SLOWEST_LEVEL_COLUMN = column<Counted>(
   "The memory level that its loads spend most cycles on",
 );
 
-/** Returns the mean of one part of the latency of a row's samples, in cycles. */
+/**
+ * Returns the mean of one part of the latency of a row's samples, in cycles. The part "rest" is what remains
+ * of the total without the wait to issue and the address translation.
+ */
 export function meanLatency({ sums }: Measured, part: LatencyPart): number | undefined {
   if (!sums) return undefined;
   const { latency: total, issue, translation, execution } = sums;
@@ -228,8 +220,8 @@ const TRACED_CYCLES = column<Measured>(
 );
 
 /**
- * Returns the cost columns of a table of instructions or source lines. `hasCycles` applies to instruction
- * trace.
+ * Returns the cost columns of a table of instructions or source lines. `hasCycles` says whether instruction
+ * trace has cycle counts, which then get a column.
  */
 export function codeCostColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] {
   const costs = costColumns(totals, "Executions");

@@ -1,10 +1,12 @@
 // An insight is one sentence about the profiled program that is worth reading first, such as "40% of
-// instructions are in `parse` itself". This file has their type, and finds those that need only the summary
-// of a capture. The insights that take another pass over the trace are found in web/analyses/sample-insights
-// and web/analyses/calls.
+// instructions are in `parse` itself". The web page and the command line show a few. This file defines the
+// type, and finds the insights that need only the summary of a perf.data. The insights that take another pass
+// over the trace are found in web/analyses/sample-insights and web/analyses/calls.
 //
 // The summary has the counts by function and thread, the heaviest first, and can have a call tree. That tree
-// is a table with an array for each column, in which node 0 is the root and `total` includes callees.
+// is a table with an array for each column, in which node 0 is the root and `total` includes callees. A
+// `count` is of instructions or samples. Only ordinary perf samples have a `period`, the number of events
+// that they stand for.
 
 import { formatCount, formatShare, plural } from "../../base/format.ts";
 import { type CallTree, stackNames, type Summary, weightOf } from "../../engine/index.ts";
@@ -19,6 +21,7 @@ export type Evidence =
   | { call: Call };
 
 export interface Insight {
+  /** Names the rule that found the insight, such as "hottest" or "rare-call". */
   kind: string;
   /** A fraction from 0 to 1, with which the sentence begins as a percentage. */
   share: number;
@@ -44,8 +47,8 @@ export function insightSentence({ share, figure = formatShare(share), text }: In
 }
 
 /**
- * Returns the instructions under a node of the call tree if its function is a rare callee there, and else
- * zero.
+ * Returns the total of a node of the call tree if the node is a rare callee of its parent, and otherwise 0. A
+ * pause, such as a system call, has a node but is no function.
  */
 function rareCallCost(tree: CallTree, node: number): number {
   const { calls, parent, total } = tree;
@@ -54,7 +57,7 @@ function rareCallCost(tree: CallTree, node: number): number {
   return isRare ? total[node] : 0;
 }
 
-/** Looks for a function that its caller seldom calls, but that costs much when it does. */
+/** Looks for a function that its caller seldom calls, but whose few calls cost much. */
 function rareCallInsight({ tree, count }: Summary): Insight | undefined {
   if (!tree) return undefined;
   const { calls, parent, total } = tree;
@@ -102,8 +105,8 @@ function busiestThreadInsight({ threads, event, unit, count, period }: Summary):
 }
 
 /**
- * Returns the insights that a summary shows. SPE samples, which `has.latency` stands for, get none here,
- * because web/analyses/sample-insights has better ones for them.
+ * Returns the insights that a summary shows. SPE samples, for which `has.latency` is true, get none here,
+ * because web/analyses/sample-insights finds better insights for them.
  */
 export function summaryInsights(summary: Summary): Insight[] {
   if (summary.has.latency || !summary.count) return [];
@@ -112,8 +115,8 @@ export function summaryInsights(summary: Summary): Insight[] {
 }
 
 /**
- * Chooses the few insights to show. The `detailed` ones, which took a pass of their own, come first, and
- * replace any from the summary that is about the same function.
+ * Chooses the few insights to show. The `detailed` insights, which needed their own pass over the trace, come
+ * first. Each replaces any insight from the summary that is about the same function.
  */
 export function chooseInsights(fromSummary: Insight[], detailed: Insight[]): Insight[] {
   const explainedFunctions = new Set(

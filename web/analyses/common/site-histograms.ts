@@ -1,16 +1,14 @@
-// Reads the latency histograms of sampled instructions, from which percentiles are computed. The C++ core
-// gives one table with a row for each bucket of each site (one instruction of a binary). There can be
-// millions of buckets, so they stay in the table's typed arrays, and a site only remembers which rows are its
-// own.
-//
-// An `image` is the numeric ID of a mapped binary.
+// Reads the latency histograms of the instructions that SPE sampled, from which reports compute percentiles.
+// A site is one instruction, known by `image` (the numeric ID of a mapped binary) and its `offset` in that
+// file. The C++ decoder gives one table, with a row for each histogram bucket of each site. There can be
+// millions of rows, so they stay in the table's typed arrays, and a site only remembers its range of rows.
 
 import { addToBucket, type Histogram } from "../../core/sums.ts";
 import type { AggregateTable } from "../../engine/index.ts";
 
 /**
- * The parts of an SPE sample's latency that have a histogram, in the order of the core's counts. "execution"
- * is the total less issue, and "rest" is the total less issue and translation.
+ * The parts of an SPE sample's latency that have a histogram, in the order of the table's `counts`.
+ * "execution" is the total less issue, and "rest" is the total less issue and translation.
  */
 export const LATENCY_PARTS = ["total", "issue", "translation", "rest", "execution"] as const;
 export type LatencyPart = (typeof LATENCY_PARTS)[number];
@@ -31,7 +29,7 @@ export interface BucketRows {
   until: number;
 }
 
-/** Divides the table by site. The core puts the rows of a site next to each other. */
+/** Divides the table by site. The decoder puts the rows of a site next to each other. */
 export function* bucketRowsBySite(
   table: AggregateTable,
 ): Generator<[image: number, offset: bigint, BucketRows]> {

@@ -4,7 +4,8 @@
 //
 // Instruction trace is counted by block, a run of instructions up to a branch, and each block's count is
 // given to all of its sites. A block's `exit` is the kind of its last instruction, as an index into EXITS.
-// Aggregates are the tables of sums that the decoder fills in a pass over the trace.
+// Its `size` is in bytes, `runs` is how often it ran, and `timedRuns` is how many of those runs have cycle
+// counts. Aggregates are the tables of sums that the C++ decoder fills in a pass over the trace.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -32,7 +33,9 @@ import { type Totals, totalsOfPass } from "./totals.ts";
 export interface Measured extends Counted {
   /** The percentiles of the latencies of SPE samples. */
   percentiles?: Record<LatencyPart, Percentiles>;
-  /** The share of a trace's cycle counts that falls to the instructions. */
+  /**
+   * The cycles that instruction trace counted. A block's cycles are divided evenly among its instructions.
+   */
   cycles?: number;
   /** The number of executions that `cycles` covers. */
   timedExecutions?: number;
@@ -46,6 +49,7 @@ export interface Site extends Measured {
   taken?: number;
   /** What SPE samples say of the operation, as a bit mask to test with `hasTrait`. */
   traits?: number;
+  /** Where the site's latency histograms lie in the decoder's table. */
   buckets?: BucketRows;
 }
 
@@ -66,9 +70,7 @@ export function endsInBranch({ exit }: AggregateRows["blocks"]): boolean {
   return EXITS[exit] !== "none" && EXITS[exit] !== "barrier";
 }
 
-/**
- * Adds the executions of a traced block, which is a run of instructions up to a branch, to each of its sites.
- */
+/** Adds the runs of a traced block to each of the block's sites. */
 function addBlock(sites: Map<string, Site>, block: AggregateRows["blocks"]): void {
   const { image, size, instructions, runs, taken, cycles, timedRuns } = block;
   for (let n = 0; n < instructions; n++) {
@@ -124,9 +126,7 @@ export async function countSites(
   return { totals: totalsOfPass(context, pass), sites, targets };
 }
 
-/**
- * Adds up the counts of some sites, and computes the percentiles of their latencies if they have histograms.
- */
+/** Adds up the counts of some sites. If they have latency histograms, it also computes the percentiles. */
 export function measureSites(sites: readonly Site[]): Measured {
   const measured: Measured = { count: 0 };
   for (const { count, sums, cycles, timedExecutions = 0 } of sites) {
@@ -146,7 +146,7 @@ export function measureSites(sites: readonly Site[]): Measured {
   return measured;
 }
 
-/** This is enough to sort instructions by, and costs far less to find than a whole `InstructionInfo`. */
+/** A binary and a link-time address suffice for sorting, and are far quicker to find than a disassembly. */
 export type CodeAddress = Pick<InstructionInfo, "binary" | "address">;
 
 export function codeAddress({ symbols }: QueryContext, { image, offset }: Site): CodeAddress {

@@ -1,17 +1,18 @@
-// The totals that the result of a query carries besides its rows. Reports compute each row's share from them,
-// and choose their columns by the capabilities of the source (instruction trace, SPE or ordinary samples)
-// that was counted.
+// The totals that the result of a query carries besides its rows. Reports compute each row's share from the
+// totals. They choose their columns by `unit` ("instructions" or "samples") and by `has`, which says what the
+// counted data contains, such as latencies for SPE. `SampleTotals` has the count and, for SPE, the sums of
+// the total and the execution latency in cycles.
 
 import type { QueryContext, SampleTotals, Source } from "../../engine/index.ts";
 
 export interface Totals extends SampleTotals, Pick<Source, "unit" | "has"> {
-  /** The event whose ordinary samples were counted. */
+  /** The perf event, such as "cycles", if ordinary perf samples were counted and not trace or SPE. */
   event?: string;
-  /** The periods of ordinary samples, added up. */
+  /** The number of events that those samples stand for, which is the sum of their periods. */
   period?: number;
 }
 
-/** Returns the totals of a pass over the trace, with the unit and the capabilities of its source. */
+/** Returns the totals of a pass over the trace, with the `unit` and the `has` of that kind of trace. */
 export function totalsOfPass({ scanner }: QueryContext, { count, latency, execution }: SampleTotals): Totals {
   const { unit, has } = scanner.source;
   return { unit, has, count, latency, execution };

@@ -1,16 +1,19 @@
 // The result of comparing two runs, with the small functions that judge and word a change. A change is an
 // amount before and after, such as a function's count of instructions. The command `sightline diff` and the
-// page's Compare tab both show this result.
+// web page's Compare tab both show this result.
 //
-// A `Source` is the kind of data in a capture (instruction trace, SPE or ordinary samples), and a capability
-// is something that such data contains, such as call stacks. The key "source" is unrelated, and means a
-// source line.
+// A `Source` is the kind of data in a capture, or perf.data (instruction trace, SPE or ordinary samples), and
+// a capability is something that such data contains, such as call stacks. The key "source" is unrelated, and
+// means a source line.
 
 import { formatCount } from "../../base/format.ts";
 import type { MemoryLevel } from "../../core/enums.ts";
 import type { CallTree, Capability, Source } from "../../engine/index.ts";
 
-/** What the rows of a comparison can be grouped by. `source` is a source line, and `level` a memory level. */
+/**
+ * What the rows of a comparison can be grouped by. `source` is a source line, and `level` is the cache or
+ * memory that served a load.
+ */
 export const COMPARISON_KEYS = ["function", "binary", "source", "level", "stack"] as const;
 export type ComparisonKey = (typeof COMPARISON_KEYS)[number];
 
@@ -64,7 +67,8 @@ export type ChangeRow = RowSubject & Changes;
 
 export interface Comparison {
   /**
-   * What the counts count. Samples are scaled to `operations` or `events` if the captures give their periods.
+   * The unit of the counts. Samples are scaled to "operations" or "events" if the captures say how many of
+   * those a sample stands for.
    */
   unit: "instructions" | "operations" | "events" | "samples";
   by: ComparisonKey;
@@ -74,8 +78,8 @@ export interface Comparison {
   /** The greatest change comes first, and changes within sampling noise come last. */
   rows: ChangeRow[];
   /**
-   * A comparison by stack has the later call tree, and the change of each of its nodes, with the node's
-   * callees.
+   * For the flame graph of a comparison by stack: the later run's call tree, and the change of each of its
+   * nodes, including the node's callees.
    */
   flame?: { tree: CallTree; changes: Change[] };
   notes: string[];
@@ -88,6 +92,7 @@ export function difference({ before, after }: Change): number {
   return after - before;
 }
 
+/** Whether sampling alone can explain the change. */
 export function isNoise(change: Change): boolean {
   return change.noise !== undefined && Math.abs(difference(change)) <= change.noise;
 }
@@ -101,12 +106,15 @@ export function trendOf(change: Change): "grown" | "shrunk" | "steady" {
   return difference(change) > 0 ? "grown" : "shrunk";
 }
 
-/** Returns the difference as a multiple of the amount before. That is infinite for something new. */
+/** Returns (after - before) / before. The result is infinite for something that only the later run has. */
 export function relativeGrowth(change: Change): number {
   return difference(change) === 0 ? 0 : difference(change) / change.before;
 }
 
-/** Returns the change by which a row is judged: its execution latency, unless only its count has changed. */
+/**
+ * Returns the change by which a row is judged. That is its execution latency, unless the row has no latency
+ * or only its count has changed.
+ */
 export function leadingChange({ count, execution }: Changes): Change {
   return execution && (isChanged(execution) || !isChanged(count)) ? execution : count;
 }

@@ -1,6 +1,10 @@
-// Lays out a comparison of two runs as a table, for the command line, the page and the library. The first
+// Lays out a comparison of two runs as a table, for the command line, the web page and the library. The first
 // columns say what a row is about. A group of columns (before, after, change) follows for each amount that
-// was measured.
+// was measured: the count of instructions or samples and, for SPE, the total latency and the execution
+// latency (the cycles from issue to completion).
+//
+// Noise is a change that sampling alone can explain. `exportOnly` keeps a column for TSV, CSV and JSON alone,
+// and `appended` puts it last there.
 
 import { baseName } from "../../io/folders.ts";
 import type { CellLink } from "../common/cell-link.ts";
@@ -35,6 +39,7 @@ const BINARY: Column<ChangeRow> = {
   link: ({ binary = "" }) => ({ to: "changesInBinary", name: binary }),
 };
 
+/** The first columns, for each way of grouping the rows. "source" is by source line. */
 const SUBJECT_COLUMNS: Record<ComparisonKey, Column<ChangeRow>[]> = {
   function: [{ ...FUNCTION, link: ({ function: name = "" }) => ({ to: "changesInFunction", name }) }, BINARY],
   binary: [BINARY],
@@ -57,6 +62,7 @@ const SUBJECT_COLUMNS: Record<ComparisonKey, Column<ChangeRow>[]> = {
 
 /** An amount that is compared, such as the count or the latency. */
 interface Amount {
+  /** Begins the keys of the amount's columns in TSV, CSV and JSON. */
   keyPrefix: string;
   title: string;
   isSampled: boolean;
@@ -152,7 +158,7 @@ export function changeReport(comparison: Comparison): Report<ChangeRow> {
   };
 }
 
-/** On the page the counts go last, because samples that have a latency are ranked by that. */
+/** The page shows the counts last, because the rows of SPE samples are ranked by execution latency. */
 export function changeColumnsForPage(comparison: Comparison): Column<ChangeRow>[] {
   const { subject, count, execution } = columnGroups(comparison);
   return [...subject, ...execution, ...count].filter((each) => !each.isHiddenOnPage);

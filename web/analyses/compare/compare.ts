@@ -1,9 +1,10 @@
-// Compares two runs of a program, or two parts of one run. Each side is a capture with a filter. Both sides
-// are measured, brought to a common scale and matched row by row, and notes tell the user what was assumed on
-// the way.
+// Compares two runs of a program, or two parts of one run, for `sightline diff`, the library and the web
+// page's Compare tab. Each side is a capture (a perf.data) with a filter. Both sides are measured, brought to
+// a common scale and matched row by row, and notes tell the user what was assumed on the way.
 //
 // A `source`, here, is the kind of data in both captures: instruction trace, SPE or ordinary samples. The
-// comparison `by` "source" is unrelated, and is by source line.
+// comparison `by` "source" is unrelated, and is by source line. A side's factor is what its counts are
+// multiplied by to reach the common scale.
 
 import { formatDuration } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -54,8 +55,8 @@ function notesOnUnrelatedRuns(before: Measurement, after: Measurement): string[]
   ];
 }
 
-function nanosecondsCovered({ span }: Measurement): number {
-  return span ? Number(span.until - span.from) : 0;
+function nanosecondsCovered({ timeRange }: Measurement): number {
+  return timeRange ? Number(timeRange.until - timeRange.from) : 0;
 }
 
 function notesOnUnequalRanges(before: Measurement, after: Measurement): string[] {
@@ -89,6 +90,7 @@ export async function compareRuns(
 
   const notes = [...scales.notes];
   for (const [from, to] of newBinaryNames) notes.push(`${from} is taken for an earlier build of ${to}.`);
+  // The fingerprint is a hash of the capture's file.
   const isOneRun = earlier.capture.info.fingerprint === later.capture.info.fingerprint;
   if (!isOneRun) notes.push(...notesOnUnrelatedRuns(before, after));
   if (isOneRun && !normalize) notes.push(...notesOnUnequalRanges(before, after));

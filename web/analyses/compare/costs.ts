@@ -1,14 +1,17 @@
-// Arithmetic on the costs that a comparison adds up. A cost is a count and two latencies. Each comes with its
-// sum of squares, from which the comparison estimates sampling noise.
+// Arithmetic on the costs that a comparison of two runs adds up. A cost is a count and two latencies. Each of
+// the three sums comes with the sum of the squares of its terms, from which the comparison estimates sampling
+// noise.
 //
 // The two latencies are those of SPE: the total, and `execution`, which leaves out the wait to issue. A call
-// tree is a table with an array for each column, and a node is a row number.
+// tree is a table with an array for each column, and a node is a row number. The column `self` has a node's
+// count without its callees. Ordinary perf samples count with their periods, whose squares are in
+// `samples.squares`.
 
 import type { CallTree } from "../../engine/index.ts";
 import type { Cost } from "../hot-code/costs.ts";
 
 /**
- * Makes a cost without latencies. By default each counted thing has the weight 1, which is its own square.
+ * Makes a cost without latencies. By default each term of the count is 1, so `countSquares` equals `count`.
  */
 export function newCost(count = 0, countSquares = count): Cost {
   return { count, countSquares, latency: 0, latencySquares: 0, execution: 0, executionSquares: 0 };
@@ -42,7 +45,7 @@ export function inclusiveCosts(tree: CallTree): Cost[] {
   return costs;
 }
 
-/** Returns the numbers of the nodes in which something ran, and not only in their callees. */
+/** Returns the nodes whose own code ran. Nodes in which only callees ran are left out. */
 export function nodesWithSelfCost({ self }: CallTree): number[] {
   return Array.from(self.keys()).filter((node) => self[node]);
 }

@@ -14,7 +14,7 @@ import { BINARY_FINDINGS, findLosses, type Loss } from "./losses.ts";
 import { findScales } from "./scales.ts";
 
 /** A reason why the gate cannot judge, and what the user can do about it. */
-export interface Doubt {
+interface Doubt {
   message: string;
   fix: string;
 }
@@ -24,7 +24,7 @@ export interface GateVerdict {
   comparison?: Comparison;
   /** The totals that are above the limit, whatever was lost. */
   regressions: NamedTotal[];
-  /** There are doubts only if no regression is certain and the losses could hide or feign one. */
+  /** There are doubts only if no regression is certain and the losses could hide a regression or fake one. */
   doubts: Doubt[];
 }
 
@@ -32,13 +32,17 @@ function aboutCapture({ capture }: Selected, { message, fix }: Doubt): Doubt {
   return { message: `${capture.info.name}: ${message}`, fix };
 }
 
-/** A function is not found without its binary, so a filter by function may then select nothing. */
+/** Lists a side's missing binaries. They can be the reason why a filter by function selected nothing. */
 function doubtsAboutBinaries(side: Selected): Doubt[] {
   const { findings } = side.capture.health();
   return findings.filter(({ id }) => BINARY_FINDINGS.has(id)).map((finding) => aboutCapture(side, finding));
 }
 
-/** Returns the comparison with the totals that it would have if one side had counted all that it lost. */
+/**
+ * Returns the comparison with the totals that it would have if one side had counted all that it lost.
+ * `scaleFactor` converts that side's counts to the unit of the comparison. `execution` is SPE's execution
+ * latency.
+ */
 function addLossesToTotals(
   comparison: Comparison,
   side: "before" | "after",
@@ -56,6 +60,7 @@ function addLossesToTotals(
   };
 }
 
+/** A total is a regression if it has grown by more than `maxPercent`, and by more than sampling noise. */
 export async function judgeRegression(
   before: Selected,
   after: Selected,
@@ -88,7 +93,7 @@ export async function judgeRegression(
     return { comparison, regressions: certain, doubts: [] };
   }
 
-  // The earlier run's losses can feign a regression, and the later run's losses can hide one.
+  // The earlier run's losses can fake a regression, and the later run's losses can hide one.
   const worstCase = addLossesToTotals(comparison, "after", lostAfter, factors.after);
   const doubts: Doubt[] = [];
   if (findRegressions(comparison, maxPercent).length) doubts.push(...doubtsBefore);

@@ -1,17 +1,18 @@
-// Estimates how much of a run its capture failed to count, so that the regression gate does not trust a total
-// that is too low. The estimates come from the capture's findings, which are its known problems, such as lost
-// samples, an overflow or a missing binary.
+// Estimates how much of a run its capture failed to count, so that the regression gate (`sightline diff
+// --fail-above`) does not trust a total that is too low. The estimates come from the capture's findings,
+// which are its known problems, such as lost samples, an overflow or a missing binary.
 //
 // A side is one of the two compared runs: a capture (a perf.data) with a filter. `has.periods` is true for
 // ordinary perf samples, and `has.exactCounts` for instruction trace. An `image` is the numeric ID of a
-// mapped binary.
+// mapped binary. An ordinary sample's period is the number of events that it stands for. `recording` holds
+// what the capture's records say, and `health` has its findings and binaries.
 
 import { UNKNOWN_IMAGE } from "../../core/enums.ts";
 import { sum } from "../../base/collections.ts";
 import type { Health, Selected, Source, Summary } from "../../engine/index.ts";
 import type { Finding } from "../../perf/finding.ts";
 
-/** Work that is counted nowhere. An amount is infinite if the capture sets no bound on it. */
+/** Work that is counted nowhere. An amount is infinite if the capture does not show how large it can be. */
 export interface Loss {
   finding: Pick<Finding, "message" | "fix">;
   /** The number of instructions or of SPE samples, or the period of ordinary samples. */
@@ -20,7 +21,9 @@ export interface Loss {
   execution: number;
 }
 
-/** With these findings, any amount of instruction trace or of SPE samples can be missing. */
+/**
+ * With the findings that have these IDs, any amount of instruction trace or of SPE samples can be missing.
+ */
 const UNBOUNDED_TRACE_FINDINGS = new Set([
   "aux-truncated",
   "aux-missing",
@@ -49,7 +52,7 @@ function meansMissingRecords({ capture }: Selected, { id }: Finding): boolean {
 
 function concernsSelectedBinary({ capture, filter }: Selected, health: Health, { image }: Finding): boolean {
   const { binaries, functions } = filter;
-  // A gate on a function includes its callees, in whichever binary they are.
+  // A filter by function includes the function's callees, which can be in any binary.
   if (!binaries?.length || functions) return true;
   if (image === undefined) return false;
   const binary = health.binaries.get(image);
@@ -60,10 +63,14 @@ function concernsSelectedBinary({ capture, filter }: Selected, health: Health, {
 function lostShareOfPerfSamples({ capture, filter }: Selected, { id, extent }: Finding): number {
   if (id === "stacks-not-read" && filter.functions) return Infinity;
   if (id !== "lost-samples") return 0;
+  // The finding's `extent.count` is the number of lost samples.
   return extent.count / sum(capture.info.sampled.map(({ samples }) => samples));
 }
 
-/** Returns how much a finding says is lost, as a multiple of all that was counted. */
+/**
+ * Returns how much a finding says is lost, as a multiple of all that was counted. It is Infinity if the
+ * amount is unknown.
+ */
 function lostShare(side: Selected, { has }: Source, health: Health, finding: Finding): number {
   if (meansMissingRecords(side, finding)) return Infinity;
   if (has.periods) return lostShareOfPerfSamples(side, finding);
@@ -77,7 +84,10 @@ function lostShare(side: Selected, { has }: Source, health: Health, finding: Fin
   return stopsDecoding && concernsSelectedBinary(side, health, finding) ? Infinity : 0;
 }
 
-/** Samples in no known mapping can be of any function, so a filter by function or binary can miss them. */
+/**
+ * Samples in no known mapping can be of any function, so a filter by function or binary can miss such
+ * samples.
+ */
 function lossesOfUnmappedSamples({ filter }: Selected, { has, functions }: Summary): Loss[] {
   const filtersByCode = Boolean(filter.functions) || Boolean(filter.binaries?.length);
   if (has.exactCounts || !filtersByCode) return [];
@@ -91,6 +101,7 @@ function lossesOfUnmappedSamples({ filter }: Selected, { has, functions }: Summa
 }
 
 export async function findLosses(side: Selected, source: Source): Promise<Loss[]> {
+  // `sampled` chooses the perf event whose ordinary samples are compared. The rest of the filter is dropped.
   const unfiltered = await side.capture.summary({ sampled: side.filter.sampled }, side.control);
   const count = unfiltered.period ?? unfiltered.count;
   const execution = sum(unfiltered.cpus.map((cpu) => cpu.execution));

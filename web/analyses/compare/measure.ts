@@ -1,9 +1,11 @@
-// Measures one side of a comparison, which is a capture with a filter. It runs the cheapest queries that can
-// split the side's cost by the key of the comparison: by function, source line, memory level or call stack.
+// Measures one side of a comparison of two runs. A side is a capture (a perf.data) with a filter. This file
+// runs the cheapest queries that can split the side's cost by the key of the comparison: by function, source
+// line, memory level (the cache or memory that served a load) or call stack.
 //
 // A `Source` is the kind of data in the capture: `has.latency` is true for SPE samples, and `has.periods` for
-// ordinary perf samples. A site is one instruction of a binary. The squares of a cost serve to estimate
-// sampling noise.
+// ordinary perf samples, each of which stands for a number of events, its period. The key "source" is
+// unrelated, and means a source line. A summary has the counts by function, and its `span` is the time that
+// it covers. A site is one instruction of a binary. The squares of a cost serve to estimate sampling noise.
 
 import { type Control, controlForPass } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
@@ -24,9 +26,7 @@ import { MEMORY } from "../memory/index.ts";
 import type { ComparisonKey, RowSubject } from "./change.ts";
 import { addCost, newCost, nodesWithSelfCost, selfCost, sumCosts } from "./costs.ts";
 
-/**
- * The cost of one function, instruction, memory level or call stack. Several entries can add up to one row.
- */
+/** The cost of one function, instruction, memory level or call stack. Several can add up to one table row. */
 export interface CostEntry extends RowSubject, Cost {
   /** Identifies a source line within its function, in both builds. */
   lineKey?: string;
@@ -36,8 +36,8 @@ export interface Measurement {
   total: Cost;
   functions: FunctionName[];
   entries: CostEntry[];
-  /** The range of time that the side covers. */
-  span?: Interval;
+  /** The time that the side covers, in nanoseconds on perf's clock. */
+  timeRange?: Interval;
   tree?: CallTree;
 }
 
@@ -58,12 +58,12 @@ function measureTree(tree: CallTree, { functions, span }: Summary): Measurement 
     const { name, binary } = tree.functions[tree.function[node]];
     return { function: name, binary, ...selfCost(tree, node) };
   });
-  return { total: sumCosts(entries), functions, entries, span, tree };
+  return { total: sumCosts(entries), functions, entries, timeRange: span, tree };
 }
 
 function measureFunctions({ functions, count, span, tree }: Summary): Measurement {
   const entries = functions.map((row) => ({ function: row.name, binary: row.binary, ...newCost(row.count) }));
-  return { total: newCost(count), functions, entries, span, tree };
+  return { total: newCost(count), functions, entries, timeRange: span, tree };
 }
 
 async function queryMemoryLevels({ capture, filter }: Selected, control: Control): Promise<CostEntry[]> {
@@ -76,10 +76,10 @@ async function queryMemoryLevels({ capture, filter }: Selected, control: Control
   }));
 }
 
-/** A site is one instruction of a binary. */
 function entryOfSite({ capture }: Selected, site: SiteCost): CostEntry {
   const { name, binary } = capture.names.nameOf(site.id);
   const entry = { function: name, binary, ...sourceLineOf(site), ...newCost() };
+  // This copies only the fields of the cost from the site.
   addCost(entry, site);
   return entry;
 }
@@ -95,22 +95,18 @@ export async function measure(side: Selected, source: Source, by: ComparisonKey)
   if (source.has.periods && summary.tree) return measureTree(summary.tree, summary);
   if (!needsSites) return measureFunctions(summary);
 
-  const lines = by === "source";
-  const sites = await capture.query(
-    HOT_CODE.queries.costs,
-    filter,
-    { lines },
-    controlForPass(control, 1, passCount),
-  );
+  const sitesPass = controlForPass(control, 1, passCount);
+  const sites = await capture.query(HOT_CODE.queries.costs, filter, { lines: by === "source" }, sitesPass);
   const entries =
     by === "level"
       ? await queryMemoryLevels(side, controlForPass(control, 2, passCount))
       : sites.map((site) => entryOfSite(side, site));
-  return { total: sumCosts(sites), functions: summary.functions, entries, span: summary.span };
+  return { total: sumCosts(sites), functions: summary.functions, entries, timeRange: summary.span };
 }
 
 /**
- * Measures the filter's functions with all that they call. Only their own code can be split by source line.
+ * Measures the filter's functions with all that they call. The callees cannot be split by source line, so by
+ * source line the entries have only the functions' own code, while the total still includes the callees.
  */
 export async function measureWithCallees(
   side: Selected,

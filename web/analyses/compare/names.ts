@@ -4,9 +4,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 
-/**
- * GCC and LLVM put these suffixes on the copies and parts that they make of a function, as in `parse.isra.0`.
- */
+/** GCC and LLVM put these suffixes on their copies and parts of a function, as in `parse.isra.0`. */
 const CLONE_SUFFIXES =
   /(?:\.(?:isra|constprop|part|llvm|lto_priv|specialized|__uniq|cold)\.\d+|\.cold|\.localalias)+/.source;
 const UNSTABLE_SUFFIXES = new RegExp(
@@ -23,7 +21,8 @@ const UNSTABLE_SUFFIXES = new RegExp(
 const NAME_WITH_OFFSET = /^\[(.*)\+0x[\da-f]+\]$/;
 
 /**
- * Two binaries are taken for builds of one program if they share this much of the smaller one's functions.
+ * Two binaries count as builds of one program if they share at least this fraction of the function names of
+ * the binary that has fewer functions.
  */
 const MIN_OVERLAP = 0.5;
 
@@ -50,8 +49,8 @@ function overlapOf(a: Set<string>, b: Set<string>): number {
 
 /**
  * A binary that only the earlier run has may be in the later run under another name, as with `app-old` or
- * `libz.so.1.2`. It is paired with the new binary that has most of its functions. Returns the later names by
- * the earlier names.
+ * `libz.so.1.2`. Such a binary is paired with the binary, among those that only the later run has, whose
+ * function names overlap most with its own. Returns the later names by the earlier names.
  */
 export function renamedBinaries(
   before: readonly NamedFunction[],

@@ -1,6 +1,10 @@
 // Makes the rows of a comparison, by matching what was measured in the earlier run with the same function,
 // line, binary, memory level or call stack in the later run. It matches by names, since addresses differ
 // between builds.
+//
+// An entry is one measured cost, such as that of an instruction. `scales` brings the two runs' counts to one
+// unit. A stable name lacks the suffixes that change between builds. A call tree is a table with an array for
+// each column, and a node is a row number.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import { type CallTree, matchingNodes, mergeTrees, stackNames } from "../../engine/index.ts";
@@ -21,7 +25,7 @@ import type { CostEntry, Measurement } from "./measure.ts";
 import { stableName } from "./names.ts";
 import { type Scales, scaleChanges } from "./scales.ts";
 
-export interface MatchOptions {
+interface MatchOptions {
   by: ComparisonKey;
   scales: Scales;
   /** The later name of each binary that was renamed between the runs, by its earlier name. */
@@ -30,7 +34,7 @@ export interface MatchOptions {
 
 type Matched = Pick<Comparison, "rows" | "flame">;
 
-/** Entries with the same key share a row. */
+/** Returns an entry's key, and what its row is about. Entries with the same key are added up in one row. */
 function identifyRow(
   entry: CostEntry,
   { by, newBinaryNames }: MatchOptions,
@@ -74,7 +78,7 @@ function withStableNames(tree: CallTree, { newBinaryNames }: MatchOptions): Call
 
 function matchStacks(before: CallTree, after: CallTree, scales: Scales): Matched {
   const union = mergeTrees([after, before]);
-  // For each node of the union, these have the node with the same stack in that run's tree, or -1.
+  // For each node of the union, these two arrays have the node with the same stack in that run's tree, or -1.
   const nodesBefore = matchingNodes(union, before);
   const nodesAfter = matchingNodes(union, after);
   const rows = nodesWithSelfCost(union).map((node) => {
@@ -89,6 +93,7 @@ function matchStacks(before: CallTree, after: CallTree, scales: Scales): Matched
     };
   });
 
+  // The flame graph shows the later tree, coloured by the change of each node together with its callees.
   const inclusiveBefore = inclusiveCosts(before);
   const inclusiveAfter = inclusiveCosts(after);
   const changes = Array.from(matchingNodes(after, before), (nodeBefore, nodeAfter) => {

@@ -1,4 +1,4 @@
-// Brings the counts of two captures to a common scale, since they may have been sampled at different rates,
+// Brings the counts of two compared captures to a common scale, since one may have been sampled more often,
 // and estimates how much of a difference sampling alone can explain. Captures that measure different things
 // are refused.
 //
@@ -14,7 +14,7 @@ import type { Change, Changes, Comparison } from "./change.ts";
 export interface Scales extends Pick<Comparison, "unit" | "notes"> {
   /** The kind of data that both captures hold. */
   source: Source;
-  /** How many of the unit one count of each side stands for. */
+  /** What each side's counts are multiplied by to give `unit`, such as the side's sampling interval. */
   factors: Record<"before" | "after", number>;
 }
 
@@ -28,11 +28,9 @@ interface Sampling {
   period?: number;
   /** The number of samples per second, if perf adjusted the period to reach it. */
   frequency?: number;
-  /** Whether each sample gives its own period. */
+  /** Whether each sample says how many events it stands for (PERF_SAMPLE_PERIOD). */
   hasPeriods?: boolean;
-  /**
-   * The operations to which the hardware limited the samples, in words. It is empty if there was no limit.
-   */
+  /** The operations that SPE's hardware filters kept, in words. It is empty if there were no filters. */
   filters: string;
 }
 
@@ -46,6 +44,7 @@ function findSampling({ capture, filter }: Selected): Sampling {
   try {
     source = requireSource(capture, filter);
   } catch (error) {
+    // `filter.sampled` names the perf event whose ordinary samples are meant, in place of the trace.
     const isAboutEvent = filter.sampled !== undefined;
     throw error instanceof InputError && !isAboutEvent ? error.withFileName(captureName) : error;
   }
@@ -68,13 +67,14 @@ function describeRate({ period, frequency }: Sampling): string {
   return "does not say its sampling interval";
 }
 
+/** Returns the scales for counts that can be compared as they are. */
 function unscaled(source: Source, unit: Scales["unit"], notes: string[] = []): Scales {
   return { source, unit, factors: { before: 1, after: 1 }, notes };
 }
 
 function scalesOfSamples(a: Sampling, b: Sampling, isOneCapture: boolean): Scales {
   const { source } = a;
-  // Samples that give their periods have been weighed by them already.
+  // Samples that give their periods have been weighted by those periods already.
   if (a.hasPeriods && b.hasPeriods) return unscaled(source, "events");
   if (a.hasPeriods || b.hasPeriods) {
     const { captureName } = a.hasPeriods ? a : b;

@@ -1,9 +1,9 @@
-// The columns of the table under each contended cache line on the page. A row is what one thread did to the
-// line with one instruction.
+// The columns of the table that the web page shows under each contended cache line. A row is what one thread
+// did to the line with one instruction, according to SPE samples.
 //
-// `offset` and `size` are the bytes of the line that it touched, and `fields` are the variables or struct
-// members there. `execution` is execution latency: the cycles from the issue of a sampled operation to its
-// completion.
+// `offset` and `size` are the bytes of the line that the instruction touched, and `fields` are the variables
+// or struct members there. `count` is the number of samples, and `execution` is the sum of their execution
+// latencies: the cycles from the issue of a sampled operation to its completion.
 
 import { formatList } from "../../base/format.ts";
 import { ADDRESS, ASM, FUNCTION, SOURCE } from "../common/code-columns.ts";

@@ -6,8 +6,6 @@
 import type { Analysis } from "../common/analysis.ts";
 import { sharing } from "./query.ts";
 
-const queries = {
-  sharing: { needs: "dataAddresses", run: sharing },
-} satisfies Analysis["queries"];
-
-export const CONTENTION = { queries } satisfies Analysis;
+export const CONTENTION = {
+  queries: { sharing: { needs: "dataAddresses", run: sharing } },
+} satisfies Analysis;

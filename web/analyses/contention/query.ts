@@ -1,18 +1,20 @@
 // Describes the cache lines that cores contend for, much as `perf c2c` does: which threads read and wrote
 // which bytes and fields, and with which instructions. A first pass over the SPE samples finds the contended
-// lines, and a second collects the accesses to the costliest of them. Cost is execution latency: the cycles
-// from issue to completion.
+// lines, and a second collects the accesses to the costliest lines, which the C++ decoder is given as
+// `watchedLines`. The web page's Sharing tab shows the result. Cost is execution latency: the cycles from
+// issue to completion.
 //
 // In a row of accesses, `image` (the ID of a mapped binary) and `offset` locate the instruction, while
 // `space` (the ID of an address space) and `address` locate the data. In the results, `offset` counts from
 // the start of the cache line.
 
 import { getOrAdd } from "../../base/collections.ts";
-import { type Control, controlForPass } from "../../base/control.ts";
+import type { Control } from "../../base/control.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import { aggregate, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import { inFileOrder, type InstructionInfo } from "../../symbols/code-reader.ts";
 import { siteKey } from "../common/sites.ts";
+import { twoPasses } from "../common/two-passes.ts";
 import {
   bytesInMask,
   type CacheLine,
@@ -21,9 +23,7 @@ import {
   virtualAddresses,
 } from "../memory/cache-lines.ts";
 
-/**
- * A variable, or a field of one, in a cache line. The offset and size are those of its part within the line.
- */
+/** A variable or struct member in a cache line. `offset` and `size` are those of its part within the line. */
 export interface LineField {
   name: string;
   offset: number;
@@ -39,12 +39,13 @@ export interface LineAccess extends InstructionInfo {
   size: number;
   /** The names of the fields that the instruction touched. */
   fields: string[];
+  /** The number of samples, how many of them were writes, and their execution latency in cycles. */
   count: number;
   writes: number;
   execution: number;
 }
 
-/** How often one thread read and wrote each byte of a cache line. */
+/** How many sampled reads and writes one thread made of each byte of a cache line, by the byte's offset. */
 interface ThreadBytes {
   tid: number;
   thread: string;
@@ -62,7 +63,7 @@ export interface ContendedLine extends CacheLine {
   omitted: number;
 }
 
-export interface ContendedLines extends Omit<CacheLines, "lines"> {
+interface ContendedLines extends Omit<CacheLines, "lines"> {
   /** The number of contended lines. Only the costliest of them are in `lines`. */
   contendedCount: number;
   lines: ContendedLine[];
@@ -81,14 +82,18 @@ interface Touch {
 }
 
 /**
- * All the touches of one thread with one instruction. `row` is the first, and `start` and `end` span them
- * all.
+ * All the touches of one thread with one instruction. `row` is that of the first touch, and `start` and `end`
+ * cover all the touches.
  */
 interface TouchGroup extends Touch, Pick<AccessRow, "count" | "writes" | "execution"> {
   touches: Touch[];
 }
 
-/** Returns the fields of a line that were accessed. Only lines in a binary's own data have any. */
+/**
+ * Returns the fields of a line that were accessed. `usedBytes` has a bit for each accessed byte. `linked` is
+ * the line's binary and link-time address. A line outside any binary's own data, such as one on the heap,
+ * lacks `linked`, and has no known fields.
+ */
 export async function findAccessedFields(
   { code }: QueryContext,
   { linked, usedBytes }: CacheLine,
@@ -126,6 +131,7 @@ function findTouches({ virtualLines }: CacheLine, lineSize: number, rows: Access
 }
 
 function threadName({ recording }: QueryContext, tid: number): string {
+  // `recording` holds what the perf.data's records say, such as the command name of each thread.
   return recording.names.get(tid) ?? "";
 }
 
@@ -219,9 +225,6 @@ async function describeLine(
   return { ...line, fields, bytes, accesses, omitted: groups.length - accesses.length };
 }
 
-/** The query below works in two passes, each of which fills half of the progress bar. */
-const PASS_COUNT = 2;
-
 /** `lineSize` is in bytes, and `maxAccesses` limits the accesses that are listed for each line. */
 export async function sharing(
   context: QueryContext,
@@ -229,17 +232,14 @@ export async function sharing(
   { lineSize, maxAccesses }: { lineSize?: number; maxAccesses?: number },
   control: Control,
 ): Promise<ContendedLines> {
-  const all = await cacheLines(context, filter, { lineSize }, controlForPass(control, 0, PASS_COUNT));
+  const [linesPass, accessesPass] = twoPasses(control);
+  const all = await cacheLines(context, filter, { lineSize }, linesPass);
   const contended = all.lines.filter((line) => line.sharing !== "none");
   if (!contended.length) return { ...all, contendedCount: 0, lines: [] };
 
   const costliest = contended.slice(0, MAX_DESCRIBED_LINES);
-  const { accesses } = await aggregate(
-    context,
-    filter,
-    { names: ["accesses"], lineBits: Math.log2(all.lineSize), watchedLines: virtualAddresses(costliest) },
-    controlForPass(control, 1, PASS_COUNT),
-  );
+  const settings = { lineBits: Math.log2(all.lineSize), watchedLines: virtualAddresses(costliest) };
+  const { accesses } = await aggregate(context, filter, { names: ["accesses"], ...settings }, accessesPass);
   const lines: ContendedLine[] = [];
   for (const line of costliest)
     lines.push(await describeLine(context, line, all.lineSize, accesses, maxAccesses));

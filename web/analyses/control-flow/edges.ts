@@ -2,8 +2,9 @@
 // offsets. Profiles for feedback-directed optimisation in the format of Android's simpleperf are exported
 // from these lists.
 //
-// An `image` is the numeric ID of a mapped binary. A block's `exit` is the kind of its last instruction, as
-// an index into EXITS.
+// An `image` is the numeric ID of a mapped binary. A block's `offset` in that file and its `size` are in
+// bytes. Its `exit` is the kind of its last instruction, as an index into EXITS. `runs` is how often the
+// block ran, and `taken` is how often its branch was taken.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -15,7 +16,7 @@ import { endsInBranch, fileOffsetAt } from "../common/sites.ts";
 
 /**
  * A range of instructions that ran, or a branch that was taken. The `to` of a range is its last instruction.
- * A branch lacks the end that is not known or that lies in another binary.
+ * A branch's `from` or `to` is undefined if that end is not known, or lies in another binary.
  */
 export interface Edge {
   from?: bigint;
@@ -34,7 +35,7 @@ export type Block = AggregateRows["blocks"];
 
 export const DIRECT_BRANCHES: Exit[] = ["jump", "call"];
 
-/** Adds up the edges that have the same ends, and sorts them by those. A missing end sorts first. */
+/** Adds up the edges that have the same ends, and sorts them by their ends. A missing end sorts first. */
 export function mergeEdges(edges: readonly Edge[]): Edge[] {
   const merged = new Map<string, Edge & { mispredicts: number }>();
   for (const { from, to, count, mispredicts = 0 } of edges) {
@@ -61,8 +62,8 @@ export async function directTargetOffset(
 }
 
 /**
- * In Thumb code, whose instructions have two sizes, this takes the last one to be of the block's average
- * size.
+ * Returns the file offset of a block's last instruction. Thumb instructions have two sizes, so there the
+ * offset is an estimate from the block's average instruction size.
  */
 export function lastInstructionOffset({ offset, size, instructions }: Block): bigint {
   return offset + BigInt(size - Math.floor(size / instructions));
@@ -72,7 +73,7 @@ export function hasExecuted({ runs, instructions }: Block): boolean {
   return runs > 0 && instructions > 0;
 }
 
-/** As in simpleperf's own output, an indirect branch has no `to`. */
+/** The query. As in simpleperf's own output, an indirect branch has no `to`. */
 export async function edges(
   context: QueryContext,
   filter: ResolvedFilter,

@@ -1,8 +1,9 @@
 // Collects the edges of each binary's control-flow graph, with their counts, for the profiles that LLVM's
-// tools read. Callers name instructions by their file offsets, and the edges that are stored have link-time
-// addresses.
+// tools, such as BOLT, read. The query in query.ts adds the edges. It names instructions by their file
+// offsets, and the edges that are stored have link-time addresses.
 //
-// A flow is all the edges of one binary. An `image` is the numeric ID of a mapped binary.
+// A flow is all the edges of one binary: the `ranges` of instructions that ran, the `branches` that were
+// taken, and the fall-throughs. An `image` is the numeric ID of a mapped binary.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
@@ -13,13 +14,13 @@ export interface BinaryFlow extends BinaryEdges {
   /** The address of the binary's first ELF segment of code. */
   codeStart: bigint;
   /**
-   * The fall-throughs within a function: the ranges that ran, and the steps past a branch that was not taken
-   * or past a call that returned.
+   * The fall-throughs within a function: the ranges that ran, and the moves to the next instruction after a
+   * branch that was not taken or a call that returned.
    */
   fallThroughs: Edge[];
   /**
-   * In a function that has an indirect jump, these replace `fallThroughs`. Each goes from one block into the
-   * next.
+   * In a function that has an indirect jump, the query replaces `fallThroughs` by these steps. A step goes
+   * from the last instruction of one basic block to the first instruction of the next.
    */
   steps: Edge[];
   /** Whether the binary is AArch64, so that its indirect jumps could be found. */
@@ -59,8 +60,8 @@ export class FlowBuilder {
   }
 
   /**
-   * Adds a taken branch. One between two binaries is added to both, each time with only the end that lies
-   * there.
+   * Adds a taken branch. A branch between two binaries is added to both, each time with only the end that
+   * lies in that binary. `target` is undefined if it is not known.
    */
   addBranch(
     source: CodeOffset,

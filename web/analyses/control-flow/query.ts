@@ -1,8 +1,11 @@
 // Counts every edge of each binary's control-flow graph, from instruction trace or from sampled branches.
 // Profiles for LLVM's tools, such as BOLT, are exported from the result. A block, here, is a run of traced
-// instructions that ends at a branch, a barrier or an interruption.
+// instructions that ends at a branch, a barrier or an interruption. `runs` is how often a block ran, `taken`
+// is how often its branch was taken, and `exit` is the kind of that branch, as an index into EXITS.
 //
-// A flow is all the edges of one binary. An `image` is the numeric ID of a mapped binary.
+// A flow is all the edges of one binary. A fall-through is an edge along consecutive instructions, with no
+// taken branch in it. `aggregate` makes a pass over the trace, and returns the named tables of sums. An
+// `image` is the numeric ID of a mapped binary.
 
 import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
@@ -27,25 +30,21 @@ function branchTarget({ targetImage, targetOffset }: AggregateRows["targets"]): 
 }
 
 /**
- * After a call or an exception, the trace does not say whether execution went on with the next instruction.
- * It has done so as often as the block there ran without having been branched to or fallen into. This class
- * keeps those counts.
+ * The trace does not say directly whether a call or an exception came back to the next instruction. The
+ * number of such returns is the number of runs of the block at that instruction, less the arrivals there that
+ * a branch or a fall-through explains. This class keeps that difference for each instruction.
  */
 class UnexplainedArrivals {
   private readonly counts = new Map<string, number>();
 
-  /**
-   * The count is positive for the runs of a block, and negative for the arrivals there that are explained.
-   */
+  /** Pass a positive count for the runs of a block, and a negative count for explained arrivals. */
   add({ image, offset }: CodeOffset, count: number): void {
     const key = siteKey(image, offset);
     this.counts.set(key, (this.counts.get(key) ?? 0) + count);
   }
 
-  /**
-   * Takes up to `maxCount` of the unexplained arrivals at an instruction, and returns how many there were.
-   */
-  take(instruction: CodeOffset, maxCount: number): number {
+  /** Marks up to `maxCount` arrivals at an instruction as explained, and returns how many it marked. */
+  claim(instruction: CodeOffset, maxCount: number): number {
     const unexplained = this.counts.get(siteKey(instruction.image, instruction.offset)) ?? 0;
     const count = Math.max(0, Math.min(maxCount, unexplained));
     this.add(instruction, -count);
@@ -88,20 +87,18 @@ async function addTracedEdges(
     builder.addBranch(last, target, { count: taken });
     if (target) arrivals.add(target, -taken);
   }
+  // `targets` has a row for each indirect branch and each address that it went to.
   for (const indirectBranch of targets) {
     const target = branchTarget(indirectBranch);
     builder.addBranch(indirectBranch, target, { count: indirectBranch.count });
     arrivals.add(target, -indirectBranch.count);
   }
   for (const { last, next, maxCount } of possibleResumptions) {
-    builder.addFallThrough(last, next.offset, arrivals.take(next, maxCount));
+    builder.addFallThrough(last, next.offset, arrivals.claim(next, maxCount));
   }
 }
 
-/**
- * Samples show single branches and no ranges, so the only fall-throughs are those past a branch that was not
- * taken.
- */
+/** SPE samples show single branches and no ranges, so their only fall-throughs are branches not taken. */
 async function addSampledEdges(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -124,9 +121,9 @@ async function addSampledEdges(
 }
 
 /**
- * Replaces the fall-throughs of functions that have an indirect jump by single steps. A tool that cannot
- * follow such a jump has no graph of the function, and so cannot use a fall-through that spans several of its
- * blocks.
+ * Replaces the fall-throughs of functions that have an indirect jump by steps, each of which goes from the
+ * last instruction of one block to the first instruction of the next. A tool that cannot follow such a jump
+ * has no graph of the function, and so cannot use a fall-through that spans several of its blocks.
  */
 async function splitFallThroughs(
   { code, symbols }: QueryContext,

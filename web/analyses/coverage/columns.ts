@@ -1,5 +1,6 @@
 // The tables of `report --by coverage` and `report --by file-coverage`: how many lines and branch outcomes of
-// each function or source file ran. The tables call the two outcomes of a conditional branch its directions.
+// each function or source file ran in an instruction trace. The tables call the two outcomes of a conditional
+// branch, taken and not taken, its directions.
 
 import { formatCount, plural } from "../../base/format.ts";
 import { baseName } from "../../io/folders.ts";

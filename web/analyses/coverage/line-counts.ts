@@ -2,7 +2,8 @@
 // file. Coverage is exported in the formats of other tools, such as LCOV, from these counts.
 //
 // An instruction's `site` holds its counts, and is undefined if the instruction did not run. Its `source` is
-// its source line.
+// its source line. `visitCode` walks over all code, whether it ran or not, in contiguous ranges of one
+// function each. A range's `image` is the numeric ID of its binary, and its `offset` counts in that file.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -19,11 +20,13 @@ export interface FileCounts {
   lines: Map<number, number>;
   /** The first line of each function and how often the function was entered, by its mangled name. */
   functions: Map<string, { line: number; count: number }>;
-  /** The conditional branches of each line, in the order of their addresses. */
+  /**
+   * The conditional branches of each line, in the order of their addresses: how often each ran and was taken.
+   */
   branches: Map<number, { count: number; taken: number }[]>;
 }
 
-export interface LineCounts {
+interface LineCounts {
   files: FileCounts[];
   /** Sentences for the user about the code that could not be covered. */
   notes: string[];
@@ -37,7 +40,7 @@ function countsForFile(files: CountsByFile, file: string): FileCounts {
 
 /**
  * Within one range of a function's code, a line has run as often as its most frequent instruction. If a line
- * has code in several ranges, as when it is inlined, those counts add up.
+ * has code in several ranges, as when it is inlined, the counts of the ranges add up.
  */
 function addLinesAndBranches(files: CountsByFile, { instructions }: VisitedRange): void {
   const highestCounts = new Map<FileCounts, Map<number, number>>();
@@ -54,10 +57,7 @@ function addLinesAndBranches(files: CountsByFile, { instructions }: VisitedRange
   }
 }
 
-/**
- * If the range begins at a function's entry point, this counts that instruction's runs as the function's
- * calls.
- */
+/** If the range begins with a function's first instruction, that instruction's runs count as its calls. */
 async function addFunctionEntry(
   { code, symbols }: QueryContext,
   files: CountsByFile,
@@ -70,6 +70,8 @@ async function addFunctionEntry(
   if (!isEntry || !instructions.some(({ source }) => source)) return;
 
   const { frames } = await code.describeInstruction(image, offset);
+  // `frames` has the source line and the lines of the inlined calls around it, so the last is the function's
+  // own.
   const outermost = frames.at(-1);
   if (!outermost?.line) return;
   const { functions } = countsForFile(files, outermost.file);

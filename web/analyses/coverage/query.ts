@@ -1,5 +1,6 @@
 // Works out the code coverage of an instruction trace: for each function and each source file, how many of
-// its lines ran, and how many of the outcomes of its conditional branches occurred.
+// its lines ran, and how many of the outcomes of its conditional branches occurred. The coverage reports and
+// the web page show the result. `visitCode` walks over all code of the binaries, whether it ran or not.
 //
 // An instruction's `site` holds its counts, and is undefined if the instruction did not run. Its `source` is
 // its source line.
@@ -43,9 +44,7 @@ export interface Coverage {
   notes: string[];
 }
 
-/**
- * A function's row while it is counted. Its lines can be in several files, so their keys have the file too.
- */
+/** A function's row while it is counted. Its lines can be in several files, so a key has line and file. */
 interface FunctionCounter {
   row: FunctionCoverage;
   hasLineRun: Map<string, boolean>;
@@ -61,9 +60,7 @@ export function countOutcomesSeen({ count, taken = 0 }: Pick<Site, "count" | "ta
   return Number(taken > 0) + Number(count > taken);
 }
 
-/**
- * Counts a line for one of its instructions. `hasLineRun` remembers the lines, so that each is counted once.
- */
+/** Counts one instruction's line. `hasLineRun` remembers the lines seen, so that each is counted once. */
 function countLine<Key>(
   covered: CoverageCounts,
   hasLineRun: Map<Key, boolean>,
@@ -104,7 +101,7 @@ function addToFile(files: Map<string, FileCoverage>, instruction: VisitedInstruc
   countBranch(row, instruction);
 }
 
-/** Functions that have source come first, and then those that ran. */
+/** Functions that have source lines come first. Within each group, the functions that ran come first. */
 function inReportOrder(a: FunctionCoverage, b: FunctionCoverage): number {
   return (
     Number(!a.file) - Number(!b.file) ||

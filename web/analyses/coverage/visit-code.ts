@@ -1,6 +1,6 @@
 // Walks over the code of every binary that ran in a trace, function by function, and pairs each instruction
-// with its source line and its counts. Coverage is computed from this walk, because it also visits the code
-// that did not run.
+// with its source line and its counts. Coverage is computed from this walk, because the walk also visits the
+// code that did not run.
 //
 // A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
 // which `image` gives as a numeric ID.
@@ -40,6 +40,7 @@ async function findExecutedSites(
   filter: ResolvedFilter,
   control: Control,
 ): Promise<Map<number, SitesByOffset>> {
+  // "siteBuckets" asks for SPE's latency histograms, which stay empty for instruction trace.
   const { sites } = await countSites(context, filter, "siteBuckets", control);
   const byImage = new Map<number, SitesByOffset>();
   for (const site of sites.values()) {
@@ -56,8 +57,9 @@ async function readInstructions(
   { from, until }: Interval,
   sites: SitesByOffset,
 ): Promise<VisitedInstruction[]> {
+  // The scan has an array entry for each instruction: whether it is a conditional branch, its line number (0
+  // for none), and its source file, as an index into `files`.
   const scan = await code.scanRange(image, from, until);
-  if (!scan) return [];
   return scan.conditional.map((isConditionalBranch, n) => {
     const line = scan.line?.[n];
     const file = scan.files?.[scan.file?.[n] ?? 0];

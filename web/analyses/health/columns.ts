@@ -1,6 +1,6 @@
-// The tables about the capture itself, for the page's Health tab and the command line: what became of the
-// bytes of its trace, where its gaps (the parts that could not be decoded) lie, and which CPUs traced or
-// sampled.
+// The tables about the capture (the perf.data) itself, for the web page's Health tab and the command line:
+// what became of the bytes of its trace, where its gaps (the parts that could not be decoded) lie, and which
+// CPUs traced or sampled.
 //
 // An `Account` has the number of the trace's bytes for each status, such as decoded or padding.
 
@@ -22,7 +22,7 @@ export const GAP_NAMES: Record<GapKind, string> = {
   "no-path": "No path",
 };
 
-export interface ByteStatusRow {
+interface ByteStatusRow {
   name: keyof Account;
   /** The status in words, such as "Decoded" or "Padding". */
   fate: string;
@@ -50,6 +50,7 @@ export function byteStatusReport(account: Account): Report<ByteStatusRow> {
   };
 }
 
+/** Makes the table of gaps. A gap's `subject` is the binary or the CoreSight trace ID that it concerns. */
 export function gapReport(rows: GapLocation[]): Report<GapLocation> {
   return {
     columns: [

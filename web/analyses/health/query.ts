@@ -1,22 +1,24 @@
-// Completes the list of a capture's findings (its problems, each with a fix) for the full health report. It
-// adds where in the file the gaps lie, which are the parts of the trace that could not be decoded, and how
-// each CPU was set up. Decoding only counts gaps, so a few pieces (the megabytes that one worker decodes) are
-// decoded again to locate them.
+// The query behind the web page's Health tab and the command line's health report. It starts from the
+// findings of a capture (a perf.data), which are its known problems, each with a fix. It adds how each CPU
+// was set up, and where in the file the gaps lie, which are the parts of the trace that could not be decoded.
+//
+// Decoding only counts gaps, so a few pieces (the megabytes of trace that one worker decodes) are decoded
+// again to locate the gaps. An `image` is the numeric ID of a mapped binary.
 
 import { sum } from "../../base/collections.ts";
-import { type Control, controlForPass } from "../../base/control.ts";
+import type { Control } from "../../base/control.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
 import { SOUGHT } from "../../core/module.ts";
 import { type Health, type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
 import { extent, type Finding } from "../../perf/finding.ts";
 import { idIfKnown } from "../common/columns.ts";
+import { twoPasses } from "../common/two-passes.ts";
 import { describeTopology, type Topology } from "./topology.ts";
 
 export interface GapLocation {
   kind: GapKind;
   /**
-   * The index of the binary for a gap that is about code. For other gaps, it is the trace ID, or zero for
-   * none.
+   * For missing or mismatched code, the binary's ID. For other gaps, the CoreSight trace ID, or 0 for none.
    */
   image: number;
   /** The name of that binary, or the trace ID as text. */
@@ -33,13 +35,14 @@ export interface HealthReport extends Health {
 }
 
 /**
- * Of the pieces that have gaps, this many are searched from the start, besides the first piece of each
- * finding.
+ * The first piece with a gap of each finding is searched, and also this many of the first pieces with any
+ * gap.
  */
 const LEADING_PIECES = 3;
 /** The search goes packet by packet, which is slow. */
 const MAX_SEARCHED_PIECES = 32;
 
+/** A finding's `gaps` names the kind of gap that the finding counts and, optionally, in which images. */
 function isAboutGap({ gaps }: Finding, { kind, image }: Pick<GapLocation, "kind" | "image">): boolean {
   return gaps?.kind === kind && (gaps.images?.includes(image) ?? true);
 }
@@ -49,7 +52,7 @@ function choosePiecesToSearch({ scanner }: QueryContext, findings: Finding[]): S
     .map(([index, { gaps }]) => ({ index, gaps }))
     .filter(({ gaps }) => gaps.length)
     .sort((a, b) => a.index - b.index);
-  // Findings about one binary can be many, so they come last, where the limit cuts.
+  // Findings about one binary can be many, so they come last, and are the first to exceed the limit.
   const gapFindings = findings
     .filter(({ gaps }) => gaps)
     .sort((a, b) => Number(a.image !== undefined) - Number(b.image !== undefined));
@@ -94,7 +97,10 @@ async function locateGaps(
   return found.sort((a, b) => a.offset - b.offset);
 }
 
-/** Whether the findings are incomplete until the whole capture has been summarized. */
+/**
+ * Whether the findings are incomplete until the whole capture has been decoded and counted by function.
+ * `account`, which says what became of each byte of the trace, exists only after decoding.
+ */
 function needsSummary(context: QueryContext): boolean {
   const { account, findings } = context.health();
   const isTraceDecoded = account !== undefined && context.scanner.pieces.length > 0;
@@ -103,9 +109,6 @@ function needsSummary(context: QueryContext): boolean {
   return !isTraceDecoded || needsSampleCounts;
 }
 
-/** The query below works in two passes, each of which fills half of the progress bar. */
-const PASS_COUNT = 2;
-
 /** The report is always of the whole capture, whatever the filter. */
 export async function healthReport(
   context: QueryContext,
@@ -113,17 +116,12 @@ export async function healthReport(
   _options: object,
   control: Control,
 ): Promise<HealthReport> {
-  const summary = needsSummary(context)
-    ? await summarize(context, {}, controlForPass(control, 0, PASS_COUNT))
-    : undefined;
-  // Instruction trace, which has exact counts, has no samples to measure a finding by.
+  const [summaryPass, gapsPass] = twoPasses(control);
+  const summary = needsSummary(context) ? await summarize(context, /* filter= */ {}, summaryPass) : undefined;
+  // A finding about a binary is measured in samples. Instruction trace (`exactCounts`) has no samples.
   const sampledFunctions = summary && !summary.has.exactCounts ? summary.functions : [];
   const health = context.health();
-  const gaps = await locateGaps(
-    context,
-    choosePiecesToSearch(context, health.findings),
-    controlForPass(control, 1, PASS_COUNT),
-  );
+  const gaps = await locateGaps(context, choosePiecesToSearch(context, health.findings), gapsPass);
 
   const findings = health.findings.map((finding) => {
     const sampleCounts = sampledFunctions

@@ -1,9 +1,10 @@
-// Lists the CPUs that recorded a capture's CoreSight trace or SPE samples, and says in words how each was set
-// up. The health report shows both. All of it comes from the metadata that perf wrote, and nothing is
-// decoded.
+// Lists the CPUs that recorded the CoreSight trace or SPE samples in a perf.data, and says in words how each
+// was set up. The health report shows both. Everything comes from the metadata that perf wrote, and nothing
+// is decoded.
 //
 // The recording is the index of the perf.data, made from its records. `configr` and `idr0` to `idr8` are a
-// trace unit's registers TRCCONFIGR and TRCIDR0 to TRCIDR8. An AUX segment is the trace of one AUX record.
+// trace unit's registers TRCCONFIGR and TRCIDR0 to TRCIDR8. An AUX segment is the trace of one AUX record. A
+// sink is the buffer that trace units write to, such as an ETR, or a TRBE that belongs to one CPU.
 
 import { UNFRAMED } from "../../core/enums.ts";
 import { getOrAdd } from "../../base/collections.ts";
@@ -28,9 +29,7 @@ export interface CpuRow {
   node?: number;
   /** The trace protocol, such as "ETE", or the name of the SPE PMU. */
   unit: string;
-  /**
-   * Shared sinks are numbered in the order in which the capture names them. A CPU with a TRBE has its "own".
-   */
+  /** The number of a shared sink, in the order in which the file names them, or "own" for a CPU's TRBE. */
   sink?: number | "own";
   traceId?: number;
 }
@@ -94,6 +93,7 @@ function listCoreSightCpus(trace: TraceInfo, { machine, auxSegments }: Recording
   return units.map((unit) => {
     // perf records only the model of CPU 0. The trace units of another model have other ID registers.
     const isLikeCpu0 = units[0].cpu === 0 && hasSameIdRegisters(unit, units[0]);
+    // The trace ID 0 means that the unit has no ID, and so no known sink.
     const sharedSink = unit.traceId ? unit.sink : undefined;
     return {
       cpu: unit.cpu,
@@ -119,7 +119,7 @@ function describeSpeUnit(pmuName: string, minInterval: number, { sampling }: Rec
 function listSpeCpus(trace: TraceInfo, recording: Recording): CpuWithSetup[] {
   let speCpus = trace.speCpus;
   if (!speCpus.length) {
-    // Older versions of perf do not list the CPUs, so those that have data stand in.
+    // Older versions of perf do not list the CPUs, so the CPUs that have AUX data are listed instead.
     const cpus = [...new Set(recording.auxSegments.map(({ cpu }) => cpu))].filter((cpu) => cpu >= 0);
     speCpus = cpus.sort((a, b) => a - b).map((cpu) => ({ cpu, pmuType: trace.pmuTypes[0], minInterval: 0 }));
   }
@@ -135,7 +135,7 @@ function listSpeCpus(trace: TraceInfo, recording: Recording): CpuWithSetup[] {
   });
 }
 
-/** Each format of trace has its own metadata about the CPUs. */
+/** Each format of trace has its own metadata about the CPUs. "etm" stands for all CoreSight trace. */
 const CPU_LISTERS: Partial<Record<TraceKind, (trace: TraceInfo, recording: Recording) => CpuWithSetup[]>> = {
   etm: listCoreSightCpus,
   spe: listSpeCpus,

@@ -1,5 +1,6 @@
 // The tables of `report --by source` and `report --by instruction`, which rank source lines and instructions
-// by cost.
+// by cost. The cost is the number of executions for instruction trace, and the latency for SPE samples.
+// `omitted` counts the rows beyond the user's limit.
 
 import {
   ADDRESS,

@@ -1,5 +1,5 @@
 // Lists the cost of every instruction that ran or was sampled, with its function and source lines. Exported
-// profiles and the comparison of two captures are made from this list.
+// profiles and the comparison of two runs are made from this list.
 //
 // A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
 // which `image` gives as a numeric ID.
@@ -18,7 +18,7 @@ import { countSites, fileOffsetAt } from "../common/sites.ts";
  * noise.
  */
 export interface Cost {
-  /** The number of instructions or SPE samples, or the period of ordinary samples. */
+  /** The number of instructions or SPE samples, or the sum of the periods of ordinary perf samples. */
   count: number;
   countSquares: number;
   /** The total latency of SPE samples, in cycles. */
@@ -41,9 +41,7 @@ export interface SiteCost extends Cost {
   entry?: SourceFrame;
 }
 
-/**
- * Returns the source location of a function's first instruction. For `foo.cold`, that is the one of `foo`.
- */
+/** Returns the source location of a function's first instruction. A part such as `foo.cold` gets `foo`'s. */
 async function findFunctionEntry(
   context: QueryContext,
   functionId: number,
@@ -57,7 +55,7 @@ async function findFunctionEntry(
   return frames.at(-1);
 }
 
-/** Unless `lines` is set, no DWARF is read, and the rows have no source locations. */
+/** The query. Unless `lines` is set, no DWARF is read, and the rows have no source locations. */
 export async function costs(
   context: QueryContext,
   filter: ResolvedFilter,

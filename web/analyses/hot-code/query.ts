@@ -1,6 +1,7 @@
-// Ranks instructions and source lines by their cost. A large program has a million sites (instructions that
-// ran or were sampled), so all are ranked by their counts, but only those within the limit are disassembled
-// and get percentiles.
+// Ranks instructions and source lines by their cost, for `report --by instruction`, `report --by source` and
+// the web page. The cost is the execution latency for SPE samples, and the count for instruction trace. A
+// large program has a million sites (instructions that ran or were sampled), so all are ranked, but only the
+// sites within the limit are disassembled and get percentiles.
 //
 // An `image` is the numeric ID of a mapped binary. `execution` is execution latency: the cycles from the
 // issue of a sampled operation to its completion.
@@ -28,7 +29,7 @@ export interface SourceRow extends Measured {
   line?: number;
   /** The address of the line's costliest instruction. */
   address: bigint;
-  /** The addresses of all its instructions that were counted, the costliest first. */
+  /** The addresses of all the line's instructions that were counted, the costliest first. */
   addresses: bigint[];
 }
 
@@ -49,7 +50,7 @@ interface LocatedSite extends CodeAddress {
   site: Site;
 }
 
-/** The sites of one source line in one function, with just the sums that rank it. */
+/** The sites of one source line in one function, with only the sums by which lines are ranked. */
 interface LineGroup extends CodeAddress, Pick<SourceRow, "function" | "file" | "line" | "count"> {
   execution: number;
   /** The costliest site comes first. */
@@ -134,9 +135,7 @@ async function toInstructionRows(
   return instructions.map((instruction, n) => Object.assign(instruction, measureSites([sites[n]])));
 }
 
-/**
- * Says why binaries that were found have no disassembly or no DWARF. Missing binaries are reported elsewhere.
- */
+/** Says why binaries that were found lack disassembly or DWARF. Missing binaries are reported elsewhere. */
 async function findBinaryProblems({ code, symbols }: QueryContext, sites: LocatedSite[]): Promise<string[]> {
   const images = new Set(sites.map(({ site }) => site.image));
   const foundImages = [...images].filter((image) => symbols.statusOf(image).status === "found");

@@ -1,10 +1,11 @@
-// Ranks cache lines by the execution latency (the cycles from issue to completion) of the sampled accesses to
-// them, and tells whether threads contend for each through true or false sharing. The C++ core counts "uses":
-// a use is all that one thread did to one line at one virtual address. This file joins the uses of each line,
-// across threads and processes.
+// Ranks cache lines by the execution latency (the cycles from issue to completion) of the accesses that SPE
+// sampled, and tells whether threads contend for each line through true or false sharing. The reports of
+// cache lines and of contention, and the advice about SPE samples, start from this ranking.
 //
-// A use's `space` is the ID of its address space, and `image` that of the mapping or binary in which the line
-// lies.
+// Our C++ core counts "uses": a use is all that one thread did to one line at one virtual address. This file
+// joins the uses of each line, across threads and processes. A use's `space` is the ID of its address space,
+// and `image` is the ID of the mapping or binary in which the line lies. `linkLine` is the line's link-time
+// address in that binary.
 
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -25,8 +26,9 @@ type LineUse = AggregateRows["lines"];
 export const LINE_SIZES = [32, 64, 128] as const;
 
 /**
- * Sharing is "true" if a byte that was written was used by several threads, and "false" if they only share
- * the line. It is "none" unless the line was written and the samples show that it moved between cores.
+ * Sharing is "true" if a byte that was written was used by several threads, and "false" if the threads only
+ * share the line. It is "none" unless several threads used the line, it was written, and the samples show
+ * that it moved between cores.
  */
 export type Sharing = "false" | "true" | "none";
 
@@ -39,7 +41,10 @@ interface LineSums {
   atomicExecution: number;
   /** The number of loads that another core's cache served, according to their data source. */
   peerLoads: number;
-  /** The number of accesses that came from so far away that another core probably had the line. */
+  /**
+   * The number of accesses that probably took the line from another core: the CPU says only that their data
+   * came neither from the core's own caches nor from DRAM.
+   */
   probableTransfers: number;
   /** The execution latency of the accesses that certainly or probably fetched the line from another core. */
   transferExecution: number;
@@ -49,7 +54,8 @@ interface LineSums {
 
 export interface CacheLine extends LineSums {
   /**
-   * The virtual address. If processes map the line at different ones, this and `pid` are of its busiest user.
+   * The virtual address. If processes map the line at different addresses, `line` and `pid` are those of the
+   * mapping with the most samples.
    */
   line: bigint;
   pid: number;
@@ -75,15 +81,13 @@ export interface CacheLines extends Totals {
   /** The costliest line comes first. */
   lines: CacheLine[];
   /**
-   * If the core dropped cheap uses to keep to its memory budget, this is about the most cycles that a use
-   * lacks.
+   * The core drops the cheapest uses when it runs out of its memory budget. This estimates the most cycles
+   * that any one use lacks for that reason. It is undefined if nothing was dropped.
    */
   maxMissingCycles?: number;
 }
 
-/**
- * Where no data source names another core, this many probable transfers show that a line moved between cores.
- */
+/** If no sample's data source names another core, this many probable transfers show that a line moved. */
 export const MIN_TRANSFERS = 5;
 
 /** The core gives this as the link-time address of a line that lies in no binary. */
@@ -91,7 +95,7 @@ const NO_LINK_ADDRESS = 2n ** 64n - 1n;
 /** This index of a variable makes `nameData` name only the mapping. */
 const NO_VARIABLE = 0xffffffff;
 
-/** Joins the two halves of a mask that has a bit for each byte of a line. */
+/** Joins the two 64-bit halves of a mask that has a bit for each byte of a line. */
 const joinMask = ([low, high]: BigUint64Array): bigint => low | (high << 64n);
 
 /** Yields the offsets of the bytes whose bits are set in a mask, in ascending order. */
@@ -108,6 +112,7 @@ function total(uses: LineUse[], name: keyof LineSums | "samples"): number {
 /** Threads that take turns on one CPU, or that never miss their own caches, do not contend. */
 function hasMovedBetweenCores(uses: LineUse[]): boolean {
   if (uses.some(({ peerLoads }) => peerLoads > 0)) return true;
+  // These are the lowest and highest CPU numbers among a use's samples. A negative number is an unknown CPU.
   const cpu = uses[0].lowestCpu;
   const isOnOneCpu =
     cpu >= 0 && uses.every(({ lowestCpu, highestCpu }) => lowestCpu === cpu && highestCpu === cpu);
@@ -138,9 +143,10 @@ function classifySharing(uses: LineUse[]): Pick<CacheLine, "sharing" | "threads"
 type VirtualLineUses = LineUse[];
 
 /**
- * Returns the virtual lines of each cache line. Several are the same cache line only if their physical
- * addresses say so. A use's `rank` tells how far its physical address can be trusted, and is zero if none was
- * recorded.
+ * Returns the virtual lines of each cache line. Several virtual lines are one cache line only if they have
+ * the same physical address. Copy-on-write can change that address, so the use with the highest `rank`
+ * supplies it: writes rank above reads, and later accesses above earlier ones. The rank 0 means that no
+ * physical address was recorded.
  */
 function groupByCacheLine(uses: LineUse[]): VirtualLineUses[][] {
   const virtualLines = new Map<string, VirtualLineUses>();
@@ -219,7 +225,10 @@ export function rankCacheLines(context: QueryContext, table: AggregateTable, min
     );
 }
 
-/** Returns all virtual addresses of these lines in ascending order, as the core wants its `watchedLines`. */
+/**
+ * Returns all virtual addresses of these lines in ascending order, for the core's `watchedLines`: the lines
+ * whose accesses a pass counts by instruction.
+ */
 export function virtualAddresses(lines: CacheLine[]): bigint[] {
   return lines.flatMap(({ virtualLines }) => virtualLines.map(({ line }) => line)).sort(compare);
 }

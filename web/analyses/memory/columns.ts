@@ -1,7 +1,9 @@
-// The tables of sampled loads and stores: `report --by` level, page, data, mapping, node and cacheline. The
-// page's Memory tab shows the same tables.
+// The tables of the loads and stores that SPE sampled: `report --by` level, page, data, mapping, node and
+// cacheline. The Memory tab shows the same tables. A level is the cache or memory that served a load, a page
+// is a page of memory, and a node is a NUMA node.
 //
-// A row's `sums` are the totals over its SPE samples.
+// A row's `sums` are the totals over its samples. The execution latency is the cycles from issue to
+// completion, and the total latency also has the wait to issue.
 
 import { formatCount } from "../../base/format.ts";
 import { MEMORY_LEVELS } from "../../core/enums.ts";
@@ -51,8 +53,8 @@ function accessColumns(totals: Totals): Column<Counted>[] {
 }
 
 /**
- * Returns a warning if the C++ core dropped rows to stay within its memory budget. `what` names the rows, and
- * `error` is about the most cycles that a remaining row lacks, or undefined if none was dropped.
+ * Returns a warning if the C++ core dropped rows to stay within its memory budget. `what` names the rows.
+ * `error` estimates the most cycles that a remaining row lacks, and is undefined if no row was dropped.
  */
 export function droppedRowsNotes(what: string, error: number | undefined): string[] {
   if (error === undefined) return [];
@@ -92,9 +94,7 @@ export function levelReport(memory: Memory): Report<LevelRow> {
   };
 }
 
-/**
- * Makes the table of pages of memory. `rows` can be another ranking of them, such as `memory.walkedPages`.
- */
+/** Makes the table of pages. `rows` can be another ranking, such as that by TLB walks. */
 export function pageReport(memory: Memory, rows = memory.pages): Report<PageRow> {
   return {
     columns: [

@@ -1,7 +1,10 @@
 // A quick first filter over the C++ decoder's table of cache lines, which has a row for each thread's use of
-// each line. A query that wants only the costliest lines uses it to avoid making an object of each of a great
-// many rows. It adds up the rows in hash buckets. Lines that collide are added together, so no costly line is
-// ever missed.
+// each line. A query that wants only the costliest lines uses the filter to avoid making an object of each of
+// a great many rows. The filter adds up the rows in hash buckets. Lines that collide are added together, so
+// no costly line is ever missed.
+//
+// The table has an array for each column. `line` and `physical` are a line's virtual and physical address,
+// and `execution` is the cycles from issue to completion of the row's SPE samples.
 
 import { asUint32Halves } from "../../core/columns.ts";
 import type { AggregateTable } from "../../engine/index.ts";
@@ -21,10 +24,7 @@ function hashAddresses(addresses: ArrayBufferView, rowCount: number): Uint32Arra
   return buckets;
 }
 
-/**
- * Returns the indexes of all rows whose line has `minExecution` cycles of execution latency, and of a few
- * others.
- */
+/** Returns the indexes of all rows whose line has at least `minExecution` cycles, and of a few other rows. */
 export function findPossiblyCostlyRows({ length, columns }: AggregateTable, minExecution: number): number[] {
   const virtualBucket = hashAddresses(columns.line, length);
   const physicalBucket = hashAddresses(columns.physical, length);
@@ -33,14 +33,14 @@ export function findPossiblyCostlyRows({ length, columns }: AggregateTable, minE
   const virtualCycles = new Float64Array(BUCKET_COUNT);
   for (const row of rows) virtualCycles[virtualBucket[row]] += Number(columns.execution[row]);
 
-  // Virtual lines that have the same physical address are one line, which can be costly even if none of them
-  // is. The rank of a row is zero if it has no physical address.
+  // Virtual lines that have the same physical address are one line, which can be costly even if each virtual
+  // line is cheap. A row's `rank` is zero if the row has no physical address.
   const rowsWithPhysical = rows.filter((row) => columns.rank[row]);
   const physicalCycles = new Float64Array(BUCKET_COUNT);
   for (const row of rowsWithPhysical)
     physicalCycles[physicalBucket[row]] += virtualCycles[virtualBucket[row]];
 
-  // A virtual line can cost no more than its own bucket, or than the bucket of any of its physical addresses.
+  // A line costs at most the largest of its virtual bucket and the buckets of its physical addresses.
   const upperBounds = virtualCycles.slice();
   for (const row of rowsWithPhysical) {
     const bucket = virtualBucket[row];

@@ -1,6 +1,6 @@
-// Runs the pass over the SPE samples that the queries about memory start from. The page shows the results of
-// several of those queries together, so they can share one pass that fills the aggregates (the C++ decoder's
-// tables of sums) of all.
+// Runs the pass over the SPE samples that the queries about memory start from. A pass fills aggregates, which
+// are the C++ decoder's tables of sums. The Memory tab shows the results of several queries together, so
+// those queries can share one cached pass that fills the aggregates of them all.
 
 import type { Control } from "../../base/control.ts";
 import {
@@ -20,9 +20,7 @@ export interface DataOptions {
   /** The sizes of a cache line and of a page in bytes. Both are powers of two. */
   lineSize?: number;
   pageSize?: number;
-  /**
-   * Makes one pass serve `memory`, `cacheLines` and `heatMap`, if they are given the same filter and sizes.
-   */
+  /** Makes the queries `memory`, `cacheLines` and `heatMap` share a pass, given the same filter and sizes. */
   sharesPass?: boolean;
 }
 
@@ -32,7 +30,7 @@ export const DEFAULT_PAGE_SIZE = 4096;
 /** The tables are large, so only the latest shared pass is kept. */
 const CACHED_PASSES = 1;
 
-/** Returns at least the aggregates that are named. */
+/** Returns the named aggregates. A shared pass returns all the others too. */
 export function aggregateData<Names extends (typeof DATA_AGGREGATES)[number]>(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -43,15 +41,12 @@ export function aggregateData<Names extends (typeof DATA_AGGREGATES)[number]>(
   const sizes = {
     lineBits: Math.log2(lineSize),
     pageBits: Math.log2(pageSize),
-    // The kernel assigns physical memory to NUMA nodes in blocks of this size.
+    // The kernel assigns physical memory to NUMA nodes in blocks of 2^blockBits bytes.
     blockBits: context.recording.topology.blockBits,
   };
   if (!sharesPass) return aggregateColumns(context, { filter, aggregates: { names, ...sizes } }, control);
+  const aggregates = { names: [...DATA_AGGREGATES], ...sizes };
   return context.memo.get(["data", CACHED_PASSES], [filter, sizes], control, (sharedControl) =>
-    aggregateColumns(
-      context,
-      { filter, aggregates: { names: [...DATA_AGGREGATES], ...sizes } },
-      sharedControl,
-    ),
+    aggregateColumns(context, { filter, aggregates }, sharedControl),
   );
 }

@@ -1,23 +1,24 @@
-// Counts sampled loads and stores in a grid of data address by time, which the page draws as a heat map. An
-// address space is mostly empty, so the rows cover only a few bands of addresses that were used, such as the
-// heap and a stack. A first pass finds the addresses and times that occur, and a second fills the grid that
-// is laid over them.
+// Counts the loads and stores that SPE sampled in a grid of data address by time, which the Memory tab draws
+// as a heat map. An address space is mostly empty, so the rows cover only a few bands of addresses that were
+// used, such as the heap and a stack. A first pass finds the addresses and times that occur, and a second
+// fills the grid that is laid over those addresses and times.
 
 import { compare, earlier, later, sum } from "../../base/collections.ts";
-import { type Control, controlForPass } from "../../base/control.ts";
+import type { Control } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import { aggregate, type QueryContext, type ResolvedFilter, rowsOf } from "../../engine/index.ts";
+import { twoPasses } from "../common/two-passes.ts";
 import { aggregateData, type DataOptions } from "./data-pass.ts";
 
 export interface HeatMap {
-  /** The addresses of each row, the lowest first. */
+  /** The addresses of each row, the lowest first. `startsBand` marks the first row of each band. */
   rows: (Interval & { startsBand: boolean })[];
   /** The time of each column, in nanoseconds. */
   columns: Interval[];
   /** The number of samples in each cell, row by row. */
   counts: Float64Array;
-  /** The execution latency of the samples in each cell, in cycles. */
+  /** The execution latency (the cycles from issue to completion) of the samples in each cell, added up. */
   executions: Float64Array;
 }
 
@@ -54,8 +55,8 @@ function findBands(extents: Extent[]): Interval[] {
 }
 
 /**
- * Divides a band into at most `maxRows` rows. Their bounds are multiples of a power of two, except at its
- * ends.
+ * Divides a band into at most `maxRows` rows. Rows begin at multiples of a power of two, except that the
+ * first and the last row are cut to the band.
  */
 function splitBand({ from, until }: Interval, maxRows: number): HeatMap["rows"] {
   const lastAddress = until - 1n;
@@ -73,8 +74,8 @@ function splitBand({ from, until }: Interval, maxRows: number): HeatMap["rows"] 
 }
 
 /**
- * A band's share of the rows grows with the logarithm of its size, so that a huge one leaves room for the
- * others.
+ * A band's share of the rows grows with the square of the logarithm of its size, so that a huge band leaves
+ * room for the other bands. Adding 2 keeps the weight of a tiny band above 1.
  */
 function bandWeight({ from, until }: Interval): number {
   return Math.log2(Number(until - from) + 2) ** 2;
@@ -101,22 +102,14 @@ function layOutColumns(extents: Extent[]): Interval[] {
   }));
 }
 
-/** The query below works in two passes, each of which fills half of the progress bar. */
-const PASS_COUNT = 2;
-
 export async function heatMap(
   context: QueryContext,
   filter: ResolvedFilter,
   options: DataOptions,
   control: Control,
 ): Promise<HeatMap> {
-  const { tables } = await aggregateData(
-    context,
-    filter,
-    ["extents"],
-    options,
-    controlForPass(control, 0, PASS_COUNT),
-  );
+  const [extentsPass, gridPass] = twoPasses(control);
+  const { tables } = await aggregateData(context, filter, ["extents"], options, extentsPass);
   const extents = rowsOf<"extents">(tables.extents);
   if (!extents.length) {
     return { rows: [], columns: [], counts: new Float64Array(), executions: new Float64Array() };
@@ -124,13 +117,9 @@ export async function heatMap(
   const rows = layOutRows(extents);
   const columns = layOutColumns(extents);
 
+  // The C++ decoder is given the start of each row and column, and counts the samples of each cell in `heat`.
   const grid = { heatRows: rows.map(({ from }) => from), heatColumns: columns.map(({ from }) => from) };
-  const { heat } = await aggregate(
-    context,
-    filter,
-    { names: ["heat"], ...grid },
-    controlForPass(control, 1, PASS_COUNT),
-  );
+  const { heat } = await aggregate(context, filter, { names: ["heat"], ...grid }, gridPass);
   const counts = new Float64Array(rows.length * columns.length);
   const executions = new Float64Array(counts.length);
   for (const { row, column, count, execution } of heat) {

@@ -25,7 +25,7 @@ const queries = {
   memory: { needs: "dataAddresses", run: memory },
 } satisfies Analysis["queries"];
 
-/** Makes a report of the `memory` query, which then fills only the one table that the report needs. */
+/** Defines a report of the `memory` query. `part` names the only table of sums that the query then fills. */
 function reportOfPart<Row>(
   part: NonNullable<MemoryOptions["parts"]>[number],
   toReport: (result: Memory) => Report<Row>,

@@ -1,10 +1,11 @@
-// Adds up the loads and stores that SPE sampled: by the memory level that served them, and by the page,
-// variable, mapping and NUMA node that they accessed. "Execution latency" is the cycles from an operation's
-// issue to its completion, and the lists of pages, variables, mappings and nodes have the row with the most
-// of it first.
+// Adds up the loads and stores that SPE sampled, for the Memory tab and the reports about memory: by the
+// memory level (the cache or memory) that served them, and by the page, variable, mapping and NUMA node that
+// they accessed. "Execution latency" is the cycles from an operation's issue to its completion. The lists of
+// pages, variables, mappings and nodes are sorted by that latency, the greatest first.
 //
-// In the rows that the C++ core returns, `image` is the ID of a mapping or binary, `object` is the index of a
-// variable in that, and `block` is a block of physical memory, which lies on one NUMA node.
+// In the rows that our C++ core returns, `image` is the ID of a mapping or binary, `object` is the index of a
+// variable in that binary, and `block` is a block of physical memory, which lies on one NUMA node.
+// `recording.topology` has the machine's nodes, as the perf.data records them.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -56,9 +57,9 @@ export interface PageRow extends DataRow {
 
 /** The loads by the CPUs of one NUMA node from the memory of one node. */
 export interface NodeRow extends SummedSamples {
-  /** This needs the machine's topology in the capture. */
+  /** It is undefined if the perf.data lacks the machine's NUMA topology. */
   cpuNode?: number;
-  /** This needs the topology and physical addresses. */
+  /** It is undefined without the topology, or without physical addresses in the samples. */
   memoryNode?: number;
   locality: "local" | "remote" | "unknown";
 }
@@ -66,15 +67,15 @@ export interface NodeRow extends SummedSamples {
 export interface Memory extends Totals {
   levels: LevelRow[];
   pages: PageRow[];
-  /** The pages that had TLB walks, the one with the most first. */
+  /** The pages that had TLB walks, sorted by their number of walks, the greatest first. */
   walkedPages: PageRow[];
   pageSize: number;
   /**
-   * If the C++ core dropped cheap pages to stay within its memory budget, this is about the most cycles that
-   * one lacks.
+   * The core drops the cheapest pages when it runs out of its memory budget. This estimates the most cycles
+   * that any one page lacks for that reason. It is undefined if nothing was dropped.
    */
   maxMissingPageCycles?: number;
-  /** The variables. What lies in no variable has one row for each mapping. */
+  /** The variables. The accesses that lie in no variable get one row for each mapping. */
   variables: DataRow[];
   mappings: DataRow[];
   nodes: NodeRow[];
@@ -83,7 +84,10 @@ export interface Memory extends Totals {
 const ALL_PARTS = ["latencies", "pages", "data", "nodes"] as const;
 
 export interface MemoryOptions extends DataOptions {
-  /** The core's tables to fill, all by default. The lists that are made from the others stay empty. */
+  /**
+   * The core's tables to fill, all by default. "latencies" gives `levels`, and "data" gives `variables` and
+   * `mappings`. A list of the result stays empty if its table is not filled.
+   */
   parts?: (typeof ALL_PARTS)[number][];
   /** The most rows in the lists of pages and of variables. */
   limit?: number;
@@ -116,6 +120,8 @@ function toLevelRows(buckets: AggregateRows["latencies"][]): LevelRow[] {
     execution: 0,
     histograms: { total: new Map<number, number>(), execution: new Map<number, number>() },
   }));
+  // Each input row is one histogram bucket of one level. `count` is the number of loads whose total latency
+  // falls in the bucket, and `executionCount` is the number whose execution latency does.
   for (const { level, bucket, count, latency, executionCount, execution } of buckets) {
     const row = rows[level];
     row.count += count;
@@ -152,21 +158,13 @@ function toNodeRow(
   };
 }
 
-function toPageRow(
-  context: QueryContext,
-  { page, pid, image, object, hasSeveralObjects, sums }: AggregateRows["pages"],
-): PageRow {
-  return {
-    page,
-    pid,
-    hasSeveralVariables: hasSeveralObjects === 1,
-    ...nameData(context, image, object),
-    ...toSummedSamples(sums),
-  };
+function toDataRow(context: QueryContext, { image, object, sums }: AggregateRows["data" | "pages"]): DataRow {
+  return { ...nameData(context, image, object), ...toSummedSamples(sums) };
 }
 
-function toDataRow(context: QueryContext, { image, object, sums }: AggregateRows["data"]): DataRow {
-  return { ...nameData(context, image, object), ...toSummedSamples(sums) };
+function toPageRow(context: QueryContext, row: AggregateRows["pages"]): PageRow {
+  const { page, pid, hasSeveralObjects } = row;
+  return { page, pid, hasSeveralVariables: hasSeveralObjects === 1, ...toDataRow(context, row) };
 }
 
 export async function memory(

@@ -1,12 +1,13 @@
 // The tables of `report --by operation` and `report --by event`, which divide SPE samples by the type of
-// their operation and by the events that it caused, such as a cache refill. The page's Operations tab shows
-// both.
+// their operation and by the events that it caused, such as a cache refill. The web page's Operations tab
+// shows both.
 
 import type { Trait } from "../../core/enums.ts";
 import { column, field, ratio, type Report } from "../common/columns.ts";
 import { countColumn, flatCostColumns, latencyColumns } from "../common/cost-columns.ts";
 import type { EventRow, NamedTotals, Operations } from "./query.ts";
 
+/** A `Trait` is a type or a property of an operation, such as "load" or "sve". */
 export function operationReport(result: Operations): Report<NamedTotals<Trait>> {
   return {
     columns: [column("operation", "Operation", "text", ({ name }) => name), ...flatCostColumns(result)],
@@ -15,6 +16,7 @@ export function operationReport(result: Operations): Report<NamedTotals<Trait>> 
   };
 }
 
+/** An event's rate is its share of the `possible` samples, those of the operations that "Among" names. */
 export function eventReport(result: Operations): Report<EventRow> {
   return {
     columns: [

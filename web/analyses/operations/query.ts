@@ -1,5 +1,7 @@
-// Counts SPE samples by the traits of their operation (such as load, branch or SVE) and by the events that it
-// caused (such as a TLB walk or a mispredict), with the latency of each group.
+// Counts SPE samples by the traits of their operation (such as load, branch or SVE) and by the events that
+// the operation caused (such as a TLB walk or a mispredict), for `report --by operation` and `report --by
+// event`. Each group also gets its total `latency` and its `execution` latency, the cycles from issue to
+// completion.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -26,15 +28,18 @@ export interface Operations extends Totals {
   events: EventRow[];
 }
 
-/** The samples that have exactly the same traits and events. */
+/**
+ * A row of the C++ decoder's table "kinds": the samples that have exactly the same traits and events. Both
+ * `traits` and `events` are bit masks, and `EVENTS` gives the bit number of each event.
+ */
 type SampleGroup = AggregateRows["kinds"];
 
 const CACHE_OR_TLB_EVENT = /^(l1|l2|llc|tlb)-/;
 const OTHER_ACCESS_EVENTS = ["remote", "misaligned", "modified", "recently-fetched", "snooped"];
 
 /**
- * Returns the operations that can have an event, in words and as traits. The event's rate is taken among
- * them.
+ * Returns the operations that can have an event, in words and as traits. Reports give the event's count as a
+ * percentage of the samples of those operations.
  */
 function operationsThatCanHave(event: EventName): { among: string; traits: Trait[] } {
   if (event === "not-taken" || event === "mispredict") return { among: "branches", traits: ["branch"] };

@@ -1,6 +1,6 @@
-// The queries with which the Packets tab scrolls and searches through the file's records and trace packets. A
-// row is addressed by its file offset and not by a number, so any part of a huge file can be shown without
-// counting first.
+// The queries with which the Packets tab scrolls and searches through the records and trace packets of a
+// perf.data, each of which is one row. A row is addressed by its file offset and not by a row number, so any
+// part of a huge file can be shown without counting first.
 
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
@@ -8,37 +8,38 @@ import { listedLength } from "./file-layout.ts";
 import type { Packet, PacketQuery } from "./packet.ts";
 import { streamPackets } from "./stream.ts";
 
-export interface PacketWindowRequest {
+interface PacketWindowRequest {
   offset: number;
   /** How many rows to list before the offset, and from the offset on. */
   before: number;
   after: number;
 }
 
+/** The rows around one offset, which are what the tab has in view. */
 export interface PacketWindow {
   rows: Packet[];
   /** The index of the first row at or after the requested offset. */
   index: number;
-  /** The length of the whole file in bytes. */
+  /** The number of bytes that can be listed: the file, and after it any trace that had to be decompressed. */
   length: number;
 }
 
-export interface PacketSearch extends Pick<PacketQuery, "kinds" | "addresses"> {
+interface PacketSearch extends Pick<PacketQuery, "kinds" | "addresses"> {
   offset: number;
   backwards: boolean;
 }
 
 /**
- * Packets can be read only forwards, so a backward search reads ever longer ranges, each before the previous
- * one.
+ * Packets can be read only forwards, so reading backwards takes one range of bytes after another, towards the
+ * start of the file. Each range is BACKWARD_GROWTH times as long as the last, within these limits.
  */
 const MIN_BACKWARD_BYTES = 2 << 10;
 const MAX_BACKWARD_BYTES = 16 << 20;
 const BACKWARD_GROWTH = 4;
 
 /**
- * Returns at least the last `count` rows. Several rows can have the same file offset. A row is addressed by
- * its offset, so such a group is kept whole even if that exceeds `count`.
+ * Returns the last `count` rows, or all rows if there are fewer. Several rows can have the same file offset.
+ * A row is addressed by its offset, so such a group is kept whole even if that exceeds `count`.
  */
 function lastRows(rows: Packet[], count: number): Packet[] {
   const first = rows.at(-count);

@@ -1,5 +1,7 @@
 // The columns of the table of perf records and trace packets, which `sightline dump` and the Packets tab
-// show. Other tables that point into the file use its columns for an offset and a CoreSight trace ID too.
+// show. Other tables that point into the file reuse the columns of the offset and of the CoreSight trace ID.
+// `column` and `field` take a column's key in TSV, its title, the format of its cells, and a description for
+// users.
 
 import { SHOWN_BYTES } from "../../core/enums.ts";
 import { type Column, column, field, idColumn } from "../common/columns.ts";
@@ -56,7 +58,8 @@ export const PACKET_COLUMNS: Column<Packet>[] = [
 
 /**
  * Returns the columns for people. They leave out the size, and the address, which the Meaning column repeats.
- * `hasSinks` adds the columns that only CoreSight trace has.
+ * `hasSinks` adds the columns that only CoreSight trace has. `shownBytes` is how many of a packet's bytes to
+ * show. Widths are in characters.
  */
 export function packetColumnsForPeople(hasSinks: boolean, shownBytes: number): Column<Packet>[] {
   const bytesWidth = CHARACTERS_PER_BYTE * shownBytes;

@@ -1,5 +1,6 @@
-// Reads what the raw listing of a perf.data file must know before it can start at any offset: where the
-// records lie, how their fields are laid out, and where the trace is.
+// Reads what the raw listing of a perf.data file (`sightline dump` and the Packets tab) must know before it
+// can start at any offset: where the records lie, how their fields are laid out, and where the trace is.
+// `fileBytes` reads the file, `recording` is the index of its records, and `memo` is a cache of results.
 
 import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
@@ -11,6 +12,7 @@ import { RecordType } from "../../perf/record-types.ts";
 
 export interface FileLayout {
   header: FileHeader;
+  /** The `perf_event_attr` of each event, which says which fields its records have. */
   events: EventTable;
   /**
    * The indexes into `recording.auxSegments`, in the order of their offsets. An AUX segment is the trace of

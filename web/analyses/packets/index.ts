@@ -1,5 +1,6 @@
 // The analysis that lists the records of a perf.data file and the packets of its trace, as `perf report -D`
-// does. It also links a packet to the sample or instruction that was decoded from it, and back.
+// does. It also finds the sample or the executed instruction (a "step") that was decoded from a packet, and
+// the packet of a step.
 //
 // This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
 // perf.data must hold for it to run: "instructionCounts" is counts for single instructions, as instruction

@@ -1,9 +1,13 @@
-// Links a trace packet to the SPE sample or the executed instruction (a "step") that was decoded from it, and
-// an instruction back to its packet. No such links are stored, so the trace around it is decoded again.
+// Finds the SPE sample or the executed instruction (a "step") that was decoded from a trace packet, and the
+// packet that a step came from, so that the web page can jump between the two. The decoder does not keep that
+// relation, so the trace around the packet is decoded again.
 //
-// An AUX segment is the trace of one AUX record. A piece is a few megabytes of trace that one worker decodes,
-// and a span is the part of one AUX segment within a piece. A replay segment is something else: a run of
-// one thread on one CPU, so named because it can be decoded again on its own. The thread index lists those.
+// An AUX segment is the trace of one AUX record, and `recording` is the index of the perf.data that lists
+// those. A piece is a few megabytes of trace that one worker decodes, and a span is the part of one AUX
+// segment within a piece. A replay segment is something else: a run of one thread on one CPU, so named
+// because it can be decoded again on its own. The thread index lists the replay segments in a table with an
+// array for each column, where `position` and `executed` are the thread's instructions before a segment and
+// in it.
 //
 // A trace offset counts in the bytes that hold the trace, which are normally the perf.data itself. Trace that
 // had to be decompressed is shown as if it followed the file, so a file offset is the trace offset plus
@@ -43,17 +47,14 @@ interface TraceLocation {
   executed: number;
 }
 
-/**
- * A span is decoded past its end, up to where decoding of the next can start. That is rarely further than
- * this.
- */
+/** A span is decoded past its end, up to where the next span can start. That is rarely further than this. */
 const MAX_OVERRUN_BYTES = 256 << 10;
 
 function containsOffset(auxSegment: AuxSegment, traceOffset: number): boolean {
   return traceOffset >= auxSegment.offset && traceOffset < auxSegment.offset + auxSegment.size;
 }
 
-/** Returns the spans whose decoding may cover an offset: first the one that holds it, then earlier ones. */
+/** Returns the spans whose decoding may cover an offset: the span that holds it, and then earlier spans. */
 function spansReaching({ scanner, recording }: QueryContext, traceOffset: number): SpanRef[] {
   const auxIndex = recording.auxSegments.findIndex((auxSegment) => containsOffset(auxSegment, traceOffset));
   if (auxIndex < 0) return [];
@@ -129,8 +130,8 @@ function stepAfter(
   let remaining = executed;
   for (const replaySegment of segmentsOfCpu) {
     // A packet can follow the CPU's last instruction in the span, so that the count lies in no replay
-    // segment. The last one then takes it, which gives the next instruction of its thread, or the thread's
-    // final instruction if there is no next.
+    // segment. The last replay segment is then used, which gives the next instruction of its thread, or the
+    // thread's final instruction if there is no next.
     if (remaining < replaySegments.executed[replaySegment] || replaySegment === segmentsOfCpu.at(-1)) {
       const tid = replaySegments.tid[replaySegment];
       const lastPosition = (threads.get(tid)?.instructions ?? 1) - 1;
@@ -148,8 +149,9 @@ async function findStepAt(
   cpu: number,
   control: Control,
 ): Promise<StepRef | undefined> {
-  // Decoding cannot start at just any byte, so the span that holds the packet may first find a later one. The
-  // spans before it are then tried, until one finds that very packet. Failing that, the last find is used.
+  // Decoding can start only at a synchronization point, so the span that holds the packet may miss it and
+  // find a later packet. The earlier spans are then tried, until a span finds the wanted packet. If none
+  // does, the last packet that was found is used.
   let lastFound: { span: SpanRef; executed: number } | undefined;
   for (const span of spansReaching(context, traceOffset)) {
     const location = await locate(context, span, { cpu, by: "offset", value: traceOffset }, control);
@@ -173,7 +175,7 @@ async function findSampleAt(
     const auxSegment = context.recording.auxSegments[piece.spans[spanIndex].segment];
     // `listsSpeculative` also lists the operations that did not retire, as the packet may belong to one.
     const request = { filter: {}, pieces: new Set([piece.index]), listsSpeculative: true };
-    for await (const [, samples] of streamSampleColumns(context, request, control)) {
+    for await (const samples of streamSampleColumns(context, request, control)) {
       // The column `record` has the trace offset at which each sample's SPE record begins.
       const recordOffsets = samples.record;
       const rows = [...recordOffsets.keys()].filter((row) => containsOffset(auxSegment, recordOffsets[row]));

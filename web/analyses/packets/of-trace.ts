@@ -1,24 +1,26 @@
-// Lists the CoreSight or SPE packets of an AUX segment, which is the trace of one AUX record, from any offset
-// on. The C++ core parses the packets. This file finds a synchronization point from which it can start, and
-// feeds it the bytes.
+// Lists the CoreSight or SPE packets of an AUX segment, which is the trace of one AUX record, for `sightline
+// dump` and the Packets tab. The listing can begin at any offset. Our C++ core parses the packets. This file
+// finds a synchronization point from which the parser can start, and feeds the parser the bytes.
 //
-// The core's packet parser is called a lister. The lookback is how far before the first wanted packet
-// parsing starts.
+// The parser is called a lister, and the inspector is the WebAssembly module that contains it. The lookback
+// is how far before the first wanted packet parsing starts. `recording` is the index of the perf.data. A
+// segment's `sink` is UNFRAMED if its trace is not in CoreSight frames, and so is that of a single CPU.
 
-import { UNFRAMED } from "../../core/enums.ts";
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import { GUESS, PACKET_KINDS, SHOWN_BYTES } from "../../core/enums.ts";
+import { GUESS, PACKET_KINDS, SHOWN_BYTES, UNFRAMED } from "../../core/enums.ts";
 import type { Inspector, PacketLister, PacketRows } from "../../core/inspector.ts";
 import { type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { isDecodable } from "../../perf/recording.ts";
 import { FRAME_BYTES, type AuxSegment } from "../../perf/segments.ts";
 import type { TraceInfo } from "../../perf/trace-info.ts";
+import { idIfKnown } from "../common/columns.ts";
 import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 
 /**
- * Parsing starts this far before the first wanted packet, and ever further back if it meets no sync in time.
+ * The lookback starts small, and grows if the parser reaches a wanted packet before any synchronization
+ * point.
  */
 const MIN_LOOKBACK_BYTES = 16 << 10;
 const MAX_LOOKBACK_BYTES = 16 << 20;
@@ -26,7 +28,7 @@ const LOOKBACK_GROWTH = 8;
 /** The chunks of trace start small, since a caller often wants only a screenful of rows, and then double. */
 const MIN_CHUNK_BYTES = 1 << 10;
 const MAX_CHUNK_BYTES = 64 << 10;
-/** The core delays a row by at most this many bytes, to keep the rows of interleaved CPUs in order. */
+/** To keep the packets of interleaved CPUs in order, the parser may return a packet this many bytes late. */
 const MAX_ROW_DELAY_BYTES = 128 << 10;
 
 /** The first offset, the kinds and the addresses of the packets that the core is to list. */
@@ -56,7 +58,7 @@ const LISTERS = {
   },
 };
 
-/** Returns a bit for each of `PACKET_KINDS` that is wanted. An empty list wants them all. */
+/** Returns a mask with a bit for each wanted entry of `PACKET_KINDS`. An empty list means all kinds. */
 export function packetKindMask(wantedKinds: readonly string[] | undefined): number {
   let mask = 0;
   for (const [bit, kind] of PACKET_KINDS.entries()) {
@@ -73,9 +75,9 @@ function toPackets(rows: PacketRows, segment: AuxSegment, traceBase: number, que
     size: rows.size[row],
     kind: PACKET_KINDS[rows.kind[row]],
     queue,
-    cpu: rows.cpu[row] < 0 ? undefined : rows.cpu[row],
+    cpu: idIfKnown(rows.cpu[row]),
     sink: segment.sink === UNFRAMED ? undefined : segment.sink,
-    traceId: rows.traceId[row] < 0 ? undefined : rows.traceId[row],
+    traceId: idIfKnown(rows.traceId[row]),
     address: rows.hasAddress[row] ? rows.address[row] : undefined,
     bytes: formatFirstBytes(rows.bytes, row * SHOWN_BYTES, rows.size[row]),
     meaning: meanings[row].replace(/\s*\n\s*/g, " "),
@@ -98,7 +100,10 @@ async function openLister(
   return LISTERS[trace.kind](await code.getInspector(), { trace, segment, span, filter });
 }
 
-/** Yields the packets that the query selects, in batches. `queue` is only copied into them. */
+/**
+ * Yields the packets that the query selects, in batches. `queue`, perf's number for the ring buffer, is only
+ * copied into the packets.
+ */
 export async function* streamSegmentPackets(
   context: QueryContext,
   segmentIndex: number,
@@ -117,7 +122,8 @@ export async function* streamSegmentPackets(
   const filter = { from, kinds: packetKindMask(query.kinds), addresses };
 
   /**
-   * Returns false, and yields nothing, if there is no sync between the start and the first wanted packets.
+   * Yields the packets, and returns true. If the lookback holds no synchronization point and a longer
+   * lookback is possible, it yields nothing and returns false.
    */
   async function* parseWithLookback(lookback: number): AsyncGenerator<Packet[], boolean> {
     // The start is rounded down to a whole CoreSight frame, because a frame cannot be parsed from its middle.

@@ -8,8 +8,8 @@ import { RecordType } from "../../perf/record-types.ts";
 /** A packet of trace, a CoreSight frame, a perf record, or another part of the file, such as its header. */
 export interface Packet {
   /**
-   * The file offset of the first byte. A record that was compressed has the offset of the record that held
-   * it.
+   * The file offset of the first byte. A record that was compressed has the offset of the
+   * PERF_RECORD_COMPRESSED that held it.
    */
   offset: number;
   size: number;
@@ -20,15 +20,17 @@ export interface Packet {
   /** The number of the CoreSight sink that put the trace into frames. */
   sink?: number;
   traceId?: number;
+  /** The address in a packet, or the start of the addresses that a record is about. */
   address?: bigint;
   /** The first `SHOWN_BYTES` bytes, in hexadecimal. */
   bytes: string;
+  /** What the row says, in words for users. */
   meaning: string;
 }
 
 /**
- * A filter by thread or time tests a record's own thread and time. For trace it tests those of the AUX
- * record.
+ * A filter by thread or time tests a record's own thread and time. For a packet of trace, it tests the thread
+ * and time of the packet's AUX record.
  */
 export interface PacketQuery extends Pick<Filter, "cpus" | "pids" | "tids" | "times" | "addresses"> {
   /** The range of file offsets in which the rows begin. */

@@ -1,5 +1,7 @@
-// Decides which parts of a perf.data file the raw listing shows for a query: which records, the trace of
-// which AUX records, and which other regions, such as the header.
+// Decides which parts of a perf.data file the raw listing (`sightline dump` and the Packets tab) shows for a
+// query: which records, the trace of which AUX records, and which other regions, such as the header. Each
+// `has` method returns true if its part is shown. An empty or absent list in the query allows everything. A
+// `Recording` is the index of the file, and an `AuxSegment` is the trace of one AUX record.
 
 import type { RecordText } from "../../perf/record-text.ts";
 import { recordName } from "../../perf/record-types.ts";
@@ -7,9 +9,7 @@ import type { Recording } from "../../perf/recording.ts";
 import type { AuxSegment } from "../../perf/segments.ts";
 import { isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 
-/**
- * This equals no thread's ID. It keeps a list of threads from being empty, which would allow every thread.
- */
+/** This equals no thread's ID. It keeps a list of threads from being empty, and so allowing every thread. */
 const NO_THREAD = NaN;
 
 export class PacketSelection {

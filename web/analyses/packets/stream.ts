@@ -1,10 +1,12 @@
-// Lists a perf.data file in the order of its bytes: the header, each record, and after each AUXTRACE record
-// the packets of its trace. Bytes that have no structure to show, such as padding or damage, get one row for
-// the whole region. The listing can start at any offset, and it needs no binaries.
+// Lists a perf.data file in the order of its bytes, for `sightline dump` and the Packets tab. The rows are
+// the header, each record, and after each AUXTRACE record the packets of its trace. Bytes that have no
+// structure to show, such as padding or damage, get one row for the whole region. The listing can start at
+// any offset, and it needs no binaries.
 //
-// A segment is the trace of one AUX record. Its offset counts in `trace.source`, which is normally the file
-// itself. Trace that had to be decompressed is listed as if it followed the file, so a row's offset is that
-// offset plus `trace.base`, which is then the size of the file, and otherwise 0.
+// `recording` is the index of the file, and `fileBytes` reads its bytes. A segment is the trace of one AUX
+// record. Its offset counts in `trace.source`, which is normally the file itself. Trace that had to be
+// decompressed is listed as if it followed the file, so a row's offset is that offset plus `trace.base`,
+// which is then the size of the file, and otherwise 0.
 
 import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -20,6 +22,7 @@ import { RECORD_HEADER_BYTES } from "../../perf/record-header.ts";
 import { walkRecords } from "../../perf/record-stream.ts";
 import { describeRecord } from "../../perf/record-text.ts";
 import { RecordType } from "../../perf/record-types.ts";
+import { idIfKnown } from "../common/columns.ts";
 import { type FileLayout, listedLength, readFileLayout } from "./file-layout.ts";
 import { packetKindMask, streamSegmentPackets } from "./of-trace.ts";
 import { formatFirstBytes, type Packet, type PacketQuery } from "./packet.ts";
@@ -34,7 +37,10 @@ interface RawRecord {
   isCompressed: boolean;
 }
 
-/** The trace that follows an AUXTRACE record. The offset is in the trace's bytes. */
+/**
+ * The trace that follows an AUXTRACE record. The offset counts in `trace.source`, and `queue` is perf's
+ * number for the ring buffer.
+ */
 interface TraceBuffer extends Extent {
   queue?: number;
 }
@@ -43,6 +49,7 @@ const MAX_RECORDS_PER_BATCH = 256;
 /** A long search returns to the event loop this often, so that a request to cancel it can arrive. */
 const MAX_BUSY_MS = 100;
 
+/** Returns undefined unless the record is a well-formed AUXTRACE record. */
 function traceBufferAfter({ type, body, offset }: RawRecord, fileSize: number): TraceBuffer | undefined {
   if (type !== RecordType.AUXTRACE) return undefined;
   let buffer: TraceBuffer | undefined;
@@ -92,10 +99,7 @@ class FileLister {
     if (this.isTraceApart) yield* this.listTraceBuffer({ offset: 0, size: trace.source.size });
   }
 
-  /**
-   * Trace that had to be decompressed is listed after the end of the file, with offsets that go on from
-   * there.
-   */
+  /** Whether the trace had to be decompressed, and so is listed after the end of the file. */
   private get isTraceApart(): boolean {
     return this.context.trace.base > 0;
   }
@@ -125,16 +129,12 @@ class FileLister {
     function onSkip(extent: Extent): void {
       damagedRegions.push(extent);
     }
+    const header = { ...this.layout.header, dataStart };
     const options = { zstd: () => createInflater(core, "zstd"), onSkip };
 
-    // The walk pauses after each chunk of the file, when it has called back for the records in that chunk.
-    // eslint-disable-next-line @typescript-eslint/no-unused-vars
-    for await (const _chunk of walkRecords(
-      fileBytes,
-      { ...this.layout.header, dataStart },
-      options,
-      onRecord,
-    )) {
+    // `walkRecords` yields after each chunk of the file, once it has called `onRecord` for that chunk's
+    // records.
+    for await (const _chunk of walkRecords(fileBytes, header, options, onRecord)) {
       yield* this.listRecordsWithTrace(records.splice(0));
       for (const extent of damagedRegions.splice(0)) {
         yield await this.listRegion("invalid", extent, "Damaged, and skipped");
@@ -173,21 +173,10 @@ class FileLister {
     const size = RECORD_HEADER_BYTES + body.remaining;
     const startOfBody = body.bytes(Math.min(body.remaining, SHOWN_BYTES));
     const bytes = formatFirstBytes([...encodeRecordHeader(type, misc, size), ...startOfBody]);
-    return {
-      offset,
-      size,
-      kind: "record",
-      queue,
-      cpu: cpu < 0 ? undefined : cpu,
-      address: start,
-      bytes,
-      meaning,
-    };
+    return { offset, size, kind: "record", queue, cpu: idIfKnown(cpu), address: start, bytes, meaning };
   }
 
-  /**
-   * Lists the segments in a buffer, each of which is the trace of one AUX record, and the bytes between them.
-   */
+  /** Lists the packets of the segments in a buffer, and the bytes between the segments. */
   private async *listTraceBuffer({ offset: start, size, queue }: TraceBuffer): AsyncGenerator<Packet[]> {
     const { context, selection } = this;
     const { auxSegments } = context.recording;

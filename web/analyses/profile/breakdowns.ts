@@ -1,6 +1,6 @@
-// The ways in which a summary (the counts of a filtered capture) is broken down: by function, binary,
-// process, thread and CPU. Each entry is a key of `report --by` and of the library's `report`, and a card on
-// the page's Overview.
+// The ways in which a summary (the instructions or samples that pass the user's filter) is broken down: by
+// function, binary, process, thread and CPU. Each entry is a key of `report --by` and of the library's
+// `report`, and a card (a small table) on the web page's Overview tab.
 
 import type { Filter, Summary } from "../../engine/index.ts";
 import { column, idColumn, idIfKnown, type Report } from "../common/columns.ts";
@@ -10,13 +10,15 @@ export interface Breakdown<Row> {
   /** The title of its card. */
   title: string;
   report(summary: Summary): Report<Row>;
-  /** The keys of the columns that name a row. The card shows those and the counts. */
+  /** The keys of the columns that name a row. The card shows only those columns and the counts. */
   nameKeys: string[];
   /** Returns the filter that selects what a row counts. */
   filterOf(row: Row): Filter;
 }
 
-/** Infers the type of the rows from the report. */
+/**
+ * Checks a definition against the row type of its report, and then hides that type from users of the list.
+ */
 function breakdown<Row>(definition: Breakdown<Row>): Breakdown<unknown> {
   return definition;
 }

@@ -1,11 +1,12 @@
-// The tables of the flat profile: a summary's counts by function, binary, thread and CPU. Which columns a
-// table has depends on what the capture's source contains, such as latencies for SPE or exceptions for
-// instruction trace.
+// The tables of the flat profile, for `report --by` and the web page: the counts by function, binary, thread
+// and CPU. Which columns a table has depends on what the perf.data contains, such as latencies for SPE or
+// exceptions for instruction trace.
 //
-// The summary holds the counts of a filtered capture. In its `has`, `exactCounts` is true for instruction
-// trace, `latency` for SPE samples, and `periods` for ordinary perf samples. An `Activity` is the counts of
-// one process, thread or CPU. Its `cycles` are the total latency of SPE samples, or the cycle counts of
-// instruction trace.
+// The summary holds the counts that pass the user's filter. In its `has`, `exactCounts` is true for
+// instruction trace, `latency` for SPE samples, and `periods` for ordinary perf samples, each of which stands
+// for a number of events, its period. An `Activity` is the counts of one process, thread or CPU. Its `cycles`
+// are the total latency of SPE samples, or the cycle counts of instruction trace. An `image` is the numeric
+// ID of a mapped binary, and `sums` are the totals over SPE samples.
 
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import { addSums, toSums } from "../../core/sums.ts";
@@ -33,7 +34,7 @@ import {
 import type { Totals } from "../common/totals.ts";
 
 /** Returns the totals that the columns of percentages are shares of. */
-export function totalsOf({ unit, has, event, count, period, cpus }: Summary): Totals {
+function totalsOf({ unit, has, event, count, period, cpus }: Summary): Totals {
   const latency = sum(cpus.map(({ cycles }) => cycles));
   return { unit, has, event, count, period, latency, execution: sum(cpus.map(({ execution }) => execution)) };
 }
@@ -62,28 +63,21 @@ function profileColumns(summary: Summary, instructionsTitle?: string): Column<Co
   ];
 }
 
+/** The axis is the unit of the lengths. Work is a length without the time in which the thread did not run. */
 function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] {
   if (axis === "instructions") return [];
+  const totalTitle = `${axis === "time" ? "Time" : "Cycles"} with callees`;
+  const selfWork = ({ id }: FunctionRow): number | undefined => functions.get(id)?.selfWork;
+  const totalWork = ({ id }: FunctionRow): number | undefined => functions.get(id)?.work;
   return [
-    lengthColumn(
-      axis,
-      `self_${axis}`,
-      `Self ${axis}`,
-      ({ id }) => functions.get(id)?.selfWork,
-      WORK_DESCRIPTION,
-    ),
-    lengthColumn(
-      axis,
-      `total_${axis}`,
-      `${axis === "time" ? "Time" : "Cycles"} with callees`,
-      ({ id }) => functions.get(id)?.work,
-      WORK_DESCRIPTION,
-    ),
+    lengthColumn(axis, `self_${axis}`, `Self ${axis}`, selfWork, WORK_DESCRIPTION),
+    lengthColumn(axis, `total_${axis}`, totalTitle, totalWork, WORK_DESCRIPTION),
   ];
 }
 
 /**
- * A row can also be a pause, time in which the thread's own code did not run, which has no code to link to.
+ * A row can also be a pause, such as a system call, in which the thread's own code did not run. A pause has
+ * no code to link to.
  */
 const FUNCTION_NAME: Column<FunctionRow> = {
   ...column("function", "Function", "text", (row) => row.name),
@@ -107,10 +101,7 @@ function calleeColumns({ unit, has }: Summary): Column<FunctionRow>[] {
   return [total, appended(field("totalPeriod", "Period with callees", "count", about))];
 }
 
-/**
- * With `times`, which come from replaying the calls of a trace, it also has the time or cycles of each
- * function.
- */
+/** Makes the table of functions. `times`, from instruction trace, adds each function's time or cycles. */
 export function functionReport(summary: Summary, times?: FunctionTimes): Report<FunctionRow> {
   return {
     columns: [
@@ -148,7 +139,7 @@ export function binaryReport(summary: Summary, rows = binaryRows(summary)): Repo
   return { columns: [BINARY, ...profileColumns(summary)], rows };
 }
 
-/** Makes a table of threads or CPUs. `nameColumns` say which each row is, and the counts follow them. */
+/** Makes a table of processes, threads or CPUs. The `nameColumns` identify a row, and the counts follow. */
 export function activityReport(
   summary: Summary,
   rows: Activity[],

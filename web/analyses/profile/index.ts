@@ -1,6 +1,6 @@
-// The analysis that gives the flat profile: the reports that need no more than the summary of a capture,
-// which is its counts by function, process, thread and CPU. The keys of `reports` are the values of
-// `sightline report --by`.
+// The analysis that gives the flat profile: the reports that need no more than the summary of a capture (a
+// perf.data), which is its counts by function, process, thread and CPU. The keys of `reports` are the values
+// of `sightline report --by`.
 
 import { CALLS } from "../calls/index.ts";
 import type { Analysis, ReportMaker } from "../common/analysis.ts";
@@ -15,7 +15,8 @@ function reportOfSummary(breakdown: Breakdown<unknown>): ReportMaker {
 }
 
 /**
- * With `inclusive`, it adds the counts with callees and, for instruction trace, the time in each function.
+ * Replaces the plain report by function. With `inclusive`, this report adds the counts with callees and, for
+ * instruction trace, the time in each function.
  */
 const reportByFunction: ReportMaker = async ({ capture, filter, control }, { inclusive, axis }) => {
   // Only instruction trace, which has exact counts, shows calls. `filter.sampled` selects the ordinary

@@ -1,6 +1,8 @@
 // Streams the address ranges that each thread executed, in the order in which they ran, from instruction
-// trace. Workers find them by piece, a few megabytes of trace each, and by thread slice, one thread's run on
-// one CPU. The `ranges` command and the Parquet export use this.
+// trace. The `ranges` command, the library and the Parquet export use the stream.
+//
+// Workers find the ranges by piece, a few megabytes of trace each. A piece's result is divided into slices,
+// each of which is one thread's unbroken run on one CPU. An `OrderedSlice` is one row of `result.slices`.
 
 import type { Control } from "../../base/control.ts";
 import type { EtmResult } from "../../core/module.ts";
@@ -15,8 +17,9 @@ import {
 type RangeColumns = EtmResult["ranges"];
 
 /**
- * Ranges that one thread ran on one CPU, in order. An `end` is exclusive. `offset`, `function` and
- * `instructions` are filled only if named ranges were asked for.
+ * Ranges that one thread ran on one CPU, in order, with an array for each column. `start` and `end` are
+ * run-time addresses, and `end` is exclusive. `offset` (in the binary's file), `function` (an ID) and
+ * `instructions` (a count) are zero unless the query was given `named`.
  */
 export interface Ranges extends RangeColumns {
   cpu: number;
@@ -46,14 +49,16 @@ function rangesOfSlice({ result, row }: OrderedSlice): Ranges {
 }
 
 /**
- * A range can run on past the end of a piece or a slice. This class holds each thread's last range back until
- * its next one is known, and joins the two if they fit, so that the ranges do not depend on where the trace
- * was cut.
+ * A range can run on past the end of a piece or a slice. This class keeps each thread's last range until the
+ * thread's next range is known, and joins the two if the next continues the last. So the ranges do not depend
+ * on where the trace was cut.
  */
 class RangeJoiner {
   private readonly lastRangeByTid = new Map<number, Ranges>();
 
-  /** Yields the ranges that these slices complete. */
+  /**
+   * Yields the ranges of these slices, except each thread's last range, which `finish` or a later call gives.
+   */
   *add(slices: OrderedSlice[]): Generator<Ranges> {
     for (const slice of slices) {
       const ranges = rangesOfSlice(slice);
@@ -84,21 +89,20 @@ class RangeJoiner {
   }
 }
 
-/** With `namesRanges`, a range also ends where its function does, and says which function that is. */
+/** With `named`, a range also ends where its function does, and says which function that is. */
 export async function* streamRanges(
   context: QueryContext,
   filter: ResolvedFilter,
+  { named = false }: { named?: boolean },
   control: Control,
-  namesRanges = false,
 ): AsyncGenerator<Ranges> {
   // A thread moves between CPUs, so its slices arrive out of order. `SliceOrder` puts them in order.
   const order = new SliceOrder(context);
   const joiner = new RangeJoiner();
+  const request = { filter, ranges: true, namesRanges: named };
   try {
-    for await (const { piece, result } of context.scanner.scan(
-      { filter, ranges: true, namesRanges },
-      control,
-    )) {
+    for await (const { piece, result } of context.scanner.scan(request, control)) {
+      // Only the result of instruction trace has `slices`, so this test narrows the type.
       if ("slices" in result) yield* joiner.add(order.add(piece, result));
     }
     yield* joiner.add(order.finish());

@@ -4,8 +4,9 @@
 // issue to completion.
 //
 // A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
-// which `image` gives as a numeric ID. In its `sums`, `levels` and `executions` have the number of loads and
-// their execution latency for each memory level.
+// which `image` gives as a numeric ID. In a site's `sums`, `levels` and `executions` have the number of loads
+// and their execution latency for each memory level (the cache or memory that served the loads). The query in
+// query.ts calls `causeInsight` for each of CAUSES.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
@@ -24,9 +25,7 @@ export const MIN_NOTABLE_SHARE = 0.03;
 const MIN_NOTABLE_SHARE_IF_SPREAD = 0.1;
 /** A branch counts only if this fraction of its samples were mispredicted. */
 const MIN_MISPREDICT_RATE = 0.1;
-/**
- * The work that a mispredict throws away is in no sample's latency. This is about what Neoverse cores lose.
- */
+/** The cycles that a mispredict costs on Neoverse cores, roughly. No sample's latency includes them. */
 const MISPREDICT_CYCLES = 11;
 
 export interface RankedInsight {
@@ -35,29 +34,27 @@ export interface RankedInsight {
   weight: number;
 }
 
-/** An instruction that had a costly event in at least one sample. */
+/** An instruction that had a costly event, meaning one of the causes, in at least one sample. */
 interface SlowSite {
   image: number;
   offset: bigint;
   /**
-   * `samples` counts all the instruction's samples. The other sums are only over those with a costly event.
+   * `samples` counts all the instruction's samples. The other sums are only over the samples with a costly
+   * event.
    */
   sums: Sums;
 }
 
-/**
- * The number of samples that show a cause, and the cycles that it has cost them. It is not about lost
- * samples.
- */
-interface Loss {
+/** The number of samples that show a cause, and the cycles that the cause has cost those samples. */
+interface Penalty {
   count: number;
   cycles: number;
 }
 
 interface Cause {
   kind: string;
-  measureLoss(sums: Sums): Loss;
-  /** This replaces MIN_NOTABLE_SHARE. */
+  measurePenalty(sums: Sums): Penalty;
+  /** The share of execution latency that makes this cause notable, if it is not MIN_NOTABLE_SHARE. */
   minShare?: number;
   /**
    * Whether the cycles are an estimate. The sentence then gives a share of operations, and not of latency.
@@ -76,7 +73,7 @@ function memoryLevelCause(level: "dram" | "remote", levelName: string, advice: s
   const index = MEMORY_LEVELS.indexOf(level);
   return {
     kind: level,
-    measureLoss: (sums) => ({ count: sums.levels[index], cycles: sums.executions[index] }),
+    measurePenalty: (sums) => ({ count: sums.levels[index], cycles: sums.executions[index] }),
     description: `loads served from ${levelName}`,
     describeSite(location, sums): string {
       const loads = sums.levels[index];
@@ -92,7 +89,7 @@ export const CAUSES: Cause[] = [
   memoryLevelCause("remote", "another socket", "Keep the threads and their memory on one NUMA node."),
   {
     kind: "tlb",
-    measureLoss: ({ tlbWalks, walkLatency }) => ({ count: tlbWalks, cycles: walkLatency }),
+    measurePenalty: ({ tlbWalks, walkLatency }) => ({ count: tlbWalks, cycles: walkLatency }),
     description: "TLB walks",
     singleSitePrefix: "TLB walks for",
     describeSite: (location, { tlbWalks, samples }) =>
@@ -101,7 +98,7 @@ export const CAUSES: Cause[] = [
   },
   {
     kind: "mispredict",
-    measureLoss({ mispredicts, samples }: Sums): Loss {
+    measurePenalty({ mispredicts, samples }: Sums): Penalty {
       const count = mispredicts >= MIN_MISPREDICT_RATE * samples ? mispredicts : 0;
       return { count, cycles: count * MISPREDICT_CYCLES };
     },
@@ -123,7 +120,8 @@ export function describeLocation({ function: name, frames, address }: Instructio
 }
 
 /**
- * Joins the table of the samples with costly events to the table of the sample counts of all instructions.
+ * Returns the slow sites. `costlySamples` has the sums over each instruction's samples with a costly event,
+ * and `siteCounts` has each instruction's number of samples of any kind.
  */
 export function findSlowSites(costlySamples: AggregateTable, siteCounts: AggregateTable): SlowSite[] {
   const sites = rowsOf<"costlySites">(costlySamples).map(({ image, offset, sums }) => ({
@@ -142,18 +140,18 @@ export function findSlowSites(costlySamples: AggregateTable, siteCounts: Aggrega
   return sites;
 }
 
-function shareOfLoss({ isEstimated }: Cause, { count, cycles }: Loss, totals: SampleTotals): number {
+function shareOfPenalty({ isEstimated }: Cause, { count, cycles }: Penalty, totals: SampleTotals): number {
   return isEstimated ? count / totals.count : cycles / totals.execution;
 }
 
 /**
- * Returns the sentence that follows the percentage. `example` is the one of the `siteCount` instructions to
- * name.
+ * Returns the sentence that follows the percentage. `whole` is the cause's penalty over all `siteCount`
+ * instructions, and `example` is the instruction to name.
  */
 function wordInsight(
   cause: Cause,
-  whole: Loss & { siteCount: number },
-  example: SlowSite & Loss & { location: string },
+  whole: Penalty & { siteCount: number },
+  example: SlowSite & Penalty & { location: string },
   totals: SampleTotals,
 ): string {
   const opening = cause.isEstimated ? "of operations are" : "of execution latency is";
@@ -161,7 +159,7 @@ function wordInsight(
   if (example.count < MIN_EVIDENCE_SAMPLES) return `${overview} None of them stands out.`;
   const site = cause.describeSite(example.location, example.sums);
   if (whole.siteCount === 1) return `${[opening, cause.singleSitePrefix, site].filter(Boolean).join(" ")}.`;
-  return `${overview} The largest part, ${formatShare(shareOfLoss(cause, example, totals))}, is ${site}.`;
+  return `${overview} The largest part, ${formatShare(shareOfPenalty(cause, example, totals))}, is ${site}.`;
 }
 
 /**
@@ -176,7 +174,7 @@ export async function causeInsight(
   explainedCycles: number,
 ): Promise<RankedInsight | undefined> {
   const affected = sites
-    .map((site) => ({ ...site, ...cause.measureLoss(site.sums) }))
+    .map((site) => ({ ...site, ...cause.measurePenalty(site.sums) }))
     .filter(({ count }) => count > 0)
     .sort((a, b) => b.cycles - a.cycles || inFileOrder(a, b));
   const whole = {
@@ -196,7 +194,7 @@ export async function causeInsight(
   const instruction = await context.code.describeInstruction(example.image, example.offset);
   const insight: Insight = {
     kind: cause.kind,
-    share: shareOfLoss(cause, whole, totals),
+    share: shareOfPenalty(cause, whole, totals),
     text: wordInsight(cause, whole, { ...example, location: describeLocation(instruction) }, totals),
     advice: cause.advice,
     evidence: { function: instruction.function, address: instruction.address },

@@ -1,10 +1,12 @@
-// Finds the instruction that waited longest for each contended cache line, which the insight about that line
-// names. The C++ decoder counts by instruction only for the lines that it is told to watch, and those are not
-// known before a pass. So a quick pass over a small part of the samples predicts them, and a second full pass
-// follows only if it missed one.
+// Finds the instruction that waited longest for each contended cache line, so that the advice about SPE
+// samples (query.ts) can name that instruction. The C++ decoder counts by instruction only for the lines that
+// it is told to watch, and the contended lines are not known before a pass over the samples. So a quick pass
+// over a small part of the samples predicts the lines. The caller's full pass watches the predicted lines,
+// and a second full pass follows only if the prediction missed a line.
 //
-// A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
-// which `image` gives as a numeric ID.
+// A site is one instruction, known by `image` (the numeric ID of a mapped binary) and its `offset` in that
+// file. `execution` is execution latency: the cycles from issue to completion. A line's `virtualLines` are
+// its addresses in each address space (`space`).
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -25,7 +27,7 @@ const MAX_WATCHED_LINES = 20;
 type LineSite = AggregateRows["lineSites"];
 
 /** What a pass has counted for the lines that it was told to watch. */
-export interface WatchedLines {
+interface WatchedLines {
   /** The base-2 logarithm of the size of a line. */
   lineBits: number;
   addresses: readonly bigint[];
@@ -33,8 +35,8 @@ export interface WatchedLines {
 }
 
 /**
- * Returns the addresses of the lines that are likely to be contended with `minShare` of the execution
- * latency.
+ * Returns the addresses of the lines that are probably contended and have at least `minShare`, a fraction, of
+ * all execution latency.
  */
 export async function predictContendedLines(
   context: QueryContext,
@@ -70,7 +72,7 @@ function costliestSite({ virtualLines }: CacheLine, sites: LineSite[]): LineSite
   return costliest;
 }
 
-/** Returns one instruction for each of the lines. It makes a pass unless all of them were watched. */
+/** Returns the costliest instruction of each line. It makes another pass unless every line was watched. */
 export async function findCostliestInstructions(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -85,10 +87,5 @@ export async function findCostliestInstructions(
     const pass = await aggregate(context, filter, { names: ["lineSites"], ...settings }, control);
     sites = pass.lineSites;
   }
-  const instructions: InstructionInfo[] = [];
-  for (const line of lines) {
-    const { image, offset } = costliestSite(line, sites);
-    instructions.push(await context.code.describeInstruction(image, offset));
-  }
-  return instructions;
+  return context.code.describeInstructions(lines.map((line) => costliestSite(line, sites)));
 }

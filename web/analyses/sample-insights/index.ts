@@ -7,8 +7,6 @@
 import type { Analysis } from "../common/analysis.ts";
 import { diagnose } from "./query.ts";
 
-const queries = {
-  diagnose: { needs: "latency", cacheAs: "diagnose", run: diagnose },
-} satisfies Analysis["queries"];
-
-export const SAMPLE_INSIGHTS = { queries } satisfies Analysis;
+export const SAMPLE_INSIGHTS = {
+  queries: { diagnose: { needs: "latency", cacheAs: "diagnose", run: diagnose } },
+} satisfies Analysis;

@@ -1,6 +1,10 @@
 // Says in a few insights (sentences with advice) what slows down a program that SPE sampled: contended cache
 // lines, which this file judges, and the causes in causes.ts. They are ranked by their share of execution
 // latency, which is the cycles from issue to completion. docs/spe.md states the thresholds for users.
+//
+// A transfer is an access that had to fetch its line from another core: `peerLoads` counts the certain
+// transfers, and `probableTransfers` the likely ones. `Recording` is the index of the perf.data, with its
+// settings.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -23,23 +27,23 @@ import {
 } from "./causes.ts";
 import { findCostliestInstructions, predictContendedLines } from "./contended-lines.ts";
 
-export interface Diagnosis {
+interface Diagnosis {
   insights: Insight[];
   /** Sentences that say what makes the samples a biased or a weak picture of the program. */
   caveats: string[];
 }
 
 const MAX_INSIGHTS = 5;
-/** A selection with fewer samples gets no insights. */
+/** If fewer samples than this pass the filter, there are no insights. */
 const MIN_TOTAL_SAMPLES = 200;
-/** A line is contended if this share of its execution latency was spent on fetching it from other cores. */
+/** A line is contended only if at least this share of its execution latency was spent on transfers. */
 const MIN_TRANSFER_SHARE = 0.25;
 /** Atomics are blamed for a line's true sharing if they have this share of its execution latency. */
 const MIN_ATOMIC_SHARE = 0.5;
 const MAX_NAMED_FILTERS = 9;
 
 /**
- * The words for each kind of contention. `data` names what is in the line, and `threads` counts its users.
+ * The words for each kind of contention. `data` names what is in the line, and `threads` is like "4 threads".
  */
 const CONTENTION_WORDS = {
   atomics: {
@@ -124,6 +128,8 @@ export async function diagnose(
   // The pass below counts by instruction only for the cache lines that it is told to watch, so those are
   // predicted first. The prediction sees only a part of the samples, so its threshold is half the real one.
   const watchedLines = await predictContendedLines(context, filter, lineBits, MIN_NOTABLE_SHARE / 2, control);
+  // The tables have each instruction's number of samples, its sums over the samples with a costly event, each
+  // thread's accesses to each cache line, and each instruction's accesses to the watched lines.
   const { tables, ...totals } = await aggregateColumns(
     context,
     {
@@ -150,8 +156,8 @@ export async function diagnose(
   }
 
   const slowSites = findSlowSites(tables.costlySites, tables.siteCounts);
-  // If another socket's core keeps taking a line away, the contention is to blame, and not where the memory
-  // lies.
+  // If a core of another socket keeps taking a line away, the contention is to blame for the remote loads,
+  // and not the placement of the memory.
   const contendedRemoteCycles = sum(contendedLines.map(({ remoteExecution }) => remoteExecution));
   for (const cause of CAUSES) {
     const explainedCycles = cause.kind === "remote" ? contendedRemoteCycles : 0;

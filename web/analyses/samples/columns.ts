@@ -1,4 +1,6 @@
-// The columns of a list of single SPE samples, for `sightline samples` and the page's Samples tab.
+// The columns of a list of single SPE samples, for `sightline samples` and the web page's Samples tab.
+// `sampleField` takes a field of the sample, the column's title, the format of its cells, and a description
+// for users.
 
 import type { CellLink } from "../common/cell-link.ts";
 import { BINARY, FUNCTION, linkToCode } from "../common/code-columns.ts";
@@ -16,6 +18,7 @@ function sampleField(name: keyof Sample, title: string, kind: CellKind, about?: 
   return { name, ...field(name, title, kind, about) };
 }
 
+/** Clicking a data address filters the samples by the cache line that holds the address. */
 function linkToCacheLine({ dataVa = 0n }: Sample): CellLink {
   const from = dataVa & ~(CACHE_LINE_BYTES - 1n);
   return { to: "selection", filter: { addresses: [{ from, until: from + CACHE_LINE_BYTES }] } };

@@ -1,12 +1,11 @@
-// Streams the SPE samples of a capture one by one. The core (our C++, compiled to WebAssembly) decodes each
-// piece (a few megabytes of trace) into one typed array for each field, and this file turns the rows of those
-// arrays into objects.
+// Streams the SPE samples of a perf.data one by one, for `sightline samples`, the library and exports. The
+// core (our C++, compiled to WebAssembly) decodes each piece (a few megabytes of trace) into one typed array
+// for each field, and this file turns the rows of those arrays into objects.
 
-import { SpeField } from "../../core/enums.ts";
 import type { Control } from "../../base/control.ts";
-import { type MemoryLevel, MEMORY_LEVELS, type Operation, OPERATIONS } from "../../core/enums.ts";
+import { type MemoryLevel, MEMORY_LEVELS, type Operation, OPERATIONS, SpeField } from "../../core/enums.ts";
 import type { Samples } from "../../core/module.ts";
-import type { QueryContext, ScanRequest } from "../../engine/index.ts";
+import type { QueryContext, ResolvedFilter, ScanRequest } from "../../engine/index.ts";
 import type { SymbolNames } from "../../symbols/symbols.ts";
 import { idIfKnown } from "../common/columns.ts";
 
@@ -36,17 +35,17 @@ export interface Sample {
   events?: bigint;
   /** The payload of the Data Source packet, whose meaning depends on the CPU model. */
   source?: bigint;
-  /** The memory level that served a load. */
+  /** The cache or memory that served a load. */
   level?: Exclude<MemoryLevel, "unknown">;
   function: string;
   binary: string;
   /** The link-time address of the instruction at `pc`. */
   address: bigint;
-  /** The offset of the record's first packet in the capture. */
+  /** The offset of the SPE record's first packet in the bytes that hold the trace, normally the perf.data. */
   offset: number;
 }
 
-/** Whether the sample's record has a field, which is one of `SpeField`. */
+/** Whether the sample's record has a field. `field` is one of `SpeField`, a bit number in `present`. */
 function hasField(samples: Samples, row: number, field: number): boolean {
   return (samples.present[row] & (1 << field)) !== 0;
 }
@@ -69,6 +68,7 @@ export const SAMPLE_FIELD_READERS: { [Name in keyof Required<Sample>]: FieldRead
   cpu: readIfKnown("cpu"),
   pid: readIfKnown("pid"),
   tid: readIfKnown("tid"),
+  // The time 0 means that the sample has no timestamp.
   time: (samples, row) => samples.time[row] || undefined,
   pc: readIfPresent("pc", SpeField.PC),
   el: readIfPresent("el", SpeField.PC),
@@ -109,27 +109,41 @@ export function sampleAt(samples: Samples, row: number, symbols: SymbolNames): S
   return sample as unknown as Sample;
 }
 
-/** Streams the core's arrays of samples, each with the index of its piece. */
+/** Streams the core's arrays of the samples that the request selects, one piece at a time. */
 export async function* streamSampleColumns(
   { scanner }: QueryContext,
   request: ScanRequest,
   control: Control,
-): AsyncGenerator<[piece: number, Samples]> {
-  for await (const { piece, result } of scanner.scan({ ...request, samples: true }, control)) {
+): AsyncGenerator<Samples> {
+  for await (const { result } of scanner.scan({ ...request, samples: true }, control)) {
     // Only the result of SPE trace has `samples`, so this narrows the type.
-    if ("samples" in result) yield [piece.index, result.samples];
+    if ("samples" in result) yield result.samples;
   }
+}
+
+/**
+ * The query that streams the samples as arrays, with IDs in place of names. It includes speculative
+ * operations, which did not retire. The order is that of the AUX buffers, so it is not by time across CPUs.
+ */
+export function sampleColumnBatches(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  _options: object,
+  control: Control,
+): AsyncGenerator<Samples> {
+  return streamSampleColumns(context, { filter, listsSpeculative: true }, control);
 }
 
 const MAX_SAMPLES_PER_BATCH = 4096;
 
-/** Streams batches of samples in the order of their AUX buffers, which is not that of time across CPUs. */
-export async function* streamSamples(
+/** The query that streams the same samples as `sampleColumnBatches`, but as objects. */
+export async function* sampleObjectBatches(
   context: QueryContext,
-  request: ScanRequest,
+  filter: ResolvedFilter,
+  options: object,
   control: Control,
 ): AsyncGenerator<Sample[]> {
-  for await (const [, samples] of streamSampleColumns(context, request, control)) {
+  for await (const samples of sampleColumnBatches(context, filter, options, control)) {
     for (let first = 0; first < samples.pc.length; first += MAX_SAMPLES_PER_BATCH) {
       const length = Math.min(MAX_SAMPLES_PER_BATCH, samples.pc.length - first);
       yield Array.from({ length }, (_, n) => sampleAt(samples, first + n, context.symbols));

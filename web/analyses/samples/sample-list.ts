@@ -1,6 +1,7 @@
-// Lists of SPE samples that the page can scroll through, although a capture has far too many to hold in
-// memory. A sorted list keeps only its first samples. A list in recorded order keeps none, and decodes a
-// piece (a few megabytes of trace) again when its rows come into view.
+// Lists of SPE samples that the web page's Samples tab can scroll through, although a perf.data has far too
+// many to hold in memory. A sorted list keeps only its first samples. A list in recorded order keeps none,
+// and decodes a piece (a few megabytes of trace) again when its rows come into view. `Samples` is the C++
+// decoder's result for one piece, with an array for each field.
 
 import { compareCells, lastIndexAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -16,7 +17,7 @@ export interface SampleOrder {
 export interface SampleList {
   /** The number of samples that pass the filter. */
   selected: number;
-  /** The number of those that can be read with `rows`. */
+  /** The number of samples that can be read with `rows`. For a sorted list it can be less than `selected`. */
   length: number;
   rows(from: number, count: number): Promise<Sample[]>;
 }
@@ -44,7 +45,7 @@ function levelSortKey(samples: Samples, row: number): SortKey | undefined {
 }
 
 /** Samples that lack the sorted field come last, and equal ones stay in recorded order. */
-export async function sortedSamples(
+async function sortedSamples(
   { scanner, symbols }: QueryContext,
   filter: ResolvedFilter,
   order: SampleOrder,
@@ -53,7 +54,7 @@ export async function sortedSamples(
   const readKey = order.by === "level" ? levelSortKey : SAMPLE_FIELD_READERS[order.by];
   const compareKeys = (a?: SortKey, b?: SortKey): number => compareCells(a, b, order.descending);
   const candidates: Candidate[] = [];
-  /** Once the list is full, this is its last sample, which a newcomer has to beat. */
+  /** Once the list is full, this is its last sample. A new sample must sort before it to be kept. */
   let cutoff: Candidate | undefined;
   function sortAndTrim(): void {
     candidates.sort((a, b) => compareKeys(a.key, b.key));
@@ -61,7 +62,8 @@ export async function sortedSamples(
     cutoff = candidates.at(MAX_SORTED_SAMPLES - 1);
   }
 
-  // In the most common order, the workers can leave out the samples that are below the cutoff already.
+  // In the most common order, the workers can leave out the samples that are below the cutoff already. They
+  // ask `minListed` for the least execution latency to report.
   const isSlowestFirst = order.by === "executionLatency" && order.descending;
   const minListed = (): number => (isSlowestFirst ? Number(cutoff?.key ?? 0) : 0);
   let selected = 0;
@@ -87,7 +89,7 @@ export async function sortedSamples(
   };
 }
 
-/** The positions in a list that one piece's samples have. `end` is exclusive. */
+/** The range of list indexes that one piece's samples have. `end` is exclusive. */
 interface PieceRows {
   piece: number;
   start: number;
@@ -116,12 +118,12 @@ async function decodePiece(
   { signal }: Control,
 ): Promise<Samples> {
   const request = { filter, pieces: new Set([piece]) };
-  for await (const [, samples] of streamSampleColumns(context, request, { signal })) return samples;
+  for await (const samples of streamSampleColumns(context, request, { signal })) return samples;
   throw new Error("a piece has lost its samples");
 }
 
 /** Lists the samples in the order of their AUX buffers. */
-export async function recordedSamples(
+async function recordedSamples(
   context: QueryContext,
   filter: ResolvedFilter,
   control: Control,
@@ -154,4 +156,14 @@ export async function recordedSamples(
     return found;
   }
   return { selected: length, length, rows };
+}
+
+/** The query. Without an `order`, the samples are listed as they were recorded. */
+export function sampleList(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { order }: { order?: SampleOrder },
+  control: Control,
+): Promise<SampleList> {
+  return order ? sortedSamples(context, filter, order, control) : recordedSamples(context, filter, control);
 }
