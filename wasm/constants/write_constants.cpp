@@ -86,7 +86,6 @@ void write_constants() {
   write_number("STACK_OBJECT", DataLocation::kStack);
   write_number("KERNEL_SPACE", kKernelSpace);
   write_number("UNKNOWN_IMAGE", kUnknownImage);
-  write_number("KERNEL_IMAGE", kKernelImage);
   write_number("GUEST_IMAGE", kGuestImage);
 }
 
