@@ -83,13 +83,16 @@ Time SliceOrder::earliest_time_from(uint32_t piece) const {
 
 std::vector<SliceId> SliceOrder::release_before(Time limit) {
   const auto must_wait = [&](const WaitingSlice& slice) { return slice.time >= limit; };
-  const auto released = std::ranges::partition(waiting_, must_wait);
+  return release(std::ranges::partition(waiting_, must_wait));
+}
+
+std::vector<SliceId> SliceOrder::release(std::span<WaitingSlice> released) {
   std::ranges::sort(released, {}, [](const WaitingSlice& slice) {
     return std::tuple(slice.time, slice.segment, slice.cpu, slice.id.piece, slice.id.row);
   });
   std::vector<SliceId> ids(released.size());
   std::ranges::transform(released, ids.begin(), &WaitingSlice::id);
-  waiting_.erase(released.begin(), released.end());
+  waiting_.resize(waiting_.size() - released.size());
   return ids;
 }
 

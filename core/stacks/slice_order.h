@@ -95,7 +95,7 @@ class SliceOrder {
   /// must be added in ascending order, but some may be left out.
   std::vector<SliceId> add(uint32_t piece, std::span<const PieceSlice> slices);
   /// Returns the slices that are still waiting.
-  std::vector<SliceId> finish() { return release_before(kForever); }
+  std::vector<SliceId> finish() { return release(waiting_); }
 
  private:
   struct WaitingSlice {
@@ -111,6 +111,8 @@ class SliceOrder {
   std::vector<Time> start_times(uint32_t piece, std::span<const PieceSlice> slices) const;
   Time earliest_time_from(uint32_t piece) const;
   std::vector<SliceId> release_before(Time limit);
+  /// Removes `released`, which must be the last slices of `waiting_`, and returns their IDs in order.
+  std::vector<SliceId> release(std::span<WaitingSlice> released);
 
   std::vector<PlannedSpan> plan_;
   /// For each piece, the index of its first span in `plan_`.

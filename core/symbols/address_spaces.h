@@ -104,8 +104,10 @@ struct ThreadView {
   /// The lowest address that belongs to the kernel.
   uint64_t kernel_start = kKernelHalfStart;
 
+  const MemoryMap& map_for(uint64_t address) const { return address >= kernel_start ? *kernel : *user; }
+
   const Mapping& mapping_at(uint64_t address) const {
-    const MemoryMap& map = address >= kernel_start ? *kernel : *user;
+    const MemoryMap& map = map_for(address);
     // This binary search does not branch on the comparison, whose outcome a CPU cannot predict.
     const Mapping* found = map.data();
     size_t count = map.size();

@@ -42,6 +42,12 @@ TEST(SliceOrder, ReleasesTheRestAtTheEndIfLaterPiecesAreLeftOut) {
   EXPECT_EQ(order.finish(), (Ids{{0, 0}}));
 }
 
+TEST(SliceOrder, ReleasesASliceWithTheHighestPossibleTimeAtTheEnd) {
+  SliceOrder order({{.cpu = 0, .closed = kForever}});
+  EXPECT_EQ(order.add(0, Slices{{.cpu = 0}}), Ids{});
+  EXPECT_EQ(order.finish(), (Ids{{0, 0}}));
+}
+
 TEST(SliceOrder, GivesASliceWithoutATimestampTheNextOneOnItsCpuOrElseThatOfItsRecord) {
   SliceOrder order(two_overlapping_cpus());
   EXPECT_EQ(order.add(0, Slices{{.cpu = 0}, {.cpu = 0, .began = 400}, {.cpu = 0}}), Ids{});
