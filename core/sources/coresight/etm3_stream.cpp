@@ -62,6 +62,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
       const auto index = static_cast<ocsd_trc_index_t>(dropped_bytes_ + done);
       const auto left = static_cast<uint32_t>(buffer_.size()) - done;
       const auto response = processor_.TraceDataIn(OCSD_OP_DATA, index, left, buffer_.data() + done, &used);
+      // The higher responses are fatal errors, after which OpenCSD must be reset.
       if (response > OCSD_RESP_ERR_CONT) {
         lose_sync(GapKind::kCorrupt);
         reset();
@@ -75,13 +76,15 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     constexpr uint64_t kMaxPacketBytes = 64;
     offsets_.forget_before(dropped_bytes_ - std::min(dropped_bytes_, kMaxPacketBytes));
     buffer_.clear();
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    rethrow_failure();
   }
 
   /// Decodes the rest, and gets ready for unrelated input. `reason` is why the thread's trace stops here.
   void finish(Pause reason) override {
     decode_available();
+    // At the end of the trace (EOT), OpenCSD reports the elements that it has held back.
     processor_.TraceDataIn(OCSD_OP_EOT, /*index=*/0, 0, nullptr, nullptr);
+    rethrow_failure();
     flow_.stop(/*next=*/nullptr, reason);
     reset();
     wants_more_ = true;
@@ -134,6 +137,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
         code_.report_missing_code(element.st_addr);
         break;
       case OCSD_GEN_TRC_ELEM_EXCEPTION: {
+        // `excep_ret_addr` is a flag, which says that `en_addr` has the return address.
         const uint64_t return_address = element.excep_ret_addr != 0 ? element.en_addr : last_range_end_;
         flow_.on_exception(to_etm4_exception_type(element.exception_number), /*start=*/std::nullopt,
                            return_address);
@@ -184,6 +188,10 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     if (!is_in_sync_) return;
     is_in_sync_ = false;
     flow_.lose_sync(reason);
+  }
+
+  void rethrow_failure() {
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
   void reset() {
