@@ -35,7 +35,8 @@ class BlockAggregator {
   bool awaits_target() const { return pending_branch_ != nullptr; }
   void forget_branch() { pending_branch_ = nullptr; }
 
-  /// Counts that the awaited branch has led to `offset` in the file of `image`.
+  /// Counts that the awaited branch has led to `offset` in the file of `image`. `awaits_target()` must be
+  /// true.
   void add_target(ImageId image, uint64_t offset) {
     const BlockRow source = empty_row(*pending_branch_);
     pending_branch_ = nullptr;
@@ -73,6 +74,7 @@ class BlockAggregator {
     bool is_selected;
   };
 
+  /// This bounds the memory of `untimed_runs_` in trace whose cycle counts stop coming.
   static constexpr size_t kMaxUntimedRuns = 1U << 16;
   /// With a higher threshold, a count covers too many blocks to say what any of them cost.
   static constexpr uint32_t kMaxThreshold = 16;

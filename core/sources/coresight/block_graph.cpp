@@ -93,6 +93,7 @@ size_t BlockGraph::read(const Region& region, uint64_t offset, std::span<uint8_t
 
 /// Reads AArch64 instructions from `offset` up to the next branch, and adds them as a block.
 Block& BlockGraph::decode_block(Region& region, uint32_t offset) {
+  // The code is read a few instructions at a time, because the block's length is not known yet.
   std::array<uint8_t, 64> window{};
   uint32_t end = offset;
   Branch branch;
@@ -122,6 +123,7 @@ Block& BlockGraph::decode_block(Region& region, uint32_t offset) {
   return block;
 }
 
+/// `size` must not be zero, and the region must have code at `offset`.
 Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uint32_t instructions,
                              Ending ending) {
   Block& block = blocks_.emplace_back(Block{.instructions = instructions,
@@ -141,6 +143,7 @@ Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uin
     const Transfer transfer = taken ? transfer_when_taken(block.exit, leaves_function) : Transfer::kNone;
     block.transfers[taken] = transfer;
     block.edge_flags[taken] = Block::kUnlinked | Block::kAnyEdge;
+    // The top of the call stack also changes when execution runs into the next function without a branch.
     if (leaves_function || block.spans_functions || transfer != Transfer::kNone) {
       block.edge_flags[taken] |= Block::kMovesStack;
     }

@@ -83,7 +83,8 @@ class BlockGraph {
   }
 
   /// Returns the block for a range whose end is already known, from the OpenCSD library or from an exception.
-  /// If the block is new and ends in an atom, `describe_ending` is called to return its Ending.
+  /// The range must lie within the region, and must not be empty. If the block is new and ends in an atom,
+  /// `describe_ending` is called to return its Ending.
   template <class DescribeEnding>
   Block& block_for_range(Region& region, uint32_t offset, uint32_t size, uint32_t instructions,
                          bool ends_in_atom, DescribeEnding describe_ending) {

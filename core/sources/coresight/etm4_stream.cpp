@@ -50,6 +50,7 @@ void Etm4Stream::mark_span_end() {
 void Etm4Stream::finish(Pause reason) {
   if (!span_end_) mark_span_end();
   decode_periods(/*is_last=*/true);
+  // In the other states, the Flow has either not started or has been stopped already.
   if (state_ == State::kDecoding) {
     flow_.bytes().lost += static_cast<double>(buffer_.size() - cursor_);
     flow_.stop(buffer_.data() + buffer_.size(), reason);
@@ -110,6 +111,7 @@ void Etm4Stream::find_syncs() {
 bool Etm4Stream::skip_to_sync() {
   // If no sync has been found, only the bytes that have been searched are skipped, as the rest may begin one.
   const size_t resumed = syncs_.empty() ? std::max(cursor_, searched_until_) : syncs_.front();
+  // The bytes before this worker's entry point are not its to decode, and so do not count as lost.
   if (state_ == State::kDecoding) {
     flow_.bytes().lost += static_cast<double>(resumed) - static_cast<double>(cursor_);
   }
@@ -122,6 +124,7 @@ bool Etm4Stream::skip_to_sync() {
 std::optional<size_t> Etm4Stream::find_period_end(bool is_last) const {
   const size_t size = buffer_.size();
   if (cursor_ == size) return std::nullopt;
+  // This is an index into `syncs_`. A sync at the cursor begins this period, and so cannot end it.
   const size_t next_sync = is_at_sync() ? 1 : 0;
   if (next_sync < syncs_.size()) {
     // The Flow's clock reads ahead for the next timestamp, up to two syncs or kMaxLookAhead bytes. The period
@@ -156,6 +159,7 @@ size_t Etm4Stream::find_packet_boundary() const {
 
 /// Returns the entry point of the period from `cursor_` to `end`, if it has one.
 std::optional<size_t> Etm4Stream::find_entry(size_t end) const {
+  // Both workers search equally far, however much each has buffered, so that they agree on the result.
   const size_t size = std::min(end - cursor_, TraceClock::kMaxLookAhead);
   const std::optional<size_t> offset = find_entry_point(syntax_, {buffer_.data() + cursor_, size});
   return offset ? std::optional(cursor_ + *offset) : std::nullopt;

@@ -1,12 +1,14 @@
-// Buffers one CPU's ETMv4 or ETE trace, which EtmPieceDecoder appends, and hands it to a decoder a period at
-// a time. A period is the packets from one sync (A-Sync packet) to the next, so decoding can resume with the
-// period after a damaged one. The decoder reports the program's path to a Flow, which turns the path into
-// threads, times, call stacks and counts.
+// Buffers one CPU's ETMv4 or ETE trace, which EtmPieceDecoder appends, and hands it to a decoder. The decoder
+// reports the program's path to a Flow, which turns the path into threads, times, call stacks and counts.
 //
-// Worker threads decode consecutive spans (parts) of an AUX record in parallel, but decoding can start only
-// at an entry point: the first place after a sync at which a fresh decoder knows the address and context. So
-// this worker's share runs from the first entry point whose sync lies in its span to the first entry point
-// whose sync lies beyond the span.
+// Several worker threads share an AUX record, and each has a stream of its own. The terms:
+// - A sync is an A-Sync packet, at which decoding can resume after damage.
+// - A period is the packets from one sync to the next. The decoder is given one period at a time.
+// - An entry point is the first place after a sync at which a fresh decoder knows the address and context.
+// - A span is the part of the AUX record that this worker was assigned.
+//
+// Decoding can start only at an entry point. So the stream starts at that of the first sync in the span, and
+// stops at that of the first sync beyond the span, where the next worker starts.
 
 #pragma once
 
@@ -24,9 +26,12 @@ class Etm4Stream final : public TraceStream {
   Etm4Stream(const PacketSyntax& syntax, Flow& flow, std::unique_ptr<PeriodDecoder> decoder)
       : syntax_(syntax), flow_(flow), decoder_(std::move(decoder)) {}
 
+  /// Says that the span ends with the input so far.
   void mark_span_end() override;
   void decode_available() override { decode_periods(/*is_last=*/false); }
   bool wants_more() const override { return state_ != State::kDone; }
+  /// Decodes the rest, and gets ready for unrelated input. `reason` tells the Flow why the thread's trace
+  /// ends here, such as that the thread has left the CPU.
   void finish(Pause reason) override;
 
  private:
@@ -54,7 +59,8 @@ class Etm4Stream final : public TraceStream {
   void decode_period(size_t end, bool is_last);
   /// Returns the end of the packets that could be used.
   size_t decode_packets(size_t begin, size_t end, bool is_last);
-  /// Works like `PeriodDecoder::decode`, but tells the Flow each packet's file offset.
+  /// The slow way to decode, for a user who asks where in the file a packet or a decoding problem lies. It
+  /// tells the Flow each packet's file offset, and returns the end of the packets that could be used.
   const uint8_t* decode_one_by_one(const uint8_t* packet, const uint8_t* end);
   /// Reports the packet at which the decoder has stopped: an Overflow, a Discard, or a damaged packet.
   void report_unusable(const uint8_t* packet, const uint8_t* end, bool is_last);

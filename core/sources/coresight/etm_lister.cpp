@@ -163,6 +163,7 @@ class EtmLister final : public PacketLister {
     PacketRow row{.offset = static_cast<double>(file_offset_), .kind = PacketClass::kPadding};
     row.append(frame);
     for (const FramePart& part : frame_parts_) {
+      // Data before the first trace ID belongs to no known CPU, so it is as unreadable as unsynced bytes.
       if (part.id == kNoId) note_unsynced(row.offset);
       // The order of PacketClass makes data of an unknown CPU outrank data of a known CPU, which outranks
       // padding.
@@ -178,7 +179,7 @@ class EtmLister final : public PacketLister {
     return find_stream(part.id) != nullptr ? PacketClass::kFrame : PacketClass::kUnknownSource;
   }
 
-  /// Returns null if the capture does not describe the trace unit with this ID.
+  /// `id` is kNoId for raw trace. Returns null if the capture does not describe the trace unit.
   CpuStream* find_stream(int32_t id) {
     const auto [found, is_new] = streams_by_id_.try_emplace(id);
     CpuStream& stream = found->second;
@@ -209,7 +210,8 @@ class EtmLister final : public PacketLister {
     stream.fed = stream.bytes.size();
   }
 
-  /// Lists the bytes at the end of a stream that make no whole packet.
+  /// Lists the bytes at the end of a stream that make no whole packet. They are padding if all are zero,
+  /// unsynced if they continue unsynced bytes, and otherwise a packet that is cut short.
   void list_remainder(CpuStream& stream) {
     const ByteView rest = ByteView(stream.bytes).subspan(stream.listed);
     PacketClass kind = PacketClass::kInvalid;
@@ -224,6 +226,7 @@ class EtmLister final : public PacketLister {
   void list_packet(CpuStream& stream, const PacketSplitter::Packet& packet) {
     const size_t size = std::min(packet.size, stream.bytes.size() - stream.listed);
     const ByteView bytes = ByteView(stream.bytes).subspan(stream.listed, size);
+    // These two kinds come in long runs, so their bytes are joined into rows of `kBytesPerFoldedRow`.
     if (packet.kind == PacketClass::kPadding || packet.kind == PacketClass::kUnsynced) {
       for (const uint8_t byte : bytes) add_to_open_row(stream, packet.kind, byte);
     } else if (size != 0) {

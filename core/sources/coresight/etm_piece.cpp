@@ -81,12 +81,13 @@ void EtmPieceDecoder::begin_span(const Span& span) {
   span_bytes_left_ = static_cast<uint64_t>(span.size);
   file_offset_ = static_cast<uint64_t>(span.offset);
   // `lacks_id_` is true from the start of a framed AUX record, or from a barrier, until a frame names a trace
-  // ID. It is false for a span that starts in mid-record, whose first bytes the previous piece has counted.
+  // ID. It is false for a span that starts in mid-record (at an `offset_in_segment` above 0), whose first
+  // bytes the previous piece has counted.
   lacks_id_ = span.offset_in_segment == 0 && span.sink != Span::kUnframed;
   phase_ = Phase::kWithinSpan;
   if (options_.replay) {
-    // A replay is a second pass, which times the calls in chosen stretches of threads (replay segments). The
-    // segments that begin in this span are counted, so that decoding can stop once all have ended. The map is
+    // A replay is a second pass, which times the calls in chosen stretches of threads (replay segments).
+    // Those that begin in this span are counted, so that decoding can stop once all have ended. The map is
     // sorted by span, CPU and the number of the thread's run on that CPU, so the two keys below are the
     // lowest that this span and the next can have.
     constexpr int32_t kLowestCpu = std::numeric_limits<int32_t>::min();
@@ -189,6 +190,7 @@ bool EtmPieceDecoder::decode_streams() {
 }
 
 void EtmPieceDecoder::append_raw(ByteView bytes) {
+  // Raw trace has one CPU, whose decoder `begin_span` has activated.
   TraceStream& stream = *active_decoders_.front()->stream;
   // Only a query for the locations of packets or gaps needs to know where in the file each byte lies.
   if (output_.locations.enabled()) stream.offsets().append(file_offset_, bytes.size());

@@ -45,6 +45,7 @@ class EtmSystem {
 /// must then decode the piece again with `EtmOptions::force_opencsd`, which selects the OpenCSD library.
 class EtmPieceDecoder final : public PieceDecoder {
  public:
+  /// A system can serve only one decoder at a time, because a new decoder resets the system's counters.
   EtmPieceDecoder(EtmSystem& system, PieceRequest request, EtmOptions options);
 
   void begin_span(const Span& span) override;

@@ -102,6 +102,7 @@ void Flow::on_trace_on(const uint8_t* next) {
   if (!slice_.is_open()) return;
   report_pause(pause_after(pending_transfer_));
   pending_transfer_ = interrupted(pending_transfer_);
+  // Without timestamps, a new slice could not be ordered any better than the open one.
   if (!clock_.is_enabled()) return;
   // The thread may have run on another CPU while tracing was off. Only whole slices are put in order of time,
   // so a new one must begin here.
@@ -231,6 +232,7 @@ void Flow::add_branch_target(uint64_t address) {
 void Flow::inspect_block(const Block& block, uint64_t address) {
   selector_.set_frame(block.target.frame);
   update_weight();
+  // An empty block stands for code whose bytes are not available.
   if (block.size == 0) return;
   if (times_blocks_) block_aggregator_.add_run(block, slice_.is_selected());
   if (lists_ranges_ && slice_.is_selected()) ranges_.add(block, address);

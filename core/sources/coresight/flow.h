@@ -62,6 +62,7 @@ class Flow {
                static_cast<double>(slice_.executed())};
   }
   void leave_packet(const uint8_t* next) {
+    // A repeated packet is left to the previous worker, so that no packet is found twice.
     if (next == nullptr || !is_repeated(next)) {
       output_.locations.pass(packet_, static_cast<double>(slice_.executed()));
     }
@@ -139,6 +140,7 @@ class Flow {
   /// may unless the query needs single blocks or the targets of branches, or the hardware uses its return
   /// stack.
   bool allows_strides() const {
+    // A stride can serve kUnlinked, which is always set, and kMovesStack, but no other flag.
     return (reported_edge_flags_ & ~Block::kMovesStack) == Block::kUnlinked &&
            !output_.aggregates.targets.enabled;
   }
@@ -208,9 +210,12 @@ class Flow {
 
   // What the query needs. The last three are worked out for each slice.
   bool lists_ranges_;
+  /// Whether cycle counts are divided among the blocks.
   bool times_blocks_;
+  /// Whether `inspect_block` must see every block.
   bool inspects_blocks_;
   bool follows_stack_ = false;
+  /// Whether `follower_` needs every block, and not only the calls and returns.
   bool follower_wants_blocks_ = false;
   uint8_t reported_edge_flags_ = Block::kUnlinked;
 

@@ -97,9 +97,11 @@ class OpenCsdDecoder final : public PeriodDecoder,
   /// packet, because `speculation_guard_` keeps track of them.
   bool is_usable(const Packet& packet, PacketKind kind) {
     if (loses_sync(packet, kind)) return false;
+    // Only context packets may come between an exception and its address.
     if (path_.awaits_exception_address() && !has_target_address(kind) && kind != PacketKind::kContext)
       return false;
     if (syntax_.unit().is_speculative() && !speculation_guard_.admits(packet, kind)) return false;
+    // These packets go on from the current address, which is unknown while a Q packet waits for its own.
     const bool needs_address =
         kind == PacketKind::kAtoms || kind == PacketKind::kException || kind == PacketKind::kQ;
     return !(needs_address && q_without_address_);

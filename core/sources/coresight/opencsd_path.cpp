@@ -47,7 +47,8 @@ OpenCsdPath::OpenCsdPath(const TraceUnit& unit, BlockGraph& graph, Flow& flow)
       is_speculative_(unit.is_speculative()),
       has_return_stack_(unit.has_return_stack()) {
   const EtmV4Config config = opencsd_config(unit);
-  // Unless it halts at an error, OpenCSD resets itself and then reads the element that it has just freed.
+  // The first flag splits the range of a Source Address packet at each branch that was not taken. The second
+  // makes OpenCSD halt at an error: it would otherwise reset itself, and read an element that it has freed.
   decoder_.setComponentOpMode(ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS);
   decoder_.setProtocolConfig(&config);
   decoder_.getTraceElemOutAttachPt()->attach(this);
@@ -88,6 +89,7 @@ bool OpenCsdPath::decode(const Packet& packet, PacketKind kind, const uint8_t* n
 
 bool OpenCsdPath::send(const Packet& packet) {
   code_.set_hidden(!is_speculative_ && lacks_start());
+  // The responses up to WARN_CONT mean that OpenCSD has accepted the packet.
   const bool succeeded = decoder_.PacketDataIn(OCSD_OP_DATA, /*index_sop=*/0, &packet) <= OCSD_RESP_WARN_CONT;
   report_deferred_range();
   // Calls and returns in missing code change the hardware's return stack without our seeing them, so both our
@@ -113,6 +115,7 @@ bool OpenCsdPath::send_atom_by_atom(const Packet& packet) {
 
 bool OpenCsdPath::send_exception_address(const Packet& packet) {
   if (exception_at_branch_target_) {
+    // The hardware has popped its return stack for that branch, although this packet gives the target too.
     if (is_returning_ && !return_stack_.pop()) clear_both_return_stacks();
     report_address(packet.getAddrVal());
   }
@@ -239,6 +242,7 @@ void OpenCsdPath::report_range(const ocsd_generic_trace_elem& range) {
   }
   if (!has_context_) return;
   const BlockExit exit = code_.report_range(range);
+  // A range that an exception has cut short ends in no branch.
   if (in_exception_) return;
   const bool taken = range.last_instr_exec != 0;
   if (taken && (exit == BlockExit::kCall || exit == BlockExit::kIndirectCall))
@@ -252,6 +256,7 @@ void OpenCsdPath::report_missing_code(uint64_t address) {
   if (!in_exception_) {
     code_.report_missing_code(address);
   } else if (!exception_start_) {
+    // The Flow finds the missing code itself, when it counts the instructions up to the exception.
     exception_start_ = address;
   }
   is_lost_ = true;

@@ -86,6 +86,7 @@ class OpenCsdSplitter final : public PacketSplitter, public ZeroInitialized, IPk
     while (!bytes.empty()) {
       uint32_t used = 0;
       const auto size = static_cast<uint32_t>(bytes.size());
+      // The responses above ERR_CONT are fatal errors, after which OpenCSD must be reset.
       const bool failed =
           processor_.TraceDataIn(OCSD_OP_DATA, /*index=*/0, size, bytes.data(), &used) > OCSD_RESP_ERR_CONT;
       // At least one byte is skipped, so that the loop ends even if OpenCSD consumes none.

@@ -96,6 +96,7 @@ PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
   define_optional_packets();
 }
 
+/// Defines the packets that only some versions or configurations have. For other units they stay invalid.
 void PacketSyntax::define_optional_packets() {
   using enum PacketKind;
   using enum AddressForm;
@@ -141,6 +142,7 @@ void PacketSyntax::define_atoms() {
   const auto define_packet = [&](unsigned byte, unsigned count, uint32_t pattern) {
     headers_[byte] = {.atoms = etm::kNoAtomsLeft << count | pattern, .kind = PacketKind::kAtoms, .size = 1};
   };
+  // `count` is the number of atoms, and `patterns` has one pattern for each header byte, in ascending order.
   const auto define_format = [&](etm::Headers headers, unsigned count,
                                  std::initializer_list<uint32_t> patterns) {
     unsigned byte = headers.first;

@@ -31,6 +31,7 @@ class ReturnStack {
   void clear() { size_ = 0; }
 
  private:
+  /// This is the depth of OpenCSD's copy, so that both decoders forget the same entries.
   static constexpr unsigned kMaxDepth = 16;
 
   /// This is a ring, whose newest entry is at `top_`.

@@ -27,6 +27,7 @@ class SpeculationGuard {
     add_elements(packet, kind);
     if (kind != PacketKind::kSpeculation || packet.type == ETM4_PKT_I_COMMIT) return true;
 
+    // The packet is a Cancel or a Mispredict, and removes the newest `cancel_elements`, which may be none.
     elements_.resize(elements_.size() - std::min<size_t>(elements_.size(), packet.cancel_elements));
     // Every Cancel or Mispredict packet but a plain Cancel Format 1 includes a mispredict. That makes OpenCSD
     // drop each address since the last atom, including the address of an exception.

@@ -30,6 +30,7 @@ Stride* StrideCache::find_or_add(uintptr_t key, Block& block, uint32_t atoms) {
   // power of `size_bits` slots.
   if (4 * entries_.size() >= slots_.size()) {
     const unsigned size_bits = 32 - hash_shift_;
+    // A table that may grow no further is emptied, and fills again with the strides that are still in use.
     if (size_bits == kMaxSizeBits) {
       flush_counts();
       clear();

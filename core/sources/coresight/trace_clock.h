@@ -53,7 +53,8 @@ class TraceClock {
   }
 
   /// Returns the times of what runs from `packet` on. They come from the next timestamp, or from the last one
-  /// if tracing is interrupted first or no usable timestamp is in reach.
+  /// if tracing is interrupted first or no usable timestamp is in reach. If the clock is enabled, `packet`
+  /// must lie in the buffer whose end `set_buffer_end` has given.
   Times times_at(const uint8_t* packet) const;
 
  private:

@@ -81,6 +81,7 @@ struct TraceUnit {
 
   /// Whether a Cycle Count packet also has a field that commits (confirms) speculatively traced instructions.
   bool cycle_counts_commit() const {
+    // COMMOPT removes the field, but is valid only if the unit implements cycle counting (TRCCCI).
     const bool commopt = bit(idr0, 29);
     const bool trccci = bit(idr0, 7);
     return !(commopt && trccci);
@@ -95,6 +96,7 @@ struct TraceUnit {
   /// The size of the VMID in a packet, or zero if the unit has none.
   size_t vmid_bytes() const {
     const uint32_t vmidsize = bits(idr2, 14, 10);
+    // ETMv4.0 has only VMIDs of one byte. Any size but 1, 2 and 4 is reserved.
     const bool is_valid = vmidsize == 1 || ((vmidsize == 2 || vmidsize == 4) && version() > kEtmV4p0);
     return is_valid ? vmidsize : 0;
   }

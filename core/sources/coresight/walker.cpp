@@ -65,6 +65,7 @@ void Walker::reset() {
 
 const uint8_t* Walker::decode_atoms(const uint8_t* packet, const uint8_t* end) {
   if (!flow_.allows_strides()) return walk_atoms(syntax_.header(*packet).atoms, packet + 1, end);
+  // Atoms are skipped while it is unknown where execution stands.
   if (!ensure_in_block()) return packet + 1;
   return flow_.follows_stack() ? consume_strides<true>(packet, end) : consume_strides<false>(packet, end);
 }
@@ -132,7 +133,7 @@ Block* Walker::consume_branch_target(const uint8_t*& packet, const uint8_t* end)
   const PacketHeader& header = syntax_.header(*packet);
   if (end - packet <= PacketSyntax::kLongAddress64Size || header.kind != PacketKind::kAddress ||
       header.is_thumb) {
-    // `decode` handles whatever comes, with all its checks.
+    // The packet may be cut short, or is no AArch64 address. `decode` handles it, with all its checks.
     state_ = State::kLost;
     return nullptr;
   }
@@ -206,6 +207,7 @@ bool Walker::enter_graph() {
     return flow_.enter_block(*block_, base_ + block_->offset);
   }
   if (state_ != State::kAtAddress && !resolve_address()) return false;
+  // Without a context the thread is unknown, and so is the code at the address.
   if (!has_context_) return false;
   while (true) {
     const MappedRegion code = flow_.locate(address_);

@@ -50,6 +50,7 @@ void Walker::decode_rare_packet(const uint8_t* packet, const uint8_t* next) {
     case PacketKind::kExtension:
     case PacketKind::kIgnored:
       break;
+    // What remains are Q, transaction and speculation packets.
     default:
       throw NeedsOpenCsd();
   }
@@ -68,6 +69,7 @@ void Walker::decode_context(const uint8_t* packet, const uint8_t* next) {
 /// missing.
 const uint8_t* Walker::decode_exception(const uint8_t* packet, const uint8_t* next, const uint8_t* end) {
   const ExceptionPayload exception = syntax_.exception(packet);
+  // Only ETE's reset and transaction failure have no address.
   if (!exception.has_address) throw NeedsOpenCsd();
   // Only context packets may come between an exception and its address.
   while (next < end) {
@@ -103,6 +105,7 @@ void Walker::report_exception(const ExceptionPayload& exception, uint64_t return
 void Walker::run_to_source_address(uint64_t source) {
   if (has_return_stack_) throw NeedsOpenCsd();
   const std::optional<uint64_t> start = resolve_address();
+  // If the path to the source cannot be followed, only the branch itself is counted.
   if (!start || *start > source) go_to(source);
 
   // The packet stands for an N (not taken) atom for each branch before the source, and then an E (taken)
