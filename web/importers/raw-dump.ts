@@ -154,7 +154,7 @@ async function chooseDefaults(
 
 function refuseUnknownRegisters(kind: RawKind, given: Registers): void {
   const known = DEFAULT_REGISTERS[kind];
-  const unknownNames = Object.keys(given).filter((name) => !(name in known));
+  const unknownNames = Object.keys(given).filter((name) => !Object.hasOwn(known, name));
   if (!unknownNames.length) return;
   throw new InputError(
     `A dump of ${kind} has no register ${formatList(unknownNames)}.`,

@@ -20,11 +20,11 @@ import { requireNumber, type SnapshotFolder } from "./snapshot-folder.ts";
  * For each `format` of a buffer, how its trace is framed: not at all, in CoreSight's 16-byte frames, or in
  * such frames as Arm's DSTREAM probe stores them.
  */
-const FRAMING_BY_FORMAT: Record<string, Framing | undefined> = {
-  source_data: "none",
-  coresight: "frames",
-  dstream_coresight: "dstream",
-};
+const FRAMING_BY_FORMAT: ReadonlyMap<string, Framing> = new Map([
+  ["source_data", "none"],
+  ["coresight", "frames"],
+  ["dstream_coresight", "dstream"],
+]);
 
 /** The registers that a snapshot may leave out, and the values that they then have. */
 const OPTIONAL_REGISTERS: Record<string, number | undefined> = {
@@ -107,11 +107,11 @@ export class SnapshotBufferReader {
     if (!units.length) return undefined;
 
     const format = iniValue(this.metadata, section, "format") ?? "";
-    const framing = FRAMING_BY_FORMAT[format.toLowerCase()];
+    const framing = FRAMING_BY_FORMAT.get(format.toLowerCase());
     if (!framing) {
       throw new InputError(
         `The snapshot's buffer ${name} has the format "${format}".`,
-        `Sightline reads ${formatList(Object.keys(FRAMING_BY_FORMAT))}.`,
+        `Sightline reads ${formatList([...FRAMING_BY_FORMAT.keys()])}.`,
       );
     }
     const file = this.snapshot.requireFile(iniValue(this.metadata, section, "file") ?? "");

@@ -179,6 +179,7 @@ describe("a trace snapshot", () => {
     ["TRCIDR2", "TRCIDR3", /^1 .*lacks TRCIDR2 of ETM_0/],
     [/name=ETM_\d/, "name=", /^1 .*trace of etm_0 and etm_1, and has no such device/],
     ["=coresight", "=other", /^1 .*has the format "other"/],
+    ["=coresight", "=constructor", /^1 .*has the format "constructor"/],
   ])("with %s as %s says what is wrong", (before, after, message) => {
     expect(refusal(edited((text) => text.replace(before, after)))).toMatch(message);
   });

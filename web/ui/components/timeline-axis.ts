@@ -59,6 +59,6 @@ export function describeInterval(timeline: Timeline | undefined, interval: Inter
     Math.max(0, Math.min(Number(time - timeline.start), timelineExtent(timeline)));
   const from = positionOf(interval.from);
   const until = positionOf(interval.until);
-  if (timeline.axis === "buffers") return `Records ${formatCount(from)} to ${formatCount(until)}`;
+  if (timeline.axis === "buffers") return `Buffers ${formatCount(from)} to ${formatCount(until)}`;
   return `${formatDuration(until - from)} from ${from ? formatDuration(from) : "the start"}`;
 }

@@ -222,7 +222,7 @@ export async function openCapture(
       wholeResult.value = firstResult;
       filteredResult.value = undefined;
       if (info.fingerprint !== capture.peek()?.fingerprint) previousCapture.value = filesOfOpenCapture;
-      filesOfOpenCapture = { file, binaries: localBinaries };
+      filesOfOpenCapture = { file, binaries: localBinaries, findings };
       capture.value = { ...info, ...onOpen(info) };
     });
   }

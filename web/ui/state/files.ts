@@ -158,13 +158,17 @@ export function openImport(
           ? engine.importRaw(input, settings)
           : engine.findCapture(input, settings.placements),
       );
-      if (found) {
-        await openGivenCapture(job, {
-          file: found.capture,
-          binaries: [found.binaries],
-          findings: found.findings,
-        });
+      if (!found) {
+        throw new InputError(
+          `${input.name} no longer has a trace snapshot in it.`,
+          "Drop it on the page again.",
+        );
       }
+      await openGivenCapture(job, {
+        file: found.capture,
+        binaries: [found.binaries],
+        findings: found.findings,
+      });
       rememberImport(request);
       pendingImport.value = undefined;
     } catch (error) {

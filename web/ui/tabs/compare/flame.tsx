@@ -18,7 +18,7 @@ import {
 import { formatCount } from "../../../base/format.ts";
 import { stackNames } from "../../../engine/index.ts";
 import { FlameGraph } from "../../components/flame/graph.tsx";
-import { findStack, layOutFlame, frameName } from "../../components/flame/layout.ts";
+import { findStack, type FlameLayout, layOutFlame, frameName } from "../../components/flame/layout.ts";
 import { searchMatcher } from "../../components/search.ts";
 import { isDark } from "../../state/theme.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
@@ -65,11 +65,16 @@ export function ChangeFlame({
     const matches = searchMatcher(search);
     return matches && tree.functions.map(({ name }) => matches(name));
   }, [tree, search]);
-  const [lastCursor, setLastCursor] = useState<number>();
+  const [lastCursor, setLastCursor] = useState<{ layout: FlameLayout; node?: number }>();
   const focus = findStack(layout, stack);
-  // The cursor is dropped if it is left over from a larger tree, and names no node of the present tree.
-  const cursor = lastCursor !== undefined && lastCursor < changes.length ? lastCursor : undefined;
+  // A node's number means nothing in another tree, so the cursor is dropped when the layout changes.
+  const cursor = lastCursor?.layout === layout ? lastCursor.node : undefined;
   const change = changes[cursor ?? focus];
+
+  function moveCursor(node: number | undefined): void {
+    if (node !== cursor) setLastCursor({ layout, node });
+  }
+
   return (
     <>
       <p class="frame-details" role="status">
@@ -86,7 +91,7 @@ export function ChangeFlame({
         cursor={cursor}
         matched={matched}
         fills={fills}
-        onCursor={setLastCursor}
+        onCursor={moveCursor}
         onFocus={(node) => navigate(viewWith({ focus: stackNames(tree, node) }))}
       />
       <Legend unit={unit} dark={dark} />
