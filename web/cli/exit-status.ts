@@ -1,8 +1,8 @@
 // The exit statuses of the command line other than 0. Scripts rely on them, and the help lists them.
 
 export const ExitStatus = {
-  /** The input cannot be used. A bug in Sightline gives this status too. */
-  BAD_INPUT: 1,
+  /** The input cannot be used, or Sightline has met a bug of its own. */
+  FAILURE: 1,
   /** The arguments or options are wrong. */
   WRONG_CALL: 2,
   /** `diff --fail-above` found a regression. */

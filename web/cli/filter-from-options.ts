@@ -41,7 +41,11 @@ function eventFilter({ recording, info }: Capture, given: string[] = []): Pick<F
 /** Gives a path, file name or build ID the letter case that it has in the capture. */
 function spelledAsRecorded({ recording }: Capture, names?: string[]): string[] | undefined {
   if (!names) return undefined;
-  const recorded = recording.images.flatMap(({ path, buildId }) => [path, baseName(path), buildId ?? path]);
+  const recorded = recording.images.flatMap(({ path, buildId }) => [
+    path,
+    baseName(path),
+    ...(buildId ? [buildId] : []),
+  ]);
   return names.map((name) => {
     if (recorded.includes(name)) return name;
     return recorded.find((each) => each.toLowerCase() === name.toLowerCase()) ?? name;
@@ -63,6 +67,7 @@ function filterOfShares(
   shares: Interval<number>[],
   { span: captureTime, count, timeline }: Summary,
 ): Pick<Filter, "times" | "instructions"> {
+  // An empty capture has no length to take a share of.
   if (count === 0) return {};
   if (captureTime && timeline?.axis !== "instructions") return { times: timesOfShares(shares, captureTime) };
   if (shares.length > 1) {

@@ -29,10 +29,14 @@ function openPath(platform: Platform, path: string): Promise<FileRef | Folder> {
   return platform.writeTemporaryFile("standard input", process.stdin);
 }
 
+function notAFile(path: string): InputError {
+  return new InputError(`${path} is not a file.`, "With --raw and --map, name each file itself.");
+}
+
 function fileNamed(path: string): FileRef {
   const stats = statOrExplain(path);
   if (stats.isFile()) return fileAt(path, stats.size);
-  throw new InputError(`${path} is not a file.`, "With --raw and --map, name each file itself.");
+  throw notAFile(path);
 }
 
 /** `placements` are the binaries and load addresses that `--map` gave. */
@@ -57,6 +61,7 @@ async function findPerfOrTraceSnapshot(
       `The folder ${path} has no capture at its top.`,
       "Name the perf.data, the folder that `perf record` wrote, or that of a snapshot.ini.",
     );
+  // A raw dump has no signature, so only a file of no known kind ("other") can be one.
   const guess =
     (await detectInputKind(platform, given)) === "other"
       ? await guessRawFormat(platform.open(given))
@@ -89,7 +94,8 @@ export async function findInput(
   }
   const given = await openPath(platform, path);
   const core = await loadWasmCore(platform.module);
-  const { file } = await decompress(platform, core, "list" in given ? fileNamed(path) : given);
+  if ("list" in given) throw notAFile(path);
+  const { file } = await decompress(platform, core, given);
   if ((await detectInputKind(platform, file)) === "capture")
     throw new InputError(`${path} is a perf.data capture, and no raw dump.`, "Leave out --raw.");
   return importRawDump(platform, core, file, {
@@ -116,7 +122,10 @@ export function openSourcePaths(paths: string[] = []): (FileRef | Folder)[] {
   });
 }
 
-/** Opens what `findInput` found, and tells the capture where to look for binaries and source files. */
+/**
+ * Opens what `findInput` found, and tells the capture where to look for binaries and source files.
+ * `searchEntries` are the files and folders that came with the capture, such as the rest of its archive.
+ */
 export async function openCapture(
   platform: Platform,
   { capture: file, searchEntries: besideCapture, findings }: FoundCapture,

@@ -27,17 +27,19 @@ function reportFailure(error: unknown): void {
     console.error(error);
     console.error("sightline: that is a fault in Sightline. Please report it, with the capture if you can.");
   }
-  process.exitCode = ExitStatus.BAD_INPUT;
+  process.exitCode = ExitStatus.FAILURE;
 }
 
-// A signal would end the process without running the exit handlers, which remove temporary files.
+// A signal would end the process without running the exit handlers, which remove temporary files. The
+// status is the one that a shell reports for a process which the signal has killed.
 for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
   process.on(signal, () => process.exit(128 + constants.signals[signal]));
 }
 
 try {
   if (["-V", "--version"].includes(process.argv[2])) {
-    // OpenCSD is linked into the core, our C++ code compiled to WebAssembly.
+    // Commander cannot print the version, because OpenCSD's comes from the core, our C++ code compiled to
+    // WebAssembly, which must be loaded first.
     const core = await loadWasmCore(createPlatform().module);
     console.log(`sightline ${version}\nOpenCSD ${core.openCsdVersion()}`);
   } else {

@@ -10,7 +10,9 @@ import { parseAddressRanges, parseFileOffset } from "../share/address-notation.t
 /** The value of `--time`: nanoseconds on perf's clock, or fractions from 0 to 1 of the capture's length. */
 export type TimeFilter = { times: Interval[] } | { shares: Interval<number>[] };
 
+/** A range is expanded into a list, so its length is limited. */
 const MAX_IDS_IN_RANGE = 1 << 16;
+/** The decoders hold an ID in a signed 32-bit integer. */
 const MAX_ID = 2 ** 31 - 1;
 
 /** Parses `5` or `2-3`. */
@@ -58,12 +60,14 @@ function parseTimes(text: string): Interval {
  * Parses `10%-30%`, or `10%/2` for the second tenth, or `10%` for the first tenth. Returns fractions of 1.
  */
 function parseShare(text: string): Interval<number> {
-  const [, first, last, sliceNumber = "1"] = /^([\d.]+)%(?:-([\d.]+)%|\/(\d+))?$/.exec(text) ?? refuseTime();
-  const from = last ? Number(first) : Number(first) * (Number(sliceNumber) - 1);
-  const until = last ? Number(last) : Number(first) * Number(sliceNumber);
+  const [, percent, endPercent, sliceNumber = "1"] =
+    /^([\d.]+)%(?:-([\d.]+)%|\/(\d+))?$/.exec(text) ?? refuseTime();
+  const from = endPercent ? Number(percent) : Number(percent) * (Number(sliceNumber) - 1);
+  const until = endPercent ? Number(endPercent) : Number(percent) * Number(sliceNumber);
   return from >= 0 && from < until && until <= 100 ? { from: from / 100, until: until / 100 } : refuseTime();
 }
 
+/** As in perf, several percentages are separated by commas, and several ranges of seconds by spaces. */
 export function parseTimeFilter(text: string): TimeFilter {
   if (text.includes("%")) return { shares: text.split(",").map((part) => parseShare(part.trim())) };
   return { times: text.trim().split(/\s+/).map(parseTimes) };

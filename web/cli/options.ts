@@ -83,6 +83,7 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
     .option("--op <list>", "any of these operations, such as load,store or atomic or sve", namesAmong(TRAITS))
     .option(
       "--level <list>",
+      // The help leaves out the first level, which is "unknown".
       `loads served by any of ${MEMORY_LEVELS.slice(1).join(",")}`,
       namesAmong(MEMORY_LEVELS),
     )
@@ -99,9 +100,16 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
     .optionsGroup("Decoding:")
     .option("--jobs <n>", "workers (default: the least of the cores, the pieces and 16)", wholeNumber(1, 256))
     .addOption(
-      new Option("--decoder <name>", "for diagnosis; changes no result").choices(["auto", "opencsd"]),
+      new Option(
+        "--decoder <name>",
+        "for diagnosis: `opencsd` uses only that library; changes no result",
+      ).choices(["auto", "opencsd"]),
     )
-    .option("--piece-bytes <n>", "for diagnosis; changes no result", wholeNumber(16, 2 ** 30));
+    .option(
+      "--piece-bytes <n>",
+      "for diagnosis: what a worker decodes at a time; changes no result",
+      wholeNumber(16, 2 ** 30),
+    );
   return addRawOptions(command);
 }
 
@@ -118,11 +126,12 @@ export function addSharingOptions(command: Command): Command {
   addCommonOptions(
     command
       .option("--note <text>", "shown to whoever opens it")
-      .option("--anonymous", "remove the host name and the command line, or refuse"),
+      .option("--anonymous", "remove the host name and the command line, or fail if the name would remain"),
   );
   for (const option of command.options) {
     if (!option.helpGroupHeading?.startsWith("Filters")) continue;
     option.helpGroup("The view that opens first. The bundle still holds all of the capture:");
+    // "only these CPUs" becomes "show these CPUs", and `--function` loses its remark on other commands.
     option.description = option.description
       .replace(/^only /, "show ")
       .replace(/;.*`annotate`, the one to show$/, "");

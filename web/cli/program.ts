@@ -51,16 +51,20 @@ Examples:
   xzcat perf.data.xz | sightline samples - --format tsv
 
 The exit status is 0 when there is a result, even with gaps, 1 for input that
-cannot be used, 2 for a wrong call, 3 when \`diff\` finds a regression, and 4
-when what a capture lacks could hide one.`;
+cannot be used or a fault in Sightline, 2 for a wrong call, 3 when \`diff\` finds
+a regression, and 4 when what a capture lacks could hide one.`;
 
 const FILE_HELP = "a capture, its folder or archive, a trace snapshot, a bundle, or - for standard input";
+
+/** These are the three page sizes of AArch64, and the usual size of a huge page. */
+const PAGE_SIZES = [4096, 16384, 65536, 2097152];
 
 export const program = new Command("sightline")
   .description("See what an Arm CPU did: CoreSight ETM/ETE trace and SPE samples from perf.data.")
   .option("-V, --version", "show the version, and OpenCSD's")
   .addHelpText("after", EXAMPLES)
   .showHelpAfterError("Add --help to see how it is called.")
+  // Commander then throws instead of exiting, and main.ts sets the exit status.
   .exitOverride();
 
 interface CaptureCommandSettings {
@@ -121,14 +125,14 @@ captureCommand("report", "instructions or samples by function, source line, data
     new Option("--by <key>", "what a row stands for").choices(REPORT_KEYS).default("function"),
     limitOption(),
     sizeOption("--line-size <bytes>", "of a cache line", LINE_SIZES).default("64"),
-    sizeOption("--page-size <bytes>", "of a page", [4096, 16384, 65536, 2097152]).default("4096"),
+    sizeOption("--page-size <bytes>", "of a page", PAGE_SIZES).default("4096"),
     estimateOption(),
     new Option(
       "--inclusive",
       "add calls, and instructions and time with callees, to the functions of a trace",
     ),
     axisOption(),
-    new Option("--no-insights", "leave them out of a table for people, which saves a pass"),
+    new Option("--no-insights", "leave out the remarks above a table of SPE samples, which saves a pass"),
   ],
 });
 
@@ -141,6 +145,7 @@ captureCommand("calls", "every call of a function (ETM)", calls, {
   options: [
     axisOption(),
     new Option("--slowest <n>", "only so many, the slowest first, with p50, p99 and max").argParser(
+      // The analysis keeps no more of the slowest calls than this.
       wholeNumber(1, 2000),
     ),
   ],
@@ -219,8 +224,8 @@ addCommonOptions(
     .option("--normalize", "scale A to B's total, to compare shares")
     .option("--time-a <range>", "--time, for A alone", parseTimeFilter)
     .option("--time-b <range>", "--time, for B alone", parseTimeFilter)
-    .option("--symbols-a <path>", "--symbols, for A alone", repeated)
-    .option("--symbols-b <path>", "--symbols, for B alone", repeated),
+    .option("--symbols-a <path>", "--symbols, for capture A alone", repeated)
+    .option("--symbols-b <path>", "--symbols, for capture B alone", repeated),
 ).action(async (a: string, b: string | undefined, options: DiffOptions, command: Command) => {
   if (b === undefined && !(options.timeA && options.timeB))
     command.error("error: name two captures, or two times of one with --time-a and --time-b");

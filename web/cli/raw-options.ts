@@ -5,9 +5,13 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseHex, RAW_KINDS, type RawKind } from "../importers/raw-settings.ts";
 
 export interface RawOptions {
+  /** The format of the dump. Without it, the input is not read as a raw dump. */
   raw?: RawKind;
+  /** The binaries and their load addresses. One without an address lies where it was linked. */
   map?: { path: string; address?: bigint }[];
+  /** The trace IDs to decode. Each tags the bytes of one CPU in the dump. */
   traceId?: number[];
+  /** The values of the trace unit's registers, by their names in upper case. */
   register?: Record<string, number>;
 }
 

@@ -45,6 +45,7 @@ async function sendOfferedFile(
 ): Promise<void> {
   const range = /^bytes=(\d+)-(\d*)$/.exec(request.headers.range ?? "");
   const start = range ? Number(range[1]) : 0;
+  // HTTP's range includes its last byte, and `end` is the byte after it.
   const end = range?.[2] ? Math.min(Number(range[2]) + 1, source.size) : source.size;
   if (range && start >= end) {
     response.writeHead(416, { "Content-Range": `bytes */${source.size}` }).end();

@@ -82,6 +82,7 @@ class Session {
   }
 
   close(capture: Capture): void {
+    // With several captures, a warning must say which one it is about.
     const prefix = this.hasSeveralCaptures ? `${capture.info.name}: ` : "";
     for (const finding of capture.health().findings) {
       this.findings.push({ ...finding, message: prefix + finding.message });
@@ -99,8 +100,8 @@ class Session {
 }
 
 /**
- * Runs a command, which opens its captures with `session.open`. `paths` are the inputs that `-o` must not
- * overwrite. The output file appears only if the command succeeds.
+ * Runs a command, which opens its captures with `session.open`. `paths` must name all those captures, so that
+ * `-o` can be kept from overwriting them. The output file appears only if the command succeeds.
  */
 export async function withSession<Result>(
   platform: Platform,

@@ -21,7 +21,7 @@ function isLargeFile(argument: string): boolean {
 const [command, ...args] = process.argv.slice(2);
 const givenJobs = /--jobs[ =](\d+)/.exec(args.join(" "))?.[1];
 const jobs = Number(givenJobs ?? availableParallelism());
-// `open` leaves decoding to the browser.
+// One job needs no extra threads, and `open` leaves decoding to the browser.
 if (jobs > 1 && command !== "open" && args.some(isLargeFile)) {
   startSpareThreads(
     new URL(/* @vite-ignore */ "worker.js", import.meta.url),

@@ -76,6 +76,12 @@ test("a binary that only the later run lacks can hide a regression", () => {
   );
 });
 
+test.each(["--symbols-a", "--symbols-b"])("two ranges of one capture share the binaries of %s", (option) => {
+  const ranges = ["--time-a", "0%-50%", "--time-b", "50%-100%"];
+  const { stdout } = diff([later], ...ranges, option, SYMFS, "--format", "tsv");
+  expect(parseTsv(stdout).map((row) => row.function)).toContain("insertion_sort");
+});
+
 describe("ordinary samples", () => {
   const shopd = loadProgram("shopd");
   const at = (name) => shopd.symbol(name).start + 4;

@@ -15,7 +15,8 @@ import type { CommandContext } from "../session.ts";
 import { withEstimates, writeNotes, writeTable } from "../tables.ts";
 
 /**
- * The keys of the columns for people. The counts come first, so that the code and its source line up at the
+ * The keys of the columns that the format "table" shows, in order. A capture has only some of them: SPE has
+ * latencies, and trace has cycles. The counts come first, so that the code and its source line up at the
  * right.
  */
 const LISTING_KEYS = [
@@ -86,7 +87,10 @@ function listing(annotation: Annotation, columns: Column<AnnotatedInstruction>[]
   return `${lines.join("\n")}\n`;
 }
 
-/** `subject` is the name that `--function` gave. Several functions can have it, and each gets a listing. */
+/**
+ * `subject` is the name that `--function` gave. Several functions can have it, and each gets a listing.
+ * `estimate` multiplies counts of SPE samples by the sampling interval.
+ */
 export async function annotate(
   context: CommandContext,
   options: { subject: string; estimate?: boolean },

@@ -21,11 +21,12 @@ import { type CommandContext, runOnCapture } from "../session.ts";
  * give new ones.
  */
 export function planFromOptions(
-  { platform, capture, bundle, filter, control }: CommandContext,
+  { platform, capture, bundle: inputBundle, filter, control }: CommandContext,
   options: SharingOptions,
 ): Promise<BundlePlan> {
-  const view = encodeView({ filter, sampled: filter.sampled }) || bundle?.view;
-  const note = options.note ?? bundle?.note;
+  // Without filters, the encoded view is an empty string.
+  const view = encodeView({ filter, sampled: filter.sampled }) || inputBundle?.view;
+  const note = options.note ?? inputBundle?.note;
   return planBundle(
     platform,
     capture,

@@ -19,16 +19,19 @@ export async function calls(
   const { capture, filter, control } = context;
   const wanted = { name: options.subject, axis: options.axis };
   if (options.slowest === undefined) {
+    // A query's result has the axis that was used, which is chosen for the trace if the user gave none.
     const list = await capture.query(QUERIES.listCalls, filter, wanted, control);
     return writeTable(context, callColumns(list.axis), [list.calls]);
   }
-  const { axis, slowest, count, p50, p99, max } = await capture.query(
-    QUERIES.durationHistogram,
-    filter,
-    wanted,
-    control,
-  );
-  await writeTable(context, callColumns(axis), [slowest.slice(0, options.slowest)]);
+  const {
+    axis,
+    slowest: slowestCalls,
+    count,
+    p50,
+    p99,
+    max,
+  } = await capture.query(QUERIES.durationHistogram, filter, wanted, control);
+  await writeTable(context, callColumns(axis), [slowestCalls.slice(0, options.slowest)]);
   const figures = Object.entries({ p50, p99, max }).map(
     ([name, length]) => `${name} ${formatLength(axis, length)}`,
   );

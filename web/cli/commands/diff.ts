@@ -1,7 +1,10 @@
 // `sightline diff`: what changed from capture A to capture B, or between two ranges of time in one capture.
 // With `--fail-above`, the command is a check for CI, and also gives a verdict: whether a total, such as the
 // number of instructions, has grown by more than that percentage. program.ts turns the verdict into the exit
-// status. A `Selected` is an open capture with a filter.
+// status.
+//
+// A side is one of the two things compared: A is the earlier and B the later. A `Selected` is an open capture
+// with a filter, and a `CommandContext` is a `Selected` that also has the command's output.
 
 import {
   type Comparison,
@@ -23,54 +26,65 @@ import { type CommandContext, withSession } from "../session.ts";
 import { writeNotes, writeReport } from "../tables.ts";
 
 export interface DiffOptions extends CommonOptions {
+  /** What a row stands for, such as a function. */
   by: ComparisonKey;
+  /** The most rows to write, or 0 for all. */
   limit?: number;
+  /** Scales A's counts to B's total, so that shares are compared and not amounts. */
   normalize?: boolean;
+  /** The percentage by which a total may grow. */
   failAbove?: number;
+  /** These replace `time` for one side. */
   timeA?: TimeFilter;
   timeB?: TimeFilter;
+  /** These add to `symbols`, the paths of binaries, for one capture. */
   symbolsA?: string[];
   symbolsB?: string[];
 }
 
-const MAX_DOUBTS = 5;
+const MAX_PRINTED_DOUBTS = 5;
 
 /**
  * A doubt says that a capture lacks data, such as dropped samples, which could hide a regression or make a
- * false one appear. `limit` is the percentage of `--fail-above`.
+ * false one appear.
  */
-function printVerdict({ regressions, doubts }: GateVerdict, limit?: number): void {
+function printVerdict({ regressions, doubts }: GateVerdict, maxPercent: number): void {
   for (const [what, change] of regressions) {
     console.error(
-      `sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${limit}%.`,
+      `sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${maxPercent}%.`,
     );
   }
   if (doubts.length === 0) return;
   console.error(
-    `sightline: cannot tell whether there is a regression above ${limit}%, because a capture is incomplete.`,
+    `sightline: cannot tell whether there is a regression above ${maxPercent}%, because a capture is incomplete.`,
   );
-  for (const { message, fix } of doubts.slice(0, MAX_DOUBTS)) {
+  for (const { message, fix } of doubts.slice(0, MAX_PRINTED_DOUBTS)) {
     console.error(`  ${printable(message)}\n    ${printable(fix)}`);
   }
+  const unprinted = doubts.length - MAX_PRINTED_DOUBTS;
+  if (unprinted > 0) console.error(`  ... and ${unprinted} more.`);
 }
 
-async function judge(before: Selected, after: Selected, options: DiffOptions): Promise<GateVerdict> {
-  if (options.failAbove !== undefined) return judgeRegression(before, after, options.failAbove, options);
-  return { comparison: await compareRuns(before, after, options), regressions: [], doubts: [] };
+async function judge(sideA: Selected, sideB: Selected, options: DiffOptions): Promise<GateVerdict> {
+  if (options.failAbove !== undefined) return judgeRegression(sideA, sideB, options.failAbove, options);
+  return { comparison: await compareRuns(sideA, sideB, options), regressions: [], doubts: [] };
 }
 
 async function writeComparison(
   context: CommandContext,
   comparison: Comparison,
-  limit?: number,
+  maxRows?: number,
 ): Promise<void> {
   if (context.format === "table")
     await context.write(`${namedTotals(comparison).map(describeTotal).join("\n")}\n\n`);
-  await writeReport(context, changeReport(comparison), limit);
+  await writeReport(context, changeReport(comparison), maxRows);
   await writeNotes(context, comparison.notes);
 }
 
-/** Without `--fail-above`, the verdict has neither regressions nor doubts. */
+/**
+ * Without `pathB`, both sides are the capture at `pathA`, and `timeA` and `timeB` tell them apart. Without
+ * `--fail-above`, the verdict has neither regressions nor doubts.
+ */
 export async function diff(
   platform: Platform,
   pathA: string,
@@ -80,18 +94,28 @@ export async function diff(
   const { time, symbols = [], symbolsA = [], symbolsB = [] } = options;
   const optionsA = { ...options, time: options.timeA ?? time, symbols: [...symbols, ...symbolsA] };
   const optionsB = { ...options, time: options.timeB ?? time, symbols: [...symbols, ...symbolsB] };
-  const inputs = [pathA, pathB ?? pathA, ...symbolsA, ...symbolsB];
-  const verdict = await withSession(platform, inputs, options, async (session) => {
-    const before = await session.open(pathA, optionsA);
-    // With one capture, both sides share it and differ only in their filters.
-    const after =
-      pathB === undefined
-        ? { ...before, filter: await filterFromOptions(before.capture, optionsB, before.control) }
-        : await session.open(pathB, optionsB);
-    const judged = await judge(before, after, options);
-    if (judged.comparison) await writeComparison(after, judged.comparison, options.limit);
+  const allSymbols = [...symbols, ...symbolsA, ...symbolsB];
+  // The session keeps `-o` from overwriting the captures and the binaries, so it is told of all of them.
+  const capturePaths = [pathA, pathB ?? pathA];
+  const sessionOptions = { ...options, symbols: allSymbols };
+
+  const verdict = await withSession(platform, capturePaths, sessionOptions, async (session) => {
+    let sideA: CommandContext;
+    let sideB: CommandContext;
+    if (pathB === undefined) {
+      // The one capture is opened once, with the binaries of both sides, which differ only in their filters.
+      sideA = await session.open(pathA, { ...optionsA, symbols: allSymbols });
+      sideB = { ...sideA, filter: await filterFromOptions(sideA.capture, optionsB, sideA.control) };
+    } else {
+      sideA = await session.open(pathA, optionsA);
+      sideB = await session.open(pathB, optionsB);
+    }
+    const judged = await judge(sideA, sideB, options);
+    // There is no comparison if a capture lacks so much that nothing can be compared. The doubts say why.
+    // Both sides write to the same output, so either can serve as the context.
+    if (judged.comparison) await writeComparison(sideB, judged.comparison, options.limit);
     return judged;
   });
-  printVerdict(verdict, options.failAbove);
+  if (options.failAbove !== undefined) printVerdict(verdict, options.failAbove);
   return verdict;
 }

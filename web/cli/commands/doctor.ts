@@ -19,8 +19,11 @@ import {
 import { PMU_FOLDER, readSystemInfo, type FileTree } from "../../perf/advice/sysfs.ts";
 
 export interface DoctorOptions {
+  /** The folder to read as /sys. */
   sysfs: string;
+  /** What the user wants to learn, such as `memory`. Without it, each goal gets a command. */
   goal?: Goal;
+  /** These three choose what the commands record: one thread, the whole system, and the kernel too. */
   perThread?: boolean;
   allCpus?: boolean;
   kernel?: boolean;
@@ -29,6 +32,7 @@ export interface DoctorOptions {
 
 const TITLES = { spe: "SPE", coresight: "CoreSight", permissions: "Permissions" };
 const STATUS_WIDTH = 8;
+/** No file of sysfs that matters is larger, and `--sysfs` can name any folder. */
 const MAX_FILE_BYTES = 1 << 20;
 
 /** Gives access to the files under a folder. Whatever cannot be read counts as absent. */
@@ -48,6 +52,7 @@ function treeAt(root: string): FileTree {
  */
 function treesAt(folder: string): [sys: FileTree, proc: FileTree] {
   const sys = treeAt(folder).list("sys") ? join(folder, "sys") : folder;
+  // A machine without any PMU lacks that folder, but its sysfs still has `devices`.
   if (!treeAt(sys).list(PMU_FOLDER) && !treeAt(sys).list("devices")) {
     throw new InputError(
       `${folder} is not a sysfs tree: it has no ${PMU_FOLDER}.`,
@@ -68,6 +73,7 @@ function section(checks: Check[], subject: Check["subject"], verdict: string): s
   return lines.length ? [TITLES[subject] + verdict, ...lines, ""] : [];
 }
 
+/** `workload` is the program to be recorded, with its arguments. */
 export function doctor(
   workload: string[],
   { sysfs, goal, perThread, allCpus, kernel, format }: DoctorOptions,
@@ -77,8 +83,7 @@ export function doctor(
   let scope: RecordingRequest["scope"] = "program";
   if (allCpus) scope = "system";
   if (perThread) scope = "thread";
-  // A goal is what the user wants to learn, such as `memory`. The goals that this machine cannot record have
-  // no command, and are dropped.
+  // The goals that this machine cannot record have no command, and are dropped.
   const requests = (goal ? [goal] : GOAL_NAMES)
     .map((each): RecordingRequest => ({ goal: each, scope, kernel, workload }))
     .filter((request) => recordCommandFor(request, abilities));

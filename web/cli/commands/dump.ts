@@ -12,7 +12,9 @@ interface DumpOptions {
   /** `from` and `until` are offsets in the file. */
   from?: number;
   until?: number;
+  /** The kinds of packet or record to list, such as "overflow" or "MMAP2". */
   kind?: string[];
+  /** The most rows to write. */
   count?: number;
 }
 
@@ -23,6 +25,7 @@ export function dump(
   context: CommandContext,
   { from, until, kind, count = Infinity }: DumpOptions,
 ): Promise<void> {
+  // Only these five filters can be applied to packets, without decoding them.
   const { cpus, pids, tids, times, addresses, ...otherFilters } = context.filter;
   if (Object.values(otherFilters).some((value) => value !== undefined)) {
     throw new InputError(

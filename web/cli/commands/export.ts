@@ -13,6 +13,7 @@ import { withSession } from "../session.ts";
 
 export type ExportCommandOptions = Omit<CommonOptions, "format"> & ExportOptions & { format: ExportFormat };
 
+/** `given.format` is the other tool's format, such as "pprof". */
 export async function exportCaptures(
   platform: Platform,
   paths: string[],

@@ -30,6 +30,7 @@ import type { CommandContext } from "../session.ts";
 /** A fact without a value is left out. */
 type Fact = [name: string, value: string | undefined];
 
+/** In TSV and CSV, each fact is a row with these two columns. */
 const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({
   key,
   title: key,
@@ -70,7 +71,7 @@ function topologyFacts({ cpus, setups }: Topology): Fact[] {
   ];
 }
 
-/** `extent` is how much of the capture the problem affects, and `command` records a capture without it. */
+/** `extent` is how much of the capture the problem affects, and `command` records without the problem. */
 function findingFacts({ id, severity, message, fix, command, extent, offset }: Finding): Fact[] {
   const atOffset = offset === undefined ? "" : `, at ${formatOffset(offset)}`;
   return [
@@ -108,6 +109,7 @@ async function examine({ capture, filter, control }: CommandContext): Promise<Ex
     health,
     count: summary.count + (summary.speculative ?? 0),
     cpus: summary.cpus.filter(({ cpu }) => cpu >= 0),
+    // The status "none" is for memory that no file can supply, such as an anonymous mapping.
     binaries: [...health.binaries.values()].filter(({ status }) => status !== "none"),
     timeSpan: hasTimes ? summary.span : undefined,
   };
@@ -117,6 +119,7 @@ function asJson(
   { capture, bundle }: CommandContext,
   { summary, health, count, cpus, binaries, timeSpan }: Examined,
 ): object {
+  // `form` says how perf wrote the file, such as to a pipe, and `trace` is the kind of hardware trace.
   const { name, size, form, trace, traceBytes, decodable, machine, records } = capture.info;
   const { unit, threads, speculative = 0 } = summary;
   const { account, topology } = health;
@@ -177,10 +180,12 @@ function asFacts(
   const { account, topology } = health;
   // Samples name their CPU only if perf was asked to record it.
   const onCpus = cpus.length ? ` on ${plural(cpus.length, "CPU")}` : "";
-  // Each row says what became of some of the trace's bytes, such as that they were decoded.
+  // Each row says what became of some of the trace's bytes, and `fate` puts that into words. Of the rows with
+  // no bytes, only "decoded" is shown, because it matters that nothing was decoded.
   const byteRows = account && traceBytes ? byteStatusReport(account).rows : [];
   return [
     ["File", `${name} (${formatBytes(size)})`],
+    // A bundle's note is its sender's message. The label "Note" is taken by the lesser findings.
     ["Comment", bundle?.note],
     ["Trace", trace ? `${traceName ?? trace}, ${formatBytes(traceBytes)}` : "none"],
     [

@@ -13,6 +13,7 @@ import { writeLines, writeTable } from "../tables.ts";
 export const DEFAULT_INSTRUCTIONS = 40;
 const INSTRUCTIONS_PER_BATCH = 8192;
 
+/** Lists the busiest thread that passes the filters, from the position `from` on. */
 export async function instructions(
   context: CommandContext,
   { from, count = DEFAULT_INSTRUCTIONS }: { from?: number; count?: number },

@@ -76,6 +76,7 @@ async function offerCapture(
 ): Promise<{ offer: Offer; fragment: string }> {
   const found = await findInput(platform, path, options);
   const opened = await openCapture(platform, found, options);
+  // `sampled` is the perf event to show, which the page's URL keeps apart from the filter.
   const { sampled, ...filter } = await filterFromOptions(opened.capture, options, {}).catch(
     (error: unknown) => {
       opened.capture.close();
@@ -85,7 +86,8 @@ async function offerCapture(
   // The binaries are looked for while the browser starts. If that fails, so does the page's request for them.
   const files = offeredFiles(found.capture, opened, options);
   files.catch(() => {});
-  // The server hands the files only to a request with this secret, which the page finds in its URL.
+  // The server hands the files only to a request with this secret. The page finds it in its URL, under
+  // `source`, which says where the capture comes from and has nothing to do with source code.
   const token = randomBytes(16).toString("hex");
   return {
     offer: { token, files },
@@ -93,7 +95,7 @@ async function offerCapture(
   };
 }
 
-/** `siteFolder` holds the built page, and `path` names the capture. */
+/** `siteFolder` holds the built page, and `path` names the capture. `--no-browser` clears `browser`. */
 export async function open(
   platform: Platform,
   siteFolder: string,

@@ -50,6 +50,7 @@ const LOCK_POLL_MS = 20;
 function publishedIn(folder: string, siteFolder: string): PublishedBundle[] {
   const index = join(folder, PUBLISHED_INDEX_PATH);
   if (!existsSync(index)) {
+    // The index's own folder is no clash, because it is made before the index is written.
     const clash = readdirSync(siteFolder).find(
       (name) => name !== dirname(PUBLISHED_INDEX_PATH) && existsSync(join(folder, name)),
     );
@@ -152,6 +153,7 @@ function addBundle(
       console.error(
         `  Like its capture, it is not readable by everyone. A web server may need \`chmod a+r ${shellQuote(target)}\`.`,
       );
+    // A path could reveal the machine or its user, and standard input has none.
     const title = options.anonymous || path === "-" ? name : titleOf(path, name, context);
     return { file, title, trace: traceName, size: statSync(target).size, note: note || undefined };
   });
@@ -173,6 +175,7 @@ export async function publish(
       await writeIndex(folder, publishedIn(folder, siteFolder));
       cpSync(siteFolder, folder, {
         recursive: true,
+        // The built page has an index too, which must not replace the one just written.
         filter: (from) => from !== join(siteFolder, PUBLISHED_INDEX_PATH),
       });
     });

@@ -13,12 +13,18 @@ import type { CommandContext } from "../session.ts";
 import { maxRowsFor, withEstimates, writeNotes, writeReport } from "../tables.ts";
 
 interface ReportOptions {
+  /** What a row stands for, such as a function or a cache line. */
   by: ReportKey;
+  /** The most rows to write, or 0 for all. */
   limit?: number;
+  /** The bytes of a cache line and of a page. Commander leaves an option with choices as text. */
   lineSize: string;
   pageSize: string;
+  /** Multiplies counts of SPE samples by the sampling interval. */
   estimate?: boolean;
+  /** Adds each traced function's calls, and its totals with its callees. */
   inclusive?: boolean;
+  /** What those calls are measured in: time, cycles or instructions. */
   axis?: Axis;
   /** `--no-insights` makes it false. */
   insights: boolean;

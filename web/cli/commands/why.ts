@@ -32,9 +32,9 @@ async function callToExplain(
 ): Promise<Call> {
   if (name !== undefined) {
     const { slowest } = await capture.query(QUERIES.durationHistogram, filter, { name, axis }, control);
-    // The slowest call whose beginning and end are both in the trace is preferred. Failing that, the choice
-    // is the slowest call of which the trace shows at least one instruction. A position counts the
-    // instructions that the thread has run.
+    // `unseen` marks a call whose beginning or end is not in the trace, and the slowest call without it is
+    // preferred. Failing that, the choice is the slowest call of which the trace shows at least one
+    // instruction. A position counts the instructions that the thread has run.
     const call =
       slowest.find(({ unseen }) => !unseen) ??
       slowest.find(({ endPosition, position }) => endPosition > position);
@@ -69,6 +69,7 @@ function divergenceLines({ divergence, decidingDivergence }: Explanation): strin
   return lines;
 }
 
+/** `subject` is the name that `--function` gave, if any. */
 export async function why(
   context: CommandContext,
   { subject, axis }: { subject?: string; axis?: Axis },
@@ -88,6 +89,7 @@ export async function why(
   const { columns, rows } = indentedDifferenceReport(explanation);
   const longerOf = ({ slow, typical }: (typeof rows)[number]): number =>
     Math.max(slow.length, typical.length);
+  // The first row is the function itself, and the others are its callees.
   const [root] = rows;
   const shownRows = rows.filter((row) => row.isBlamed || longerOf(row) >= MIN_SHOWN_SHARE * longerOf(root));
   await writeLines(context, [describeVerdict(explanation), ""]);
