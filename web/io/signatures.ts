@@ -5,8 +5,7 @@ export const Signature = {
   BZIP2: "BZh",
   ELF: "\x7fELF",
   GZIP: "\x1f\x8b",
-  /** The full signature of xz has a zero byte after these. */
-  XZ: "\xfd7zXZ",
+  XZ: "\xfd7zXZ\x00",
   /** A zip begins with the local header of its first member. */
   ZIP: "PK\x03\x04",
   ZSTD: "\x28\xb5\x2f\xfd",

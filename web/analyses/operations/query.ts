@@ -1,7 +1,7 @@
 // Counts SPE samples by the traits of their operation (such as load, branch or SVE) and by the events that
 // the operation caused (such as a TLB walk or a mispredict), for `report --by operation` and `report --by
-// event`. Each group also gets its total `latency` and its `execution` latency, the cycles from issue to
-// completion.
+// event`. Each row also has two sums of cycles over its samples: `latency` counts from dispatch to completion
+// (what SPE calls total latency), and `execution` from issue to completion.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -35,6 +35,7 @@ export interface Operations extends Totals {
 type SampleGroup = AggregateRows["kinds"];
 
 const CACHE_OR_TLB_EVENT = /^(l1|l2|llc|tlb)-/;
+/** The remaining events that only a load or a store can have. */
 const OTHER_ACCESS_EVENTS = ["remote", "misaligned", "modified", "recently-fetched", "snooped"];
 
 /**
@@ -47,6 +48,7 @@ function operationsThatCanHave(event: EventName): { among: string; traits: Trait
   if (CACHE_OR_TLB_EVENT.test(event) || OTHER_ACCESS_EVENTS.includes(event)) {
     return { among: "loads and stores", traits: ["load", "store"] };
   }
+  // Every operation has one of these four traits.
   return { among: "all", traits: ["other", "load", "store", "branch"] };
 }
 
@@ -66,6 +68,8 @@ function eventRow(name: EventName, groups: SampleGroup[]): EventRow {
   const { among, traits } = operationsThatCanHave(name);
   const eventMask = 1n << BigInt(EVENTS[name]);
   const hasEvent = (group: SampleGroup): boolean => (group.events & eventMask) !== 0n;
+  // A core can report the event for other operations than expected. Those count too, so that the event's
+  // percentage cannot exceed 100.
   const canHaveEvent = (group: SampleGroup): boolean =>
     hasEvent(group) || traits.some((trait) => hasTrait(group.traits, trait));
   return {

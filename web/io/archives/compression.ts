@@ -1,6 +1,6 @@
 // Recognizes compressed data and decompresses it as a stream, for opening archives and compressed captures.
 // gzip and deflate go to the DecompressionStream of the browser or of Node. bzip2, xz and zstd go to the
-// core, which is Sightline's C++ compiled to WebAssembly. Damaged data throws a RangeError.
+// core, which is Sightline's C++ compiled to WebAssembly.
 
 import { InputError } from "../../base/input-error.ts";
 import { createInflater } from "../../core/inflater.ts";
@@ -17,7 +17,7 @@ const CHUNK_BYTES = 1 << 20;
 export function compressionOf(start: Uint8Array): Compression | undefined {
   if (startsWith(start, Signature.BZIP2)) return "bzip2";
   if (startsWith(start, Signature.ZSTD)) return "zstd";
-  if (startsWith(start, `${Signature.XZ}\0`)) return "xz";
+  if (startsWith(start, Signature.XZ)) return "xz";
   if (startsWith(start, Signature.GZIP)) return "gzip";
   return undefined;
 }
@@ -38,17 +38,26 @@ async function* inflateOnPlatform(
     },
   });
   const reader = compressed.pipeThrough(new DecompressionStream(format)).getReader();
-  while (true) {
-    const { value } = await reader.read().catch((error: unknown) => {
-      // An InputError is a failure to read the source. Any other error is the decompressor's.
-      throw error instanceof InputError ? error : new RangeError("the stream is damaged");
-    });
-    if (!value) return;
-    yield value;
+  try {
+    while (true) {
+      const { value } = await reader.read().catch((error: unknown) => {
+        // An InputError is a failure to read the source. Any other error is the decompressor's.
+        throw error instanceof InputError ? error : new RangeError("the stream is damaged");
+      });
+      if (!value) return;
+      yield value;
+    }
+  } finally {
+    // The caller may have stopped early. Cancelling a stream that has failed only repeats its error.
+    await reader.cancel().catch(() => {});
   }
 }
 
-/** Yields the decompressed bytes of `source`. */
+/**
+ * Yields the decompressed bytes of `source`. Damaged data throws a RangeError, and so does gzip or deflate
+ * that is cut short. The other formats end without an error if they are cut short, so the caller learns of
+ * that only from what is missing in the output.
+ */
 export async function* inflate(
   core: Core,
   source: ByteSource,

@@ -14,11 +14,14 @@ export const REQUESTED_ROWS = MAX_ROWS + 1;
 /** Cuts a report of `REQUESTED_ROWS` rows back to the limit, and adds a note that says so. */
 export function truncateReport<Row>(report: Report<Row>): Report<Row> {
   if (report.rows.length <= MAX_ROWS) return report;
-  const note = `These are the first ${formatCount(MAX_ROWS)} rows. \`sightline report\` writes them all.`;
+  const note = `These are the first ${formatCount(MAX_ROWS)} rows, and only these are searched and sorted. \`sightline report\` writes them all.`;
   return { ...report, rows: report.rows.slice(0, MAX_ROWS), notes: [...(report.notes ?? []), note] };
 }
 
-/** Returns the rows in which a text, an ID or an address matches `search`, in the order of `sort`. */
+/**
+ * Returns the rows in which a text, an ID or an address matches `search`, in the order of `sort`. If the
+ * report has been truncated, the rows that were cut off are neither searched nor sorted in.
+ */
 export function searchAndSortRows<Row>({ columns, rows }: Report<Row>, search?: string, sort?: Sort): Row[] {
   const matches = searchMatcher(search);
   const searchedColumns = columns.filter(({ kind }) => kind === "text" || kind === "id" || kind === "hex");

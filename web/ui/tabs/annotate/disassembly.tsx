@@ -135,6 +135,7 @@ function InstructionRow(props: RowProps): JSX.Element {
 }
 
 interface Props {
+  /** There must be at least one. */
   instructions: AnnotatedInstruction[];
   /** The columns to the left of the address. The first is coloured by the instruction's weight. */
   countColumns: Column<AnnotatedInstruction>[];
@@ -162,7 +163,8 @@ export function Disassembly({ instructions, countColumns, selectedRow, onSelect 
     [instructions, rowsByAddress, firstRow, drawn.length],
   );
   const selectedLine = SOURCE.value(instructions[selectedRow]);
-  // A snapshot is a link that holds what a tab showed. This offers the table to such links.
+  // The Share dialog can make a link that holds the tab's tables, so that it opens without the capture. This
+  // registers our table for that. If the link cannot hold all rows, it keeps those with the highest weights.
   useSnapshotPart<AnnotatedInstruction>(() => ({
     title: `Instructions of ${instructions[0].function}`,
     columns: [...countColumns, ADDRESS, ASM, SOURCE],

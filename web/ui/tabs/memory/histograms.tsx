@@ -12,6 +12,7 @@ import { Card } from "../../components/text.tsx";
 
 /** An octave is a doubling of the latency. Bar number n begins at 2^(n / BARS_PER_OCTAVE) cycles. */
 const BARS_PER_OCTAVE = 4;
+/** A bar with any loads has at least this percentage of the tallest bar's height, so that it can be seen. */
 const MIN_BAR_PERCENT = 4;
 
 const barOfLatency = (cycles: number): number => Math.floor(BARS_PER_OCTAVE * Math.log2(Math.max(1, cycles)));
@@ -46,6 +47,10 @@ function LevelHistogram({
   );
 }
 
+/**
+ * `levels` must not be empty, and each level must have a load. The tab leaves the card out if no load was
+ * sampled.
+ */
 export function Histograms({ levels }: { levels: LevelRow[] }): JSX.Element {
   // The axis covers whole octaves, from the fastest load of any level to the slowest.
   const usedBars = levels.flatMap(({ histograms }) => [...histograms.execution.keys()].map(barOfLatency));
@@ -67,6 +72,7 @@ export function Histograms({ levels }: { levels: LevelRow[] }): JSX.Element {
           />
         ))}
         <div>
+          {/* This fills the column of the levels' names, so that the labels lie under the bars. */}
           <span />
           <div class="axis-labels muted">
             {Array.from({ length: octaveCount }, (_, n) => (
