@@ -80,11 +80,12 @@ target_compile_definitions(lzma
           HAVE_CHECK_CRC32 HAVE_CHECK_CRC64 HAVE_CHECK_SHA256
   PUBLIC LZMA_API_STATIC)
 
-# Capstone: the disassembler, for AArch64 only.
+# Capstone: the disassembler, for AArch64, Arm and Thumb.
 find_source(CAPSTONE)
-file(GLOB capstone_sources ${CAPSTONE_SOURCE}/*.c ${CAPSTONE_SOURCE}/arch/AArch64/*.c)
+file(GLOB capstone_sources
+  ${CAPSTONE_SOURCE}/*.c ${CAPSTONE_SOURCE}/arch/AArch64/*.c ${CAPSTONE_SOURCE}/arch/ARM/*.c)
 add_third_party(capstone INCLUDE ${CAPSTONE_SOURCE}/include SOURCES ${capstone_sources})
-target_compile_definitions(capstone PRIVATE CAPSTONE_HAS_ARM64 CAPSTONE_USE_SYS_DYN_MEM)
+target_compile_definitions(capstone PRIVATE CAPSTONE_HAS_ARM64 CAPSTONE_HAS_ARM CAPSTONE_USE_SYS_DYN_MEM)
 
 # libdwarf: source lines and types. config.h and the HAVE_ macros stand for what its own build would detect.
 find_source(LIBDWARF)

@@ -50,8 +50,7 @@ auto identify(const SparseFile& file) {
                   property<"debugLink">(section_extent(elf, ".gnu_debuglink")),
                   property<"debugData">(section_extent(elf, ".gnu_debugdata")),
                   property<"compressed">(compressed_streams(elf)), property<"hasCode">(elf.has_code()),
-                  property<"hasSymtab">(elf.has_section(SHT_SYMTAB)), property<"hasDwarf">(elf.has_dwarf()),
-                  property<"isAarch64">(elf.machine() == EM_AARCH64));
+                  property<"hasSymtab">(elf.has_section(SHT_SYMTAB)), property<"hasDwarf">(elf.has_dwarf()));
   });
 }
 

@@ -85,8 +85,12 @@ void SegmentReplay::block(const BlockVisit& block, uint64_t slice_position) {
 void SegmentReplay::look_for_instruction(const BlockVisit& block, uint64_t block_position,
                                          uint64_t bytes_into_block) {
   if (bytes_into_block >= block.size) return;
-  // This divides by the average size of the block's instructions, which is exact unless it is Thumb code.
-  const uint64_t position = block_position + bytes_into_block * block.instructions / block.size;
+  const std::vector<uint32_t>& starts = block.instruction_starts;
+  const uint64_t instructions_before =
+      starts.empty()
+          ? bytes_into_block * block.instructions / block.size
+          : static_cast<uint64_t>(std::ranges::upper_bound(starts, bytes_into_block) - starts.begin() - 1);
+  const uint64_t position = block_position + instructions_before;
   if (!request_.window.contains(position)) return;
   const Interval found = output_.found.value_or(Interval{position, position + 1});
   output_.found = {std::min(found.from, position), std::max(found.until, position + 1)};
@@ -314,11 +318,10 @@ void SegmentReplay::drop_stack() {
   const uint64_t first = position_ - block_position_;
   if (first >= block_.instructions) return;
   const uint64_t until = std::min<uint64_t>(end_position - block_position_, block_.instructions);
-  // Only Thumb code has instructions of two sizes. They are taken to be spread evenly, on halfword
-  // boundaries.
   const auto offset_in_block = [&](uint64_t instruction) {
-    constexpr uint64_t kHalfwordBytes = 2;
-    return instruction * block_.size / block_.instructions / kHalfwordBytes * kHalfwordBytes;
+    const std::vector<uint32_t>& starts = block_.instruction_starts;
+    return starts.empty() ? instruction * block_.size / block_.instructions
+                          : starts[static_cast<size_t>(instruction)];
   };
   output_.path.push_back({.position = static_cast<double>(position_),
                           .instructions = static_cast<uint32_t>(until - first),

@@ -22,6 +22,9 @@ struct BlockVisit {
   uint32_t instructions = 0;
   /// Its length in bytes.
   uint32_t size = 0;
+  /// The distance in bytes from the block's start to each instruction and to the block's end. It is empty if
+  /// all instructions have the same size, as they do except in Thumb code.
+  std::vector<uint32_t> instruction_starts;
 };
 
 /// The time of an instruction is known only once the next timestamp has been decoded. So the class works in

@@ -28,32 +28,6 @@ bool names_code(const ElfSymbol& symbol) {
          symbol.visibility != STV_INTERNAL;
 }
 
-/// Returns the symbols of code in `.symtab` and then those in `.dynsym`. For each kind of table, the symbols
-/// of the debug file come before those of the binary.
-std::vector<ElfSymbol> read_code_symbols(const Elf& binary, const Elf* debug) {
-  // All tables are fetched before any is parsed, because each NeedBytes starts the work over.
-  std::vector<std::pair<const Elf*, const ElfSection*>> tables;
-  for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
-    for (const Elf* file : {debug, &binary}) {
-      if (file == nullptr) continue;
-      const auto table = std::ranges::find(file->sections(), type, &ElfSection::type);
-      if (table == file->sections().end()) continue;
-      file->require_symbols(*table);
-      tables.emplace_back(file, &*table);
-    }
-  }
-
-  std::vector<ElfSymbol> symbols;
-  for (const auto& [file, table] : tables) {
-    const auto& sections = file->sections();
-    for (const ElfSymbol& symbol : file->symbols(*table)) {
-      const bool is_in_code = symbol.section < sections.size() && sections[symbol.section].executable;
-      if (is_in_code && names_code(symbol)) symbols.push_back(symbol);
-    }
-  }
-  return symbols;
-}
-
 /// Of several symbols at one address (aliases), perf shows the one with the lowest rank. The tuple's elements
 /// are compared in order, and false is lower than true.
 auto alias_rank(const ElfSymbol& symbol) {
@@ -92,7 +66,9 @@ uint64_t end_of_code_section(const Elf& elf, uint64_t address) {
 }
 
 std::vector<CodeSymbol> find_named_functions(const Elf& binary, const Elf* debug) {
-  const std::vector<ElfSymbol> symbols = without_aliases(read_code_symbols(binary, debug));
+  std::vector<ElfSymbol> symbols = read_symbols_in_code(binary, debug);
+  std::erase_if(symbols, [](const ElfSymbol& symbol) { return !names_code(symbol); });
+  symbols = without_aliases(symbols);
   std::vector<CodeSymbol> functions;
   uint64_t covered_until = 0;
   for (size_t index = 0; index < symbols.size(); ++index) {
@@ -199,6 +175,30 @@ void add_unnamed_functions(const std::vector<uint64_t>& starts, std::vector<Code
 }
 
 }  // namespace
+
+std::vector<ElfSymbol> read_symbols_in_code(const Elf& binary, const Elf* debug) {
+  // All tables are fetched before any is parsed, because each NeedBytes starts the work over.
+  std::vector<std::pair<const Elf*, const ElfSection*>> tables;
+  for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+    for (const Elf* file : {debug, &binary}) {
+      if (file == nullptr) continue;
+      const auto table = std::ranges::find(file->sections(), type, &ElfSection::type);
+      if (table == file->sections().end()) continue;
+      file->require_symbols(*table);
+      tables.emplace_back(file, &*table);
+    }
+  }
+
+  std::vector<ElfSymbol> symbols;
+  for (const auto& [file, table] : tables) {
+    const auto& sections = file->sections();
+    for (const ElfSymbol& symbol : file->symbols(*table)) {
+      const bool is_in_code = symbol.section < sections.size() && sections[symbol.section].executable;
+      if (is_in_code) symbols.push_back(symbol);
+    }
+  }
+  return symbols;
+}
 
 std::vector<CodeSymbol> find_code_symbols(const Elf& binary, const Elf* debug) {
   // Each part of a file that has not been fetched yet starts this function over, so the costly step comes

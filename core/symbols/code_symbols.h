@@ -19,6 +19,10 @@ struct CodeSymbol {
   bool is_stub;
 };
 
+/// Returns the symbols that lie in executable sections: those in `.symtab`, and then those in `.dynsym`. For
+/// each kind of table, the symbols of the debug file come before those of the binary.
+std::vector<ElfSymbol> read_symbols_in_code(const Elf& binary, const Elf* debug);
+
 /// Returns the functions in the order of their addresses, with one name for each. `debug` is a separate file
 /// with more symbols, or null. Files are fetched in parts, and this throws NeedBytes if a part of either file
 /// has not been fetched yet.

@@ -97,7 +97,8 @@ std::vector<ElfSymbol> read_symbols(ByteView table, ByteView names, uint16_t mac
                      .visibility = static_cast<uint8_t>(ELF64_ST_VISIBILITY(entry.st_other)),
                      .section = entry.st_shndx};
     constexpr uint64_t kThumbBit = 1;
-    if (machine == EM_ARM && symbol.is_function()) symbol.address &= ~kThumbBit;
+    symbol.is_thumb = machine == EM_ARM && symbol.is_function() && (symbol.address & kThumbBit) != 0;
+    if (symbol.is_thumb) symbol.address -= kThumbBit;
     return symbol;
   });
 }

@@ -52,6 +52,8 @@ struct ElfSymbol {
   uint8_t visibility;  ///< STV_*
   /// The index of the section that defines the symbol, or SHN_*.
   uint16_t section;
+  /// Whether this is a function of 32-bit Arm in the Thumb instruction set.
+  bool is_thumb = false;
 
   bool is_function() const { return type == STT_FUNC || type == STT_GNU_IFUNC; }
 };

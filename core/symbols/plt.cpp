@@ -142,6 +142,7 @@ std::vector<PltStub> find_plt_stubs(const Elf& elf) {
       // A stub reaches to the end of its section, unless another stub follows and cuts it short.
       PltStub stub = target->second;
       stub.address = section.address + offset - (got_load->has_prefix ? 4 : 0);
+      stub.has_prefix = got_load->has_prefix;
       stub.end = section.address + section.size;
       if (!stubs.empty() && stubs.back().address < stub.address) {
         stubs.back().end = std::min(stubs.back().end, stub.address);

@@ -17,6 +17,8 @@ struct PltStub {
   /// For a local indirect function, the address of its resolver, the function that picks an implementation at
   /// load time.
   uint64_t resolver;
+  /// Whether the first four bytes are a landing pad (BTI, ENDBR64) or a switch from Thumb to Arm.
+  bool has_prefix = false;
 };
 
 /// This knows the stubs of AArch64, 32-bit Arm and x86-64. Files are fetched in parts, and this throws

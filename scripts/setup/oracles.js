@@ -23,6 +23,7 @@ export function ensurePerf() {
 export function ensureOracles() {
   const tools = ensureTools([
     "aarch64-linux-gnu-g++",
+    "arm-linux-gnueabihf-objdump",
     "bzip2",
     "clang",
     "duckdb",

@@ -62,8 +62,8 @@ const SOURCES = {
     folder: "capstone-5.0.7",
     debianPath: "c/capstone/capstone_5.0.7.orig.tar.gz",
     upstreamUrl: "https://github.com/capstone-engine/capstone/archive/refs/tags/5.0.7.tar.gz",
-    hashedFiles: /^(arch\/AArch64\/|include\/capstone\/)?[^/]*\.(c|h|inc)$/,
-    sha256: "f7b668433153ed293971ca29a9946bd6e9aa327d4ac56da80af9a9b641490c22",
+    hashedFiles: /^(arch\/(AArch64|ARM)\/|include\/capstone\/)?[^/]*\.(c|h|inc)$/,
+    sha256: "71fa7f061e5bbc6cf7a8209eafa18609a15bb96f2cee40d107bb2652c50cbd29",
   },
   LIBDWARF: {
     folder: "libdwarf-0.11.1",

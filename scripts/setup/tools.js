@@ -33,6 +33,7 @@ const CLANG_TIDY = 22;
 const TOOLS = {
   "aarch64-linux-gnu-g++": { apt: ["g++-aarch64-linux-gnu"] },
   actionlint: { conda: ["actionlint"] },
+  "arm-linux-gnueabihf-objdump": { apt: ["binutils-arm-linux-gnueabihf"] },
   bzip2: { apt: ["bzip2"], conda: ["bzip2"] },
   "c++": { apt: ["g++"] },
   ccache: { apt: ["ccache"], conda: ["ccache"] },

@@ -1,8 +1,10 @@
 // A libFuzzer target that reads its input as an ELF file with DWARF, and asks for source lines, inlined calls
-// and the fields of variables. It also disassembles one word of the input. The results are not checked: the
-// sanitizers look for crashes and undefined behaviour.
+// and the fields of variables. It also disassembles a few bytes of the input. The results are not checked:
+// the sanitizers look for crashes and undefined behaviour.
 
+#include "core/arch/aarch32_splitter.h"
 #include "core/arch/disassembler.h"
+#include "core/symbols/code_kinds.h"
 #include "core/symbols/data_symbols.h"
 #include "core/symbols/dwarf/source_map.h"
 #include "core/symbols/dwarf/variables.h"
@@ -17,12 +19,21 @@ namespace {
 /// Only this many functions and variables are looked up, to keep each run short.
 constexpr size_t kMaxLookups = 64;
 
-void disassemble_middle_word(ByteView input) {
+void disassemble_middle(ByteView input) {
   constexpr uint64_t kAddress = 0x1000;
+  constexpr size_t kMaxBytes = 32;
   static const Disassembler kDisassembler;
   if (input.size() < sizeof(uint32_t)) return;
   const size_t middle = (input.size() - sizeof(uint32_t)) / 2;
-  kDisassembler.disassemble(load<uint32_t>(&input[middle]), kAddress);
+  kDisassembler.disassemble({.opcode = load<uint32_t>(&input[middle])}, kAddress);
+
+  const ByteView code = input.subspan(middle, std::min(kMaxBytes, input.size() - middle));
+  for (const CodeKind kind : {CodeKind::kArm, CodeKind::kThumb}) {
+    for (const Instruction& instruction : split_aarch32({code, middle, kind, /*may_contain_data=*/true})) {
+      kDisassembler.disassemble(instruction, kAddress);
+      describe_branch(instruction, kAddress);
+    }
+  }
 }
 
 void look_up_lines(const Elf& elf, const std::vector<dwarf::Die>& units) {
@@ -48,11 +59,12 @@ void look_up_fields(const Elf& elf, const std::vector<dwarf::Die>& units) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const ByteView input(data, size);
-  disassemble_middle_word(input);
+  disassemble_middle(input);
 
   const SparseFile file = file_of(input);
   const auto elf = Elf::parse(file);
   if (!elf) return 0;
+  find_code_kinds(*elf, /*debug=*/nullptr);
   dwarf::File debug_info(*elf);
   const std::vector<dwarf::Die> units = debug_info.units();
   look_up_lines(*elf, units);

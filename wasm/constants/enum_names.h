@@ -9,6 +9,7 @@
 #include "core/aggregates/sample_sums.h"
 #include "core/aggregates/trace_locations.h"
 #include "core/arch/a64.h"
+#include "core/arch/instruction.h"
 #include "core/base/packet_list.h"
 #include "core/sources/spe/traits.h"
 #include "core/stacks/call_rows.h"
@@ -128,6 +129,18 @@ constexpr const char* name_of(BlockExit exit) {
     case kNone: return "none";
     // A block that stands for missing code never reaches TypeScript.
     case kMissing: break;
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(CodeKind kind) {
+  using enum CodeKind;
+  switch (kind) {
+    case kA64: return "A64";
+    case kArm: return "ARM";
+    case kThumb: return "THUMB";
+    case kData: return "DATA";
+    case kUnknown: return "UNKNOWN";
   }
   return nullptr;
 }

@@ -66,6 +66,8 @@ void write_constants() {
   write_enum<Pause>("PAUSES");
   write_enum<LocationRequest::Sought>("SOUGHT");
   write_names("TRAITS", [](unsigned index) { return trait_name(1U << index); });
+  write_values<CodeKind>("CodeKind");
+  write_number("OUTSIDE_IT_BLOCK", kOutsideItBlock);
   write_values<Sum>("SumIndex");
   write_values<SpeField>("SpeField");
   write_values<spe_event::Bit>("EVENTS");

@@ -1,12 +1,10 @@
-// Binds the disassembler and the reader of DWARF debug information. They belong to the second WebAssembly
-// module, `inspector`, which is large and so is loaded only when a user first looks at code. web/symbols
-// calls them.
+// Binds the reader of DWARF debug information. It belongs to the second WebAssembly module, `inspector`,
+// which is large and so is loaded only when a user first looks at code. web/symbols calls it.
 //
 // `object(property<"name">(value), ...)` builds a JavaScript object, and `to_js` converts any other value.
 // `read_elf` parses a file that JavaScript supplies in parts, and can answer with a range of bytes that it
 // needs first.
 
-#include "core/arch/disassembler.h"
 #include "core/symbols/dwarf/source_map.h"
 #include "core/symbols/dwarf/variables.h"
 #include "wasm/elf_input.h"
@@ -43,16 +41,16 @@ class DebugInfo {
     return to_js(frames);
   }
 
-  /// Returns the innermost source line of each of `instructions` consecutive A64 instructions. The line is
-  /// zero if it is unknown. Each element of `file` is an index into `names`, the distinct paths.
-  auto lines_at(uint64_t address, size_t instructions) {
-    constexpr uint64_t kInstructionBytes = 4;
+  /// Returns the innermost source line at each of the `distances` in bytes from `address`. The line is zero
+  /// if it is unknown. Each element of `file` is an index into `names`, the distinct paths.
+  auto lines_at(uint64_t address, const Input<std::vector<uint32_t>>& distances_input) {
+    const std::vector<uint32_t> distances = distances_input.read();
     std::vector<const std::string*> distinct_files;
     std::vector<std::string> names;
-    std::vector<uint32_t> files(instructions);
-    std::vector<uint32_t> lines(instructions);
-    for (size_t index = 0; index < instructions; ++index) {
-      const auto [file, line] = sources_.line_at(address + kInstructionBytes * index);
+    std::vector<uint32_t> files(distances.size());
+    std::vector<uint32_t> lines(distances.size());
+    for (size_t index = 0; index < distances.size(); ++index) {
+      const auto [file, line] = sources_.line_at(address + distances[index]);
       if (file == nullptr) continue;
       files[index] = static_cast<uint32_t>(std::ranges::find(distinct_files, file) - distinct_files.begin());
       lines[index] = line;
@@ -94,13 +92,6 @@ auto read_debug_info(const SparseFile& file) {
   });
 }
 
-auto disassemble(uint32_t opcode, uint64_t address) {
-  static const Disassembler kDisassembler;
-  const Disassembly instruction = kDisassembler.disassemble(opcode, address);
-  return object(property<"text">(instruction.text), property<"exit">(instruction.exit),
-                property<"conditional">(instruction.conditional), property<"target">(instruction.target));
-}
-
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(inspector) {
@@ -109,13 +100,11 @@ EMSCRIPTEN_BINDINGS(inspector) {
       .smart_ptr<std::shared_ptr<DebugInfo>>("DebugInfoPointer")
       .function("problem", &DebugInfo::problem)
       .function("framesAt(address)", &DebugInfo::frames_at)
-      .function("linesAt(address, instructions)", &DebugInfo::lines_at)
+      .function("linesAt(address, distances)", &DebugInfo::lines_at)
       .function("files", &DebugInfo::files)
       .function("checksumOf(path)", &DebugInfo::checksum_of)
       .function("fieldAt(address, offset)", &DebugInfo::field_at);
   emscripten::function("readDebugInfo(file)", &read_debug_info);
-  emscripten::function("isConditional(opcode)", &is_conditional_branch);
-  emscripten::function("disassemble(opcode, address)", &disassemble);
 }
 
 }  // namespace sightline::wasm

@@ -18,6 +18,10 @@ export { AXES, EVENTS, EXITS, FIRST_PAUSE, GAP_KINDS, MEMORY_LEVELS, OPERATIONS,
 export {
   /** The unit in which a decoder asks for the machine code of a binary. */
   CODE_PAGE_BYTES,
+  /** What some bytes of code are: an instruction set, data, or unknown. */
+  CodeKind,
+  /** The `itCondition` of an instruction that Thumb's IT (If-Then) instruction does not govern. */
+  OUTSIDE_IT_BLOCK,
   /** A time that is later than any other. */
   FOREVER,
   /** As the number of bytes before the first whole SPE record, this value tells the decoder to guess. */

@@ -11,6 +11,12 @@ export type Inspector = MainModule;
 /** One frame of an instruction's inline stack: the instruction's own source line, or an inlined call site. */
 export type SourceFrame = ReturnType<DebugInfo["framesAt"]>[number];
 
+/** Which ranges of a binary for 32-bit Arm are Arm code, Thumb code and data: the C++ struct `CodeKinds`. */
+export type CodeKinds = Extract<ReturnType<Inspector["readCodeKinds"]>, { bounds: unknown }>;
+
+/** A table of consecutive instructions, with an array for each field of the C++ struct `Instruction`. */
+export type InstructionTable = ReturnType<Inspector["splitAarch32"]>;
+
 /**
  * A table of trace packets, with an array for each field of the C++ struct `PacketRow`. Two fields differ.
  * `bytes` is one flat array with the first `SHOWN_BYTES` (see enums.ts) bytes of each packet, padded if the

@@ -9,13 +9,22 @@
 
 import { compare, getOrAdd } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
-import { type Exit, EXITS } from "../core/enums.ts";
+import { CodeKind, type Exit, EXITS } from "../core/enums.ts";
 import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "../core/inspector.ts";
 import { normalizeWindowsOrPosixPath } from "../io/folders.ts";
 import type { Platform } from "../io/platform.ts";
-import { runParser } from "./elf-files.ts";
+import { type ElfFile, runParser } from "./elf-files.ts";
+import { Machine } from "./elf-format.ts";
 import type { Variable } from "./image-symbols.ts";
-import { INSTRUCTION_BYTES, OpcodeReader } from "./opcode-reader.ts";
+import {
+  A64Finder,
+  Aarch32Finder,
+  type EncodedInstruction,
+  type InstructionFinder,
+  offsetsFromSizes,
+} from "./instruction-finders.ts";
+import { OpcodeReader } from "./opcode-reader.ts";
+import { ARCHITECTURE_NAMES } from "./refusals.ts";
 import type { FunctionName, Symbols } from "./symbols.ts";
 
 /** An instruction, as the user is shown it. */
@@ -24,7 +33,7 @@ export interface InstructionInfo {
   binary: string;
   /** The link-time address, or the file offset if the binary is missing. */
   address: bigint;
-  /** The disassembly. It is absent if the binary is missing or is not for AArch64. */
+  /** The disassembly. It is absent if the binary is missing, or the code is not known to be A64, Arm or Thumb. */
   asm?: string;
   /** The kind of branch, if the instruction is one. */
   branchKind?: Exit;
@@ -48,9 +57,10 @@ interface Site {
 
 /**
  * What the analysis of code coverage needs to know about a range of code. All arrays but `files` have one
- * item for each instruction. Without DWARF, only `conditional` is present.
+ * item for each instruction. Without DWARF, only `offsets` and `conditional` are present.
  */
 interface CodeScan {
+  offsets: number[];
   /** Whether each instruction is a conditional branch. */
   conditional: boolean[];
   files?: string[];
@@ -60,17 +70,21 @@ interface CodeScan {
 }
 
 interface OpenBinary {
-  /** This is undefined if the binary is missing or is not for AArch64. */
-  disassembler?: { opcodes: OpcodeReader; inspector: Inspector };
+  /** This is undefined if the binary is missing. */
+  opcodes?: OpcodeReader;
+  /** This is undefined if the binary is missing or is for an architecture that is not disassembled. */
+  disassembler?: { finder: InstructionFinder; inspector: Inspector };
   dwarf?: DebugInfo;
-  /** Sentences for the user that say why there is no disassembly or no DWARF. */
-  problem?: string;
+  /** Sentences for the user that say why the binary or its DWARF is missing. */
+  linesProblem?: string;
+  /** Sentences for the user that say why a binary that was found has code without disassembly. */
+  disassemblyProblem?: string;
   /** The path of each source file as the DWARF spells it, by its normalized path. It is filled on demand. */
   dwarfPaths?: Map<string, string>;
 }
 
-/** Bits 31 to 25 of the A64 encoding group "Unconditional branch (register)", which has BR, BLR and RET. */
-const BRANCH_TO_REGISTER = { shift: 25, value: 0b1101011 };
+/** No instruction of A64, Arm or Thumb is longer. */
+export const MAX_INSTRUCTION_BYTES = 4n;
 /** The last operand of a direct branch, as Capstone prints it. */
 const BRANCH_OPERAND = /#(0x[\da-f]+|\d+)$/;
 /** The name and number of the error, with which libdwarf's messages begin. */
@@ -84,6 +98,24 @@ const withoutDotComponents = (path: string): string => path.replace(/\/(\.\/)+/g
 function sourceFramesAt({ dwarf }: OpenBinary, address: bigint): SourceFrame[] {
   const frames = dwarf?.framesAt(address) ?? [];
   return frames.map((frame) => ({ ...frame, file: withoutDotComponents(frame.file) }));
+}
+
+/** Returns the instructions and data that lie wholly between two file offsets. */
+async function findCode(
+  { disassembler }: OpenBinary,
+  from: bigint,
+  until: bigint,
+): Promise<EncodedInstruction[]> {
+  return (await disassembler?.finder.find(Number(from), Number(until))) ?? [];
+}
+
+function whyNotDisassembled(name: string, { machine }: ElfFile): string {
+  if (machine === Machine.ARM) {
+    return `${name} has code of which no symbol says whether it is Arm or Thumb, so that code is not disassembled. Add the unstripped binary or its debug file.`;
+  }
+  const architecture = ARCHITECTURE_NAMES[machine];
+  const subject = architecture ? `${name} is ${architecture} code` : `${name} is not for Arm`;
+  return `${subject}, and Sightline disassembles only AArch64, Arm and Thumb.`;
 }
 
 /** Returns a label such as `<main+0x10>`, which objdump puts after the target of a branch. */
@@ -127,16 +159,26 @@ export class CodeReader {
     const { disassembler } = binary;
     const owner = this.symbols.nameOf(this.symbols.functionAt(image, offset));
     const address = this.symbols.addressOf(image, offset);
-    const opcode = await disassembler?.opcodes.opcodeAt(Number(offset));
-    const frames = sourceFramesAt(binary, address);
+    const nearby = await findCode(binary, offset, offset + MAX_INSTRUCTION_BYTES);
+    const encoded = nearby.find((candidate) => candidate.offset === Number(offset));
+    // The line table also covers the data between instructions, but such data comes from no line.
+    const frames = encoded?.kind === CodeKind.DATA ? [] : sourceFramesAt(binary, address);
     const info: InstructionInfo = { function: owner.name, binary: owner.binary, address, frames };
-    if (!disassembler || opcode === undefined) return info;
+    if (!disassembler || !encoded) return info;
 
-    const { text, conditional, target, exit } = disassembler.inspector.disassemble(opcode, address);
+    const { opcode, size, kind, itCondition } = encoded;
+    const { text, conditional, target, exit } = disassembler.inspector.disassemble(
+      opcode,
+      size,
+      kind,
+      itCondition,
+      address,
+    );
     // `exit` is an index into EXITS. It says how the instruction ends a basic block, if it ends one.
     const branchKind = EXITS[exit] === "none" ? undefined : EXITS[exit];
     const isDirectBranch = branchKind === "jump" || branchKind === "call";
-    if (!isDirectBranch) return { ...info, asm: text, branchKind };
+    // In 32-bit code, a return or another indirect branch can be conditional.
+    if (!isDirectBranch) return { ...info, asm: text, branchKind, ...(conditional && { conditional }) };
 
     const destination = this.functionAtAddress(image, target);
     const label = destination ? ` ${targetLabel(destination, target)}` : "";
@@ -164,38 +206,68 @@ export class CodeReader {
     return sourceFramesAt(await this.open(image), this.symbols.addressOf(image, offset));
   }
 
-  /** Finds the conditional branches and the source lines of the code between two file offsets. */
+  /**
+   * Returns the file offsets of the instructions between two file offsets, and of the data among them. Code
+   * that is not disassembled is left out, because where its instructions begin is not known.
+   */
+  async instructionOffsets(image: number, from: bigint, until: bigint): Promise<bigint[]> {
+    const instructions = await findCode(await this.open(image), from, until);
+    return instructions.map(({ offset }) => BigInt(offset));
+  }
+
+  /**
+   * Returns the distance in bytes from `from` to each instruction before `until`. The caller must know that
+   * Thumb instructions begin at `from`, as a trace does. So this needs no symbols.
+   */
+  async thumbInstructionStarts(image: number, from: bigint, until: bigint): Promise<Uint32Array> {
+    const { opcodes } = await this.open(image);
+    const bytes = (await opcodes?.read(Number(from), Number(until))) ?? new Uint8Array();
+    const inspector = await this.getInspector();
+    const { size } = inspector.splitAarch32(bytes, Number(from), CodeKind.THUMB, /* mayContainData= */ false);
+    return offsetsFromSizes(0, size);
+  }
+
+  /**
+   * Returns the `frames` at each place between two file offsets where the source line changes. These are all
+   * the lines of that code, and they are found without knowing its instructions.
+   */
+  async sourceFramesInRange(image: number, from: bigint, until: bigint): Promise<SourceFrame[][]> {
+    const binary = await this.open(image);
+    if (!binary.dwarf) return [];
+    const address = this.symbols.addressOf(image, from);
+    const everyByte = Array.from({ length: Number(until - from) }, (_, distance) => distance);
+    const { file, line } = binary.dwarf.linesAt(address, everyByte);
+    const changes = everyByte.filter((n) => line[n] && (line[n] !== line[n - 1] || file[n] !== file[n - 1]));
+    return changes.map((distance) => sourceFramesAt(binary, address + BigInt(distance)));
+  }
+
+  /** Finds the instructions between two file offsets, their source lines, and the conditional branches. */
   async scanRange(image: number, from: bigint, until: bigint): Promise<CodeScan> {
     const binary = await this.open(image);
     const { disassembler } = binary;
-    const conditional: boolean[] = [];
-    for (let offset = Number(from); offset + INSTRUCTION_BYTES <= until; offset += INSTRUCTION_BYTES) {
-      const opcode = await disassembler?.opcodes.opcodeAt(offset);
-      if (!disassembler || opcode === undefined) break;
-      conditional.push(disassembler.inspector.isConditional(opcode));
-    }
-    const lines = binary.dwarf?.linesAt(this.symbols.addressOf(image, from), conditional.length);
+    if (!disassembler) return { offsets: [], conditional: [] };
+    const instructions = (await findCode(binary, from, until)).filter(({ kind }) => kind !== CodeKind.DATA);
+    const offsets = instructions.map(({ offset }) => offset);
+    const distances = offsets.map((offset) => offset - Number(from));
+    const lines = binary.dwarf?.linesAt(this.symbols.addressOf(image, from), distances);
     return {
-      conditional,
+      offsets,
+      conditional: instructions.map(({ opcode, kind, itCondition }) =>
+        disassembler.inspector.isConditional(opcode, kind, itCondition),
+      ),
       files: lines?.names.map(withoutDotComponents),
       file: lines?.file,
       line: lines?.line,
     };
   }
 
-  /** Whether the code between two file offsets has a jump through a register, as a `switch` may. */
+  /** Whether the code between two file offsets has a jump through a register or a table, as a `switch` may. */
   async hasIndirectJump(image: number, from: bigint, until: bigint): Promise<boolean> {
-    const { disassembler } = await this.open(image);
-    if (!disassembler) return false;
-    for (let offset = Number(from); offset + INSTRUCTION_BYTES <= until; offset += INSTRUCTION_BYTES) {
-      const opcode = await disassembler.opcodes.opcodeAt(offset);
-      // Only a branch to a register is disassembled, to tell a jump from a call or a return.
-      if (opcode === undefined || opcode >>> BRANCH_TO_REGISTER.shift !== BRANCH_TO_REGISTER.value) continue;
-      if (EXITS[disassembler.inspector.disassemble(opcode, /* address */ 0n).exit] === "indirect jump") {
-        return true;
-      }
-    }
-    return false;
+    const binary = await this.open(image);
+    const instructions = await findCode(binary, from, until);
+    return instructions.some(({ opcode, kind }) =>
+      binary.disassembler?.inspector.isIndirectJump(opcode, kind),
+    );
   }
 
   /** Returns the normalized paths of the source files that a binary was built from. */
@@ -223,13 +295,18 @@ export class CodeReader {
     return checksums.filter((checksum) => checksum !== "");
   }
 
+  /** Says why some or all code of a binary that was found is not disassembled. Returns undefined if all is. */
+  async disassemblyProblemOf(image: number): Promise<string | undefined> {
+    return (await this.open(image)).disassemblyProblem;
+  }
+
   /**
-   * Says why a binary has no disassembly or no source lines. Returns undefined if nothing is wrong. Damage in
-   * the DWARF is noticed only once the damaged part has been read.
+   * Says why a binary has no source lines, which can be that the binary itself is missing. Returns undefined if
+   * nothing is wrong. Damage in the DWARF is noticed only once the damaged part has been read.
    */
-  async problemOf(image: number): Promise<string | undefined> {
-    const { problem, dwarf } = await this.open(image);
-    if (problem) return problem;
+  async linesProblemOf(image: number): Promise<string | undefined> {
+    const { linesProblem, dwarf } = await this.open(image);
+    if (linesProblem) return linesProblem;
     const damage = dwarf?.problem().replace(LIBDWARF_ERROR_CODE, "").slice(0, MAX_DWARF_ERROR_LENGTH);
     if (!damage) return undefined;
     const name = this.symbols.binaryName(image);
@@ -281,20 +358,18 @@ export class CodeReader {
 
   private async load(image: number): Promise<OpenBinary> {
     const name = this.symbols.binaryName(image);
-    const { binary, dwarf: dwarfFile } = await this.symbols.binaryAndDwarfOf(image);
+    const { binary, debug, dwarf: dwarfFile } = await this.symbols.binaryAndDwarfOf(image);
     if (!binary?.hasCode) {
       return {
-        problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
+        linesProblem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
       };
     }
 
     const inspector = await this.getInspector();
-    const opened: OpenBinary = {};
-    if (binary.isAarch64) {
-      opened.disassembler = { opcodes: new OpcodeReader(this.platform.open(binary.file)), inspector };
-    } else {
-      opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
-    }
+    const opcodes = new OpcodeReader(this.platform.open(binary.file));
+    const finder = await this.createFinder(opcodes, binary, debug);
+    const opened: OpenBinary = { opcodes, disassembler: finder && { finder, inspector } };
+    if (!finder?.knowsAllCode) opened.disassemblyProblem = whyNotDisassembled(name, binary);
 
     const dwarf =
       dwarfFile &&
@@ -302,8 +377,25 @@ export class CodeReader {
     if (dwarf) {
       opened.dwarf = dwarf;
     } else {
-      opened.problem ??= `${name} has no DWARF, so there are no source lines. Build it with \`-g\`, or add its debug file.`;
+      opened.linesProblem = `${name} has no DWARF, so there are no source lines. Build it with \`-g\`, or add its debug file.`;
     }
     return opened;
+  }
+
+  /** Returns undefined for a binary whose code is not disassembled. */
+  private async createFinder(
+    opcodes: OpcodeReader,
+    binary: ElfFile,
+    debug: ElfFile | undefined,
+  ): Promise<InstructionFinder | undefined> {
+    if (binary.machine === Machine.AARCH64) return new A64Finder(opcodes);
+    // In an ELF file that we made, such as from kallsyms, the symbols do not tell Arm from Thumb.
+    if (binary.machine !== Machine.ARM || binary.isMade) return undefined;
+    const inspector = await this.getInspector();
+    const files = debug ? [binary.file, debug.file] : [binary.file];
+    const kinds = await runParser(this.platform, inspector, files, ([sparseBinary, sparseDebug]) =>
+      inspector.readCodeKinds(sparseBinary, sparseDebug ?? null),
+    );
+    return kinds ? new Aarch32Finder(opcodes, inspector, kinds) : undefined;
   }
 }

@@ -22,7 +22,7 @@ export interface RefusedFile {
   file?: FileRef;
 }
 
-const ARCHITECTURE_NAMES: Record<number, string | undefined> = {
+export const ARCHITECTURE_NAMES: Record<number, string | undefined> = {
   [Machine.I386]: "x86",
   [Machine.MIPS]: "MIPS",
   [Machine.PPC64]: "PowerPC",

@@ -192,12 +192,12 @@ export class Symbols {
     return { status: this.statusOf(image, match), offers: binaryContents(match, hasDwarf) };
   }
 
-  /** Returns an image's binary, and the file that has its DWARF. */
-  async binaryAndDwarfOf(image: number): Promise<{ binary?: ElfFile; dwarf?: FileRef }> {
+  /** Returns an image's binary, the separate file with its symbols, and the file that has its DWARF. */
+  async binaryAndDwarfOf(image: number): Promise<{ binary?: ElfFile; debug?: ElfFile; dwarf?: FileRef }> {
     await this.describe(image);
     const match = this.matches.get(image) ?? {};
-    const { binary } = match;
-    return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], match)) };
+    const { binary, debug } = match;
+    return { binary, debug, dwarf: binary && (await this.finder.findDwarf(this.images[image], match)) };
   }
 
   /**

@@ -59,6 +59,8 @@ struct Block {
   bool ends_in_atom() const { return exit < BlockExit::kNone; }
   bool is_call() const { return exit == BlockExit::kCall || exit == BlockExit::kIndirectCall; }
   bool is_indirect() const { return exit >= BlockExit::kIndirectJump && exit <= BlockExit::kReturn; }
+  /// Whether the block is Thumb code with instructions of both two and four bytes.
+  bool has_mixed_sizes() const { return size != 4 * instructions && size != 2 * instructions; }
 
   /// Returns where an edge leads, as an offset in `region`. The offset can lie outside the region, and has no
   /// meaning for a taken indirect branch.

@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "core/aggregates/aggregates.h"
@@ -39,9 +40,9 @@ class BlockAggregator {
   /// true.
   void add_target(ImageId image, uint64_t offset) {
     const BlockRow source = empty_row(*pending_branch_);
+    const uint64_t last_instruction =
+        source.offset + BlockGraph::bytes_in(*pending_branch_, std::max(source.instructions, 1U) - 1);
     pending_branch_ = nullptr;
-    // The last instruction is taken to have the block's average size, which is exact except in Thumb code.
-    const uint64_t last_instruction = source.offset + source.size - source.size / source.instructions;
     aggregates_.targets.add({source.image, image, last_instruction, offset, /*count=*/1});
   }
 

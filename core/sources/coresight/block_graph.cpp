@@ -9,7 +9,10 @@
 
 #include "core/sources/coresight/block_graph.h"
 
+#include <algorithm>
 #include <limits>
+
+#include "core/arch/instruction.h"
 
 namespace sightline {
 namespace {
@@ -133,6 +136,7 @@ Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uin
                                             .exit = ending.exit,
                                             .target = target_at(region, offset),
                                             .region = &region});
+  if (block.has_mixed_sizes()) region.instruction_starts[&block] = find_thumb_instructions(block);
   const FunctionBounds& functions = region.image->functions;
   const uint64_t start = region.file_offset + offset;
   block.spans_functions = !functions.empty() && functions.end_of(functions.index_at(start)) < start + size;
@@ -150,6 +154,33 @@ Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uin
     if (taken && block.is_call()) block.edge_flags[taken] |= Block::kPushesReturn;
   }
   return block;
+}
+
+/// Returns the block's entry for `Region::instruction_starts`.
+std::vector<uint32_t> BlockGraph::find_thumb_instructions(const Block& block) {
+  std::vector<uint32_t> starts;
+  uint32_t start = 0;
+  for (uint32_t index = 0; index < block.instructions; ++index) {
+    // A range that crosses into another mapping has only an estimate of each part's instructions.
+    starts.push_back(std::min(start, block.size));
+    std::array<uint8_t, sizeof(uint16_t)> first_halfword{};
+    read(*block.region, uint64_t{block.offset} + start, first_halfword);
+    start += thumb_instruction_size(load<uint16_t>(first_halfword.data()));
+  }
+  starts.push_back(block.size);
+  return starts;
+}
+
+uint32_t BlockGraph::bytes_in(const Block& block, uint32_t instructions) {
+  if (block.has_mixed_sizes()) return block.region->instruction_starts.at(&block)[instructions];
+  return instructions == 0 ? 0 : block.size / block.instructions * instructions;
+}
+
+uint32_t BlockGraph::instructions_in(const Block& block, uint64_t bytes) {
+  if (!block.has_mixed_sizes()) return static_cast<uint32_t>(bytes * block.instructions / block.size);
+  const std::vector<uint32_t>& starts = block.region->instruction_starts.at(&block);
+  const auto ends = std::span(starts).subspan(1);
+  return static_cast<uint32_t>(std::ranges::upper_bound(ends, bytes) - ends.begin());
 }
 
 /// Links an edge: stores a pointer to the successor, so that the decoder need not look the successor up

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <deque>
+#include <unordered_map>
 
 #include "core/base/flat_map.h"
 #include "core/sources/coresight/etm_output.h"
@@ -39,6 +40,9 @@ struct Region {
   std::vector<std::unique_ptr<Page>> pages;
   /// The table in which `BlockGraph::block_for_range` looks blocks up, by offset and size.
   FlatMap<Block*> by_range;
+  /// For each block with instructions of mixed sizes, the distance in bytes from the block's start to each of
+  /// its instructions and to its end.
+  std::unordered_map<const Block*, std::vector<uint32_t>> instruction_starts;
   /// An empty block that stands for all code of the mapping that the file lacks.
   Block missing;
 };
@@ -105,20 +109,22 @@ class BlockGraph {
   /// Returns the function at `offset`, as call stacks show it.
   static Target target_at(const Region& region, uint64_t offset);
 
+  /// Returns the size in bytes of the block's first `instructions` instructions.
+  static uint32_t bytes_in(const Block& block, uint32_t instructions);
+  /// Returns the number of instructions in the block's first `bytes` bytes.
+  static uint32_t instructions_in(const Block& block, uint64_t bytes);
+
   /// Calls `visit` with each FunctionPart of the block, in order. The block's image must have functions.
   template <class Visit>
   static void for_each_function(const Block& block, Visit visit) {
     const FunctionBounds& functions = block.region->image->functions;
     const uint64_t start = block.region->file_offset + block.offset;
-    const auto instructions_in = [&](uint64_t bytes) {
-      return static_cast<uint32_t>(bytes * block.instructions / block.size);
-    };
     uint64_t done = 0;
     for (uint32_t index = functions.index_at(start); done < block.size; ++index) {
       const uint64_t until = std::min<uint64_t>(functions.end_of(index) - start, block.size);
-      const uint32_t instructions_before = instructions_in(done);
+      const uint32_t instructions_before = instructions_in(block, done);
       visit(FunctionPart{functions[index], done, instructions_before,
-                         instructions_in(until) - instructions_before});
+                         instructions_in(block, until) - instructions_before});
       done = until;
     }
   }
@@ -140,6 +146,7 @@ class BlockGraph {
   Region& open_region(const Mapping& mapping);
   Block& decode_block(Region& region, uint32_t offset);
   Block& add_block(Region& region, uint32_t offset, uint32_t size, uint32_t instructions, Ending ending);
+  std::vector<uint32_t> find_thumb_instructions(const Block& block);
 
   Images& images_;
   bool waits_are_branches_;

@@ -241,8 +241,9 @@ void Flow::inspect_block(const Block& block, uint64_t address) {
 void Flow::send_block_to_follower(const Block& block, uint64_t address) {
   if (block.instructions == 0) return;
   const uint64_t file_offset = block.region->file_offset + block.offset;
-  follower_.block({address, file_offset, block.region->image_id, block.instructions, block.size},
-                  slice_.position());
+  BlockVisit visit{address, file_offset, block.region->image_id, block.instructions, block.size};
+  if (block.has_mixed_sizes()) visit.instruction_starts = block.region->instruction_starts.at(&block);
+  follower_.block(visit, slice_.position());
 }
 
 /// Moves the top of the call stack through each function that the block has run into without a branch.

@@ -3,12 +3,20 @@
 
 import { expect, test } from "vitest";
 import { concat, u32, u8 } from "../../../tools/simulator/bytes.ts";
-import { formatFrames } from "../../../tools/simulator/etm/frames.ts";
 import { PacketWriter } from "../../../tools/simulator/etm/packets.ts";
 import { TRACERS } from "../../../tools/simulator/etm/system.ts";
-import { PerfData } from "../../../tools/simulator/perf/perf-data.ts";
-import { AuxtraceType, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
+import {
+  aarch32Capture,
+  branchTo,
+  CONTEXT_ID,
+  FOUR_BYTE_CONTEXT,
+  legacy,
+  PTM_METADATA,
+  ptmTrace,
+  SYNC,
+  TRACE_ON,
+} from "../support/aarch32-trace.ts";
 import { allPackets, callsOf, countsByFunction, findingIds, open, rangeRows } from "../support/engine.ts";
 import { PID } from "../support/perf-samples.ts";
 import { mapOf } from "../support/reports.ts";
@@ -35,21 +43,17 @@ const TRUTH = mapOf({
   "shapes_perimeter@plt": 3,
 });
 
-const SYNC = u8(0, 0, 0, 0, 0, 0x80, 0x08);
-/** 32-bit Linux puts the PID above the number of the address space. */
-const CONTEXT_ID = u32((PID << 8) | 0x5a);
-const TRACE_ON = u8(0x21);
-const FOUR_BYTE_CONTEXT = 0xc000;
-
-function branchTo(address) {
-  const thumb = address & 1;
-  const value = address >> (thumb ? 1 : 2);
-  return u8(
-    0x81 | (value << 1),
-    ...[6, 13, 20].map((shift) => 0x80 | (value >> shift)),
-    (thumb ? 0x10 : 0x08) | (value >> 27),
-  );
-}
+/** The function as llvm-objdump disassembles it. */
+const THUMB_SUM = [
+  [0x248, "push {r3, r4, r5, lr}"],
+  [0x24a, "mov r5, r0"],
+  [0x24c, "blx 0x228 <arm_square>"],
+  [0x250, "mov r4, r0"],
+  [0x252, "mov r0, r5"],
+  [0x254, "bl 0x23c <thumb_square>"],
+  [0x258, "add r0, r4"],
+  [0x25a, "pop {r3, r4, r5, pc}"],
+];
 
 const etm3 = concat(
   SYNC,
@@ -61,16 +65,9 @@ const etm3 = concat(
     u8(0x80 | (instructions << 2)),
   ]),
 );
-/** A branch address stands for its atom too. */
-const ptm = concat(
-  SYNC,
-  u32(RUNS[0].address),
-  TRACE_ON,
-  CONTEXT_ID,
-  ...RUNS.flatMap(({ branches }, n) => [
-    Buffer.alloc(branches - 1, 0x84),
-    RUNS[n + 1] ? branchTo(RUNS[n + 1].address) : u8(0x84),
-  ]),
+const ptm = ptmTrace(
+  RUNS[0].address,
+  RUNS.flatMap(({ branches }, n) => [...Array(branches - 1).fill(true), RUNS[n + 1]?.address ?? true]),
 );
 const etm4 = new PacketWriter().sync().traceOn();
 RUNS.forEach(({ address, branches }, n) => {
@@ -81,30 +78,12 @@ RUNS.forEach(({ address, branches }, n) => {
   etm4.atoms("E".repeat(branches));
 });
 
-function captureOf(data, [magic, ...registers]) {
-  const frames = formatFrames([{ traceId: 0x10, data }]);
-  const file = new PerfData().auxtraceInfo(AuxtraceType.CS_ETM, [
-    1,
-    1,
-    0,
-    magic,
-    0,
-    registers.length,
-    ...registers,
-  ]);
-  file
-    .exec({ pid: PID, time: START_NS }, "shapes32")
-    .mmap({ pid: PID, time: START_NS }, { path: "/usr/bin/shapes32", start: BASE, length: 0x1000 });
-  // The buffer is another thread's, so only the context ID leads to the code.
-  const origin = { pid: 1, time: START_NS + 9000 };
-  return file.aux(origin, 0, frames.length).auxtrace(origin.time, file.queueOf(origin), 0, frames).toBuffer();
-}
-
-const legacy = (etmcr, etmidr) => [0x3030303030303030n, etmcr, 0x10, 0, etmidr];
+const captureOf = (data, metadata) =>
+  aarch32Capture(data, metadata, { path: "/usr/bin/shapes32", start: BASE, length: 0x1000 });
 
 test.each([
   ["ETMv3.5", etm3, legacy(FOUR_BYTE_CONTEXT, 0x410cf250)],
-  ["PTM 1.1", ptm, legacy(FOUR_BYTE_CONTEXT, 0x411cf312)],
+  ["PTM 1.1", ptm, PTM_METADATA],
   ["ETMv4.2", etm4.view(), [TRACERS.etm4.magic, 0x40, 0x10, ...TRACERS.etm4.registers]],
 ])("%s is followed through Arm and Thumb code", async (name, data, metadata) => {
   const capture = await open(captureOf(data, metadata), { pieceBytes: 16 });
@@ -113,6 +92,11 @@ test.each([
   expect(new Set((await rangeRows(capture)).map(({ tid }) => tid))).toEqual(new Set([PID]));
   expect(await callsOf(capture, "thumb_square")).toHaveLength(1);
   expect(await findingIds(capture)).toEqual(["no-timestamps"]);
+
+  const [{ instructions }] = await capture.query(QUERIES.annotate, {}, { name: "thumb_sum" });
+  expect(instructions.map(({ address, asm, count }) => [Number(address), asm, count])).toEqual(
+    THUMB_SUM.map((instruction) => [...instruction, 1]),
+  );
 
   const addresses = await allPackets(capture, { kinds: ["address"] });
   expect(addresses.map(({ address }) => Number(address))).toEqual(RUNS.map(({ address }) => address & ~1));

@@ -1,6 +1,7 @@
 // Annotates a function, as `perf annotate` does: it lists every instruction with its disassembly and its
 // counts, and the source lines that they come from. `sightline annotate` and the web page's Annotate tab show
-// the result.
+// the result. Of code that is not disassembled, such as x86-64, only the addresses with counts are listed,
+// beside all the function's source lines.
 //
 // A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
 // which `image` gives as a numeric ID. `has.exactCounts` is true for instruction trace, and false for
@@ -9,6 +10,8 @@
 import { compare, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
+import type { Interval } from "../../base/interval.ts";
+import type { SourceFrame } from "../../core/inspector.ts";
 import { sumOfSums } from "../../core/sums.ts";
 import {
   functionsNamed,
@@ -18,7 +21,6 @@ import {
 } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import { Configr } from "../../perf/trace-info.ts";
-import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
 import type { SourceFileProblem } from "../../symbols/source-files.ts";
 import {
   countSites,
@@ -60,28 +62,46 @@ export interface Annotation extends Totals {
 }
 
 /**
- * A function with more instructions is taken to be code without symbols to divide it. Then only the
- * instructions that ran or were sampled are listed.
+ * A function with more code is taken to be code without symbols to divide it. Then only the instructions that
+ * ran or were sampled are listed.
  */
-const MAX_LISTED_INSTRUCTIONS = 100_000n;
+const MAX_LISTED_BYTES = 400_000n;
 
-/** Returns the file offsets of the function's instructions, in ascending order. */
-function instructionOffsets({ symbols }: QueryContext, functionId: number, sites: Iterable<Site>): bigint[] {
+/** Returns the ranges of file offsets that are shown whole, with the code that has no counts. */
+function listedRanges({ symbols }: QueryContext, functionId: number): Interval[] {
+  const ranges = symbols.rangesOfFunction(functionId);
+  const codeBytes = ranges.reduce((bytes, { from, until }) => bytes + until - from, 0n);
+  return codeBytes <= MAX_LISTED_BYTES ? ranges : [];
+}
+
+/** Returns the file offsets of the function's known instructions, in ascending order. */
+async function instructionOffsets(
+  context: QueryContext,
+  functionId: number,
+  sites: Iterable<Site>,
+): Promise<bigint[]> {
+  const { code, symbols } = context;
   const { image } = symbols.nameOf(functionId);
   const offsets = new Set<bigint>();
   for (const site of sites) {
     if (site.image === image && symbols.functionAt(image, site.offset) === functionId)
       offsets.add(site.offset);
   }
-  const step = BigInt(INSTRUCTION_BYTES);
-  const ranges = symbols.rangesOfFunction(functionId);
-  const codeBytes = ranges.reduce((bytes, { from, until }) => bytes + until - from, 0n);
-  if (codeBytes <= step * MAX_LISTED_INSTRUCTIONS) {
-    for (const { from, until } of ranges) {
-      for (let offset = from; offset + step <= until; offset += step) offsets.add(offset);
-    }
+  for (const { from, until } of listedRanges(context, functionId)) {
+    for (const offset of await code.instructionOffsets(image, from, until)) offsets.add(offset);
   }
   return [...offsets].sort(compare);
+}
+
+/** Returns the `frames` of all the function's source lines, for code whose instructions are not known. */
+async function allSourceFrames(context: QueryContext, functionId: number): Promise<SourceFrame[][]> {
+  const { image } = context.symbols.nameOf(functionId);
+  const framesByRange = await Promise.all(
+    listedRanges(context, functionId).map(({ from, until }) =>
+      context.code.sourceFramesInRange(image, from, until),
+    ),
+  );
+  return framesByRange.flat();
 }
 
 /**
@@ -147,13 +167,20 @@ async function annotateFunction(
   const { code, symbols } = context;
   const { name, binary, image } = symbols.nameOf(functionId);
   const instructions: AnnotatedInstruction[] = [];
-  for (const offset of instructionOffsets(context, functionId, sites.values())) {
+  for (const offset of await instructionOffsets(context, functionId, sites.values())) {
     const site = sites.get(siteKey(image, offset));
     const instruction = await code.describeInstruction(image, offset);
     instructions.push({ ...instruction, ...measureSites(site ? [site] : []), taken: site?.taken });
   }
-  markBasicBlocks(instructions);
-  const sources = await readSourceExcerpts(context, instructions);
+  const isDisassembled = instructions.some(({ asm }) => asm);
+  if (isDisassembled) markBasicBlocks(instructions);
+  const otherLines = isDisassembled ? [] : await allSourceFrames(context, functionId);
+  const sources = await readSourceExcerpts(context, instructions, otherLines);
+  const disassemblyProblem = isDisassembled ? undefined : await code.disassemblyProblemOf(image);
+  const problems = [
+    disassemblyProblem && `${disassemblyProblem} Only the addresses that have counts are listed.`,
+    (await code.linesProblemOf(image)) ?? sourceProblem(context, binary, sources),
+  ];
   const coverage = has.exactCounts ? markCoverage(instructions, sources) : undefined;
   const { latency, execution } = sumOfSums(instructions);
   return {
@@ -164,7 +191,7 @@ async function annotateFunction(
     count: sum(instructions.map(({ count }) => count)),
     latency,
     execution,
-    problem: (await code.problemOf(image)) ?? sourceProblem(context, binary, sources),
+    problem: problems.filter(Boolean).join(" ") || undefined,
     cyclesNote: missingCyclesNote(context, instructions),
     coverage,
     instructions,

@@ -5,6 +5,7 @@
 // around it, innermost first.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
+import type { SourceFrame } from "../../core/inspector.ts";
 import { type QueryContext, weightOf } from "../../engine/index.ts";
 import type { InstructionRow, Site } from "../common/sites.ts";
 import { countOutcomesSeen, type CoverageCounts, OUTCOMES_PER_BRANCH } from "../coverage/query.ts";
@@ -48,7 +49,9 @@ const MAX_LINE_DISTANCE = 12;
  * Counts each instruction for its own line, and for the line of every inlined call around it. Returns the
  * counted lines by file.
  */
-function countLines(instructions: Instruction[]): Map<string, LinesByNumber> {
+function countLines(
+  instructions: Pick<Instruction, "frames" | "count" | "sums">[],
+): Map<string, LinesByNumber> {
   const files = new Map<string, LinesByNumber>();
   for (const instruction of instructions) {
     // The frames are reversed so that the function's own file becomes the first in `files`. A line that is
@@ -96,14 +99,16 @@ function fileExcerpts(file: string, text: string[] | undefined, counted: LinesBy
 
 /**
  * Returns the excerpts for these instructions, and sets each one's `source` to the text of its innermost
- * line.
+ * line. `otherLines` has the `frames` of further code, which has no counts.
  */
 export async function readSourceExcerpts(
   { sourceFiles }: QueryContext,
   instructions: (Instruction & { source?: string })[],
+  otherLines: SourceFrame[][],
 ): Promise<SourceExcerpt[]> {
   const excerpts: SourceExcerpt[] = [];
-  for (const [file, counted] of countLines(instructions)) {
+  const uncounted = otherLines.map((frames) => ({ frames, count: 0 }));
+  for (const [file, counted] of countLines([...uncounted, ...instructions])) {
     const text = await sourceFiles.readLines(file);
     for (const instruction of instructions) {
       const innermost = instruction.frames.at(0);

@@ -126,7 +126,8 @@ export async function branches(
     const { site, count, taken } = branch;
     const instruction = instructions[n];
     const kind = nameBranchKind(instruction, site);
-    const targets = kind === "return" ? [] : branch.targets;
+    const isReturn = kind === "return" || instruction.branchKind === "return";
+    const targets = isReturn ? [] : branch.targets;
     if (branchRows.length < limit) {
       const mispredicts = site.sums?.mispredicts;
       branchRows.push({

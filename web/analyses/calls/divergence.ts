@@ -10,7 +10,7 @@
 import { isPause } from "../../core/enums.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Call } from "../common/call.ts";
-import { INSTRUCTION_BYTES, type Step, type ThreadPath } from "./path.ts";
+import type { Step, ThreadPath } from "./path.ts";
 
 /** What the branch did in one of the two calls. */
 export interface BranchOutcome {
@@ -86,7 +86,7 @@ class CallCursor {
     const { previous, current } = this;
     const { path } = this.walked;
     const taken =
-      branch.conditional && previous ? current?.pc !== previous.pc + INSTRUCTION_BYTES : undefined;
+      branch.conditional && previous ? current?.pc !== previous.pc + BigInt(previous.size) : undefined;
     const to = current && (await path.describe(current));
     return { tid: path.tid, position: previous?.position ?? 0, to, taken };
   }

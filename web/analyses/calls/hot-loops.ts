@@ -7,21 +7,22 @@
 // index into EXITS, `runs` is how often the block ran, and its `offset` in the binary's file and its `size`
 // are in bytes.
 
-import { compare, earlier, getOrAdd, later, sum } from "../../base/collections.ts";
+import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import { plural } from "../../base/format.ts";
 import { EXITS } from "../../core/enums.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import type { QueryContext } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
+import { instructionsBefore, lastInstructionOffset, readLayouts } from "../common/block-layout.ts";
 import type { Insight } from "../common/insight.ts";
-import { INSTRUCTION_BYTES } from "./path.ts";
 
 type Block = AggregateRows["blocks"];
 
 interface Jump {
   image: number;
-  /** The file offset just after the jump. */
+  /** The file offsets of the jump, and just after it. */
+  offset: bigint;
   end: bigint;
   /** How often the jump was taken. */
   taken: number;
@@ -32,6 +33,8 @@ interface LoopBody {
   image: number;
   start: bigint;
   end: bigint;
+  /** The number of instructions in the range. */
+  instructions: number;
 }
 
 /** What ran inside a loop's body, in the whole selected trace. */
@@ -47,17 +50,19 @@ const MIN_LOOP_SHARE = 0.05;
 /** At most this many jumps are examined, the most taken first. */
 const MAX_CANDIDATE_JUMPS = 100;
 
-function instructionsIn(bytes: bigint): number {
-  return Number(bytes) / Number(INSTRUCTION_BYTES);
-}
-
 function mostTakenJumps(blocks: Block[]): Jump[] {
   // Blocks that begin at different addresses can end in the same jump.
   const jumps = new Map<string, Jump>();
-  for (const { image, offset, size, exit, taken } of blocks) {
+  for (const block of blocks) {
+    const { image, size, exit, taken } = block;
     if (EXITS[exit] !== "jump") continue;
-    const end = offset + BigInt(size);
-    const jump = getOrAdd(jumps, `${image} ${end}`, () => ({ image, end, taken: 0 }));
+    const end = block.offset + BigInt(size);
+    const jump = getOrAdd(jumps, `${image} ${end}`, () => ({
+      image,
+      offset: lastInstructionOffset(block),
+      end,
+      taken: 0,
+    }));
     jump.taken += taken;
   }
   return [...jumps.values()]
@@ -70,8 +75,7 @@ function countInBody(blocks: Block[], { image, start, end }: LoopBody): BodyCoun
   for (const block of blocks) {
     const blockEnd = block.offset + BigInt(block.size);
     if (block.image !== image || blockEnd <= start || block.offset >= end) continue;
-    const bytesInBody = earlier(blockEnd, end) - later(block.offset, start);
-    counts.instructions += block.runs * instructionsIn(bytesInBody);
+    counts.instructions += block.runs * (instructionsBefore(block, end) - instructionsBefore(block, start));
     if (EXITS[block.exit] === "return") counts.returns += block.runs;
     if (block.offset <= start) counts.firstInstructionRuns += block.runs;
   }
@@ -79,12 +83,12 @@ function countInBody(blocks: Block[], { image, start, end }: LoopBody): BodyCoun
 }
 
 /** Whether the jump closes a real loop that has no busier loop inside it. */
-function isInnerLoop({ taken }: Jump, { start, end }: LoopBody, counts: BodyCounts): boolean {
+function isInnerLoop({ taken }: Jump, { instructions }: LoopBody, counts: BodyCounts): boolean {
   const isMostlyRepeated = taken > counts.firstInstructionRuns / 2;
   // A jump back to an epilogue that several paths share is no loop.
   const rarelyReturns = counts.returns < taken / 2;
   // If an iteration runs far more instructions than the body has, the inner loop is reported instead.
-  const hasBusyInnerLoop = counts.instructions > 2 * taken * instructionsIn(end - start);
+  const hasBusyInnerLoop = counts.instructions > 2 * taken * instructions;
   return isMostlyRepeated && rarelyReturns && !hasBusyInnerLoop;
 }
 
@@ -101,22 +105,24 @@ function describeLoop(
 ): string {
   const frame = branch.frames.at(0);
   const location = frame?.line ? `${baseName(frame.file)}:${frame.line}` : symbols.binaryName(body.image);
-  const size = plural(instructionsIn(body.end - body.start), "instruction");
+  const size = plural(body.instructions, "instruction");
   return `of instructions are one loop in \`${branch.function}\` (${location}): ${size}, repeated ${plural(iterations, "time")}.`;
 }
 
 /** Returns the hot loops, with the hottest first. */
 export async function findHotLoops(context: QueryContext, blocks: Block[]): Promise<Insight[]> {
   const allInstructions = sum(blocks.map(({ runs, instructions }) => runs * instructions));
+  await readLayouts(context, blocks);
   const loops: (Insight & LoopBody)[] = [];
   for (const jump of mostTakenJumps(blocks)) {
-    const { image, end } = jump;
-    const jumpOffset = end - INSTRUCTION_BYTES;
-    const branch = await context.code.describeInstruction(image, jumpOffset);
+    const { image, offset, end } = jump;
+    const branch = await context.code.describeInstruction(image, offset);
     // A loop needs a direct jump backwards within one function. `callee` is set for a jump to another
     // function.
     if (branch.target === undefined || branch.target > branch.address || branch.callee) continue;
-    const body = { image, start: jumpOffset - (branch.address - branch.target), end };
+    const start = offset - (branch.address - branch.target);
+    const offsets = await context.code.instructionOffsets(image, start, end);
+    const body = { image, start, end, instructions: offsets.length };
     const counts = countInBody(blocks, body);
     const isHot = counts.instructions >= MIN_LOOP_SHARE * allInstructions;
     if (!isHot || !isInnerLoop(jump, body, counts) || loops.some((loop) => overlaps(loop, body))) continue;

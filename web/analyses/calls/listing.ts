@@ -14,7 +14,7 @@ import type { Axis } from "../../core/enums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Call } from "../common/call.ts";
-import { INSTRUCTION_BYTES, type Step, ThreadPath } from "./path.ts";
+import { type Step, ThreadPath } from "./path.ts";
 import { segmentsAt, selectThreads, type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 /** One execution of an instruction, with all that the listing shows about it. */
@@ -101,7 +101,7 @@ async function wasBranchTaken(path: ThreadPath, branch: Step): Promise<boolean |
   if (branch.position + 1 >= path.length) return undefined;
   const next = await path.stepAt(branch.position + 1);
   if (next.pause || next.depth > branch.depth) return undefined;
-  return next.pc !== branch.pc + INSTRUCTION_BYTES;
+  return next.pc !== branch.pc + BigInt(branch.size);
 }
 
 /**
@@ -171,6 +171,10 @@ export async function listing(
   const step = await path.stepAt(position);
   // `segmentsAt` can also return the segment that ends just before the position, so the last is used.
   const segment = segmentsAt(threadIndex, tid, position, position + 1).at(-1) ?? 0;
+  const instruction = await path.describe(step);
+  const disassemblyProblem = instruction.asm
+    ? undefined
+    : await context.code.disassemblyProblemOf(step.image);
   return {
     axis: threadIndex.axis,
     threads,
@@ -179,7 +183,7 @@ export async function listing(
     cpu: threadIndex.replaySegments.cpu[segment],
     rows,
     stack: await path.stackAt(position),
-    source: await readSourceExcerpt(context, await path.describe(step)),
-    problem: await context.code.problemOf(step.image),
+    source: await readSourceExcerpt(context, instruction),
+    problem: disassemblyProblem ?? (await context.code.linesProblemOf(step.image)),
   };
 }

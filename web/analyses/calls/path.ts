@@ -16,6 +16,7 @@ import { type Pause, PAUSES } from "../../core/enums.ts";
 import type { CallRows, InstructionRuns } from "../../core/replay-types.ts";
 import type { QueryContext } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
+import { type BlockLayout, bytesIn, readLayouts } from "../common/block-layout.ts";
 import type { Call, CallRef } from "../common/call.ts";
 import { toCall } from "./call.ts";
 import { overviewOf } from "./overview.ts";
@@ -30,6 +31,8 @@ export interface Step {
   offset: bigint;
   /** The address at run time. */
   pc: bigint;
+  /** The size of the instruction in bytes. */
+  size: number;
   /** The depth of the running call in the stack, from 0. */
   depth: number;
   /** The clock when the instruction ran, in the unit of the thread index: time, cycles or instructions. */
@@ -48,13 +51,11 @@ interface Chunk {
    * A stretch is a run of instructions that follow each other in memory, and is one row of a table. The
    * stretches are sorted by the position of their first instruction.
    */
-  stretches: { table: InstructionRuns; row: number; position: number }[];
+  stretches: { table: InstructionRuns; row: number; position: number; layout: BlockLayout }[];
   /** These tables have all calls that overlap the chunk. */
   calls: CallRows[];
 }
 
-/** The size of an A64 instruction. */
-export const INSTRUCTION_BYTES = 4n;
 /** Chunks are long, because even for a short chunk a few megabytes of trace must be decoded. */
 const CHUNK_INSTRUCTIONS = 1 << 16;
 const CACHED_CHUNKS = 8;
@@ -93,21 +94,21 @@ export class ThreadPath {
 
   async stepAt(position: number): Promise<Step> {
     const { stretches } = await this.chunkAt(position);
-    const { table, row } =
+    const { table, row, layout } =
       stretches[lastIndexAtOrBefore(stretches, (stretch) => stretch.position <= position)];
     const index = position - table.position[row];
     const count = table.instructions[row];
     // `start` and `end` are the clock readings at the two ends of the stretch.
     const start = table.start[row];
-    // Only Thumb code has instructions of two sizes. They are taken to be spread evenly, at even addresses.
-    const bytesBefore = BigInt(2 * Math.floor((index * table.size[row]) / count / 2));
+    const bytesBefore = bytesIn(layout, index);
     // A pause can come only before the first instruction of a stretch. The value 0 means that there was none.
     const pause = index === 0 && table.pause[row] ? PAUSES[table.pause[row]] : undefined;
     return {
       position,
       image: table.image[row],
-      offset: table.offset[row] + bytesBefore,
-      pc: table.address[row] + bytesBefore,
+      offset: table.offset[row] + BigInt(bytesBefore),
+      pc: table.address[row] + BigInt(bytesBefore),
+      size: bytesIn(layout, index + 1) - bytesBefore,
       depth: table.depth[row],
       reading: start + Math.round((index * (table.end[row] - start)) / count),
       pause,
@@ -193,10 +194,20 @@ export class ThreadPath {
     };
     for await (const { path: table, detail } of replay(context, threadIndex, scan, control)) {
       for (let row = 0; row < table.position.length; row++) {
-        chunk.stretches.push({ table, row, position: table.position[row] });
+        const layout = {
+          image: table.image[row],
+          offset: table.offset[row],
+          size: table.size[row],
+          instructions: table.instructions[row],
+        };
+        chunk.stretches.push({ table, row, position: table.position[row], layout });
       }
       chunk.calls.push(detail);
     }
+    await readLayouts(
+      context,
+      chunk.stretches.map(({ layout }) => layout),
+    );
     chunk.stretches.sort((a, b) => a.position - b.position);
     return chunk;
   }

@@ -20,6 +20,7 @@ import {
   rowsOf,
 } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
+import { instructionOffset, readLayouts } from "./block-layout.ts";
 import {
   type BucketRows,
   bucketRowsBySite,
@@ -72,11 +73,9 @@ export function endsInBranch({ exit }: AggregateRows["blocks"]): boolean {
 
 /** Adds the runs of a traced block to each of the block's sites. */
 function addBlock(sites: Map<string, Site>, block: AggregateRows["blocks"]): void {
-  const { image, size, instructions, runs, taken, cycles, timedRuns } = block;
+  const { image, instructions, runs, taken, cycles, timedRuns } = block;
   for (let n = 0; n < instructions; n++) {
-    // Only Thumb code mixes instructions of two sizes. They are spread evenly over the block's halfwords.
-    const halfwords = Math.floor((n * size) / instructions / 2);
-    const offset = block.offset + BigInt(2 * halfwords);
+    const offset = instructionOffset(block, n);
     const site = getOrAdd(sites, siteKey(image, offset), (): Site => ({ image, offset, count: 0 }));
     site.count += runs;
     if (timedRuns) {
@@ -112,7 +111,9 @@ export async function countSites(
 
   const sites = new Map<string, Site>();
   if (isCountedByBlock) {
-    for (const block of rowsOf<"blocks">(tables.blocks)) addBlock(sites, block);
+    const blocks = rowsOf<"blocks">(tables.blocks);
+    await readLayouts(context, blocks);
+    for (const block of blocks) addBlock(sites, block);
   } else {
     for (const row of rowsOf<"sites">(tables.sites)) addSampledSite(sites, row);
   }

@@ -12,6 +12,7 @@ import { type Exit, EXITS } from "../../core/enums.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import { aggregate, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import type { BinaryIdentity } from "../../symbols/symbols.ts";
+import { lastInstructionOffset, readLayouts } from "../common/block-layout.ts";
 import { endsInBranch, fileOffsetAt } from "../common/sites.ts";
 
 /**
@@ -61,14 +62,6 @@ export async function directTargetOffset(
   return target === undefined ? undefined : fileOffsetAt(context, image, target);
 }
 
-/**
- * Returns the file offset of a block's last instruction. Thumb instructions have two sizes, so there the
- * offset is an estimate from the block's average instruction size.
- */
-export function lastInstructionOffset({ offset, size, instructions }: Block): bigint {
-  return offset + BigInt(size - Math.floor(size / instructions));
-}
-
 export function hasExecuted({ runs, instructions }: Block): boolean {
   return runs > 0 && instructions > 0;
 }
@@ -81,6 +74,7 @@ export async function edges(
   control: Control,
 ): Promise<BinaryEdges[]> {
   const { blocks } = await aggregate(context, filter, { names: ["blocks"] }, control);
+  await readLayouts(context, blocks);
   const binaries = new Map<number, BinaryEdges>();
   for (const block of blocks.filter(hasExecuted)) {
     control.signal?.throwIfAborted();

@@ -23,7 +23,7 @@ export interface BinaryFlow extends BinaryEdges {
    * from the last instruction of one basic block to the first instruction of the next.
    */
   steps: Edge[];
-  /** Whether the binary is AArch64, so that its indirect jumps could be found. */
+  /** Whether all the binary's code can be disassembled, which gives the targets of its direct branches. */
   isDisassembled: boolean;
 }
 

@@ -12,18 +12,12 @@ import { EXITS } from "../../core/enums.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import { toSums } from "../../core/sums.ts";
 import { aggregate, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
-import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
+import { MAX_INSTRUCTION_BYTES } from "../../symbols/code-reader.ts";
+import { A64_INSTRUCTION_BYTES } from "../../symbols/instruction-finders.ts";
+import { lastInstructionOffset, readLayouts } from "../common/block-layout.ts";
 import { endsInBranch, siteKey } from "../common/sites.ts";
-import {
-  DIRECT_BRANCHES,
-  directTargetOffset,
-  type Edge,
-  hasExecuted,
-  lastInstructionOffset,
-} from "./edges.ts";
+import { DIRECT_BRANCHES, directTargetOffset, type Edge, hasExecuted } from "./edges.ts";
 import { type BinaryFlow, type CodeOffset, FlowBuilder } from "./flow-builder.ts";
-
-const INSTRUCTION_SIZE = BigInt(INSTRUCTION_BYTES);
 
 function branchTarget({ targetImage, targetOffset }: AggregateRows["targets"]): CodeOffset {
   return { image: targetImage, offset: targetOffset };
@@ -59,6 +53,7 @@ async function addTracedEdges(
   control: Control,
 ): Promise<void> {
   const { blocks, targets } = await aggregate(context, filter, { names: ["blocks", "targets"] }, control);
+  await readLayouts(context, blocks);
   const arrivals = new UnexplainedArrivals();
   // These are the places at which execution may have gone on with the next instruction: after a call, or
   // after a block that ends in no branch. They are settled last, when all other arrivals are known.
@@ -116,7 +111,8 @@ async function addSampledEdges(
   }
   for (const site of sites) {
     const { branches, notTaken } = toSums(site.sums);
-    builder.addFallThrough(site, site.offset + INSTRUCTION_SIZE, Math.min(branches, notTaken));
+    // SPE samples only AArch64 code.
+    builder.addFallThrough(site, site.offset + BigInt(A64_INSTRUCTION_BYTES), Math.min(branches, notTaken));
   }
 }
 
@@ -150,9 +146,12 @@ async function splitFallThroughs(
   // Samples give no blocks, so each of their fall-throughs is kept as a step.
   const keepsEveryStep = blockStarts.size === 0;
   for (const { from = 0n, to = 0n, count } of flow.fallThroughs.filter(needsSplit)) {
-    for (let next = from + INSTRUCTION_SIZE; next <= to; next += INSTRUCTION_SIZE) {
-      if (keepsEveryStep || blockStarts.has(next))
-        flow.steps.push({ from: next - INSTRUCTION_SIZE, to: next, count });
+    const [range] = symbols.offsetsOf(image, { from, until: to + MAX_INSTRUCTION_BYTES });
+    const offsets = await code.instructionOffsets(image, range.from, range.until);
+    const addresses = offsets.map((offset) => from + offset - range.from).filter((address) => address <= to);
+    for (const [n, next] of addresses.entries()) {
+      const isStep = n > 0 && (keepsEveryStep || blockStarts.has(next));
+      if (isStep) flow.steps.push({ from: addresses[n - 1], to: next, count });
     }
   }
   flow.fallThroughs = flow.fallThroughs.filter((edge) => !needsSplit(edge));
@@ -169,8 +168,7 @@ export async function controlFlow(
   const addEdges = isInstructionTrace ? addTracedEdges : addSampledEdges;
   await addEdges(context, filter, builder, control);
   for (const [image, flow] of builder.flowsByImage) {
-    const { binary } = await context.symbols.binaryAndDwarfOf(image);
-    flow.isDisassembled = !!binary?.isAarch64;
+    flow.isDisassembled = !(await context.code.disassemblyProblemOf(image));
     await splitFallThroughs(context, image, flow, control);
   }
   return [...builder.flowsByImage.values()];

@@ -9,7 +9,6 @@ import { getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
 import { countSites, type Site } from "../common/sites.ts";
 
 export interface VisitedInstruction {
@@ -57,14 +56,14 @@ async function readInstructions(
   { from, until }: Interval,
   sites: SitesByOffset,
 ): Promise<VisitedInstruction[]> {
-  // The scan has an array entry for each instruction: whether it is a conditional branch, its line number (0
+  // The scan has an array entry for each instruction: its file offset, whether it is a conditional branch, its line number (0
   // for none), and its source file, as an index into `files`.
   const scan = await code.scanRange(image, from, until);
   return scan.conditional.map((isConditionalBranch, n) => {
     const line = scan.line?.[n];
     const file = scan.files?.[scan.file?.[n] ?? 0];
     const source = line && file ? { file, line } : undefined;
-    return { isConditionalBranch, source, site: sites.get(Number(from) + INSTRUCTION_BYTES * n) };
+    return { isConditionalBranch, source, site: sites.get(scan.offsets[n]) };
   });
 }
 
@@ -90,15 +89,18 @@ export async function visitCode(
     const functionsThatRan = new Set(
       [...sites.values()].map(({ offset }) => symbols.functionAt(image, offset)),
     );
+    let lacksDisassembly = false;
     for (const range of ranges) {
       control.signal?.throwIfAborted();
       // A range that has no symbol and did not run is mostly padding or data.
       if (!functionsThatRan.has(range.id) && (isLarge || !range.isNamed())) continue;
       const instructions = await readInstructions(context, image, range, sites);
       if (instructions.length) await visit({ functionId: range.id, image, offset: range.from, instructions });
+      else if (functionsThatRan.has(range.id)) lacksDisassembly = true;
     }
-    const problem = await code.problemOf(image);
-    if (problem) notes.push(problem);
+    const disassemblyProblem = lacksDisassembly ? await code.disassemblyProblemOf(image) : undefined;
+    const problems = [await code.linesProblemOf(image), disassemblyProblem];
+    notes.push(...problems.filter((problem) => problem !== undefined));
   }
   return notes;
 }

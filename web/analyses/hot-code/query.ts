@@ -42,7 +42,7 @@ export interface HotCode extends Totals {
   omitted: Record<ListName, number>;
   /** Whether a trace has cycle counts for any of the instructions. */
   hasCycles: boolean;
-  /** Sentences for the user that say why some binaries have no source lines. */
+  /** Sentences for the user that say why some binaries have no source lines, or listed instructions no text. */
   problems: string[];
 }
 
@@ -135,11 +135,23 @@ async function toInstructionRows(
   return instructions.map((instruction, n) => Object.assign(instruction, measureSites([sites[n]])));
 }
 
-/** Says why binaries that were found lack disassembly or DWARF. Missing binaries are reported elsewhere. */
-async function findBinaryProblems({ code, symbols }: QueryContext, sites: LocatedSite[]): Promise<string[]> {
-  const images = new Set(sites.map(({ site }) => site.image));
-  const foundImages = [...images].filter((image) => symbols.statusOf(image).status === "found");
-  const problems = await Promise.all(foundImages.map((image) => code.problemOf(image)));
+/**
+ * Says why binaries that were found lack source lines, and why `undisassembled`, the listed instructions that
+ * have no text, lack it. Missing binaries are reported elsewhere.
+ */
+async function findBinaryProblems(
+  { code, symbols }: QueryContext,
+  sites: LocatedSite[],
+  undisassembled: LocatedSite[],
+): Promise<string[]> {
+  function foundImagesOf(located: LocatedSite[]): number[] {
+    const images = new Set(located.map(({ site }) => site.image));
+    return [...images].filter((image) => symbols.statusOf(image).status === "found");
+  }
+  const problems = await Promise.all([
+    ...foundImagesOf(sites).map((image) => code.linesProblemOf(image)),
+    ...foundImagesOf(undisassembled).map((image) => code.disassemblyProblemOf(image)),
+  ]);
   return problems.filter((problem) => problem !== undefined);
 }
 
@@ -156,7 +168,9 @@ export async function hotCode(
   const allLines = only === "instructions" ? [] : await rankLines(context, ranked, control);
   const lines = allLines.slice(0, limit).map(toSourceRow);
   const allInstructions = only === "lines" ? [] : ranked;
-  const instructions = await toInstructionRows(context, allInstructions.slice(0, limit), control);
+  const listed = allInstructions.slice(0, limit);
+  const instructions = await toInstructionRows(context, listed, control);
+  const undisassembled = listed.filter((_, n) => instructions[n].asm === undefined);
   return {
     ...totals,
     instructions,
@@ -166,6 +180,6 @@ export async function hotCode(
       lines: allLines.length - lines.length,
     },
     hasCycles: ranked.some(({ site }) => site.cycles),
-    problems: await findBinaryProblems(context, ranked),
+    problems: await findBinaryProblems(context, ranked, undisassembled),
   };
 }

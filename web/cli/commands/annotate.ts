@@ -1,11 +1,13 @@
 // `sightline annotate`: the instructions of one function with their counts. In the format "table", which is
-// for people, each source line stands above the instructions that it was compiled to. The other formats are
-// for programs, and have one row with all columns for each instruction.
+// for people, each source line stands above the instructions that it was compiled to. Code that is not
+// disassembled has its whole source first, with the count of each line. The other formats are for programs,
+// and have one row with all columns for each instruction.
 
 import { annotationReport } from "../../analyses/annotate/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
+import type { SourceLine } from "../../analyses/annotate/source-excerpts.ts";
 import { inlinedPath } from "../../analyses/common/code-columns.ts";
-import type { Column } from "../../analyses/common/columns.ts";
+import { column, type Column } from "../../analyses/common/columns.ts";
 import { QUERIES } from "../../analyses/index.ts";
 import { formatCount } from "../../base/format.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
@@ -68,13 +70,27 @@ function listingColumns(
   });
 }
 
+/** Returns the function's source as a table, with an empty line after it. */
+function sourceTable({ sources, unit }: Annotation): string {
+  const columns: Column<SourceLine & { file: string }>[] = [
+    column(unit, unit, "count", ({ count }) => count || undefined),
+    column("source", "Source", "text", ({ file, line }) => `${baseName(file)}:${line}`),
+    column("text", "Source text", "text", ({ text }) => text?.replaceAll("\t", "    ")),
+  ];
+  const rows = sources.flatMap(({ file, lines }) => lines.map((line) => ({ ...line, file })));
+  return tableText("table", columns, rows);
+}
+
 function listing(annotation: Annotation, columns: Column<AnnotatedInstruction>[]): string {
   const { instructions, count, unit } = annotation;
   const [header, ...rows] = tableText("table", listingColumns(columns, instructions), instructions).split(
     "\n",
   );
   const title = printable(`${annotation.function} in ${annotation.binary}`);
-  const lines = [`${title}: ${formatCount(count)} ${unit}`, "", header];
+  const lines = [`${title}: ${formatCount(count)} ${unit}`, ""];
+  const isDisassembled = instructions.some(({ asm }) => asm);
+  if (!isDisassembled && annotation.sources.length > 0) lines.push(sourceTable(annotation));
+  lines.push(header);
   // The text of a source line starts under the heading of the addresses.
   const indent = " ".repeat(Math.max(0, header.indexOf("address") - "; ".length));
   let previousHeading = "";

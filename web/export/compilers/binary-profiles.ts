@@ -122,7 +122,7 @@ export function createOneBinaryExporter(
       const [binary] = binaries;
       if (!binary.isDisassembled) {
         target.note(
-          `${binary.name} is not AArch64 code, so the targets of its direct branches are left out.`,
+          `Not all code of ${binary.name} can be disassembled, so the targets of direct branches may be left out. Add the unstripped binary or its debug file.`,
         );
       }
       await writeLines(target.write, profileLines(binary));

@@ -6,16 +6,13 @@ import type { PageRow } from "../../analyses/memory/query.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { Filter } from "../../engine/index.ts";
 
-/** The size of an A64 instruction. */
-const INSTRUCTION_BYTES = 4;
-
 function addressRange(from: bigint, size: number): Interval {
   return { from, until: from + BigInt(size) };
 }
 
 /** Selects the instructions of one binary that lie at the given addresses. */
 export function filterOfInstructions({ binary, addresses }: { binary: string; addresses: bigint[] }): Filter {
-  return { binaries: [binary], code: addresses.map((address) => addressRange(address, INSTRUCTION_BYTES)) };
+  return { binaries: [binary], code: addresses.map((address) => addressRange(address, 1)) };
 }
 
 export function filterOfInstruction({ binary, address }: { binary: string; address: bigint }): Filter {

@@ -111,6 +111,8 @@ function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
   );
   const rowInUrl = instructions.findIndex(({ address }) => address === view.value.at);
   const selectedRow = rowInUrl < 0 ? hottestRow(instructions, () => true) : rowInUrl;
+  // A function that is not disassembled and has no counts lists no instruction.
+  const selected = instructions.at(selectedRow);
 
   function selectRow(row: number): void {
     if (row >= 0) navigate(viewWith({ at: instructions[row].address }), { replace: true });
@@ -131,27 +133,25 @@ function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
         <SaveButtons name="Annotation" tsv={() => tableText("tsv", report.columns, report.rows)} />
       </div>
       <Notes notes={report.notes} />
-      {selectedRow >= 0 && (
-        <>
-          <div class="panes">
-            {sources.length > 0 && (
-              <SourceListing
-                excerpts={sources}
-                total={execution || count}
-                frames={instructions[selectedRow].frames}
-                onSelect={selectLine}
-              />
-            )}
-            <Disassembly
-              instructions={instructions}
-              countColumns={countColumns}
-              selectedRow={selectedRow}
-              onSelect={selectRow}
-            />
-          </div>
-          <InstructionDetails instruction={instructions[selectedRow]} />
-        </>
-      )}
+      <div class="panes">
+        {sources.length > 0 && (
+          <SourceListing
+            excerpts={sources}
+            total={execution || count}
+            frames={selected?.frames ?? []}
+            onSelect={selectLine}
+          />
+        )}
+        {selected && (
+          <Disassembly
+            instructions={instructions}
+            countColumns={countColumns}
+            selectedRow={selectedRow}
+            onSelect={selectRow}
+          />
+        )}
+      </div>
+      {selected && <InstructionDetails instruction={selected} />}
     </>
   );
 }
