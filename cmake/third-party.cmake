@@ -57,7 +57,7 @@ list(TRANSFORM bzip2_sources PREPEND ${BZIP2_SOURCE}/)
 add_third_party(bzip2 INCLUDE ${BZIP2_SOURCE} SOURCES ${bzip2_sources})
 target_compile_definitions(bzip2 PUBLIC BZ_NO_STDIO)
 
-# zlib: decompression only, which libdwarf needs for compressed sections.
+# zlib: decompression only, for compressed debug sections.
 find_source(ZLIB)
 set(zlib_sources adler32.c crc32.c inffast.c inflate.c inftrees.c uncompr.c zutil.c)
 list(TRANSFORM zlib_sources PREPEND ${ZLIB_SOURCE}/)

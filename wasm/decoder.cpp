@@ -1,6 +1,6 @@
-// Implements `Decoder` and exposes it to JavaScript. It is the base class of the CoreSight and SPE decoders,
-// of which each worker has one. It holds the input buffer and what is known of the images (the mapped
-// binaries), and passes the input on to `piece_`, the decoder of the current piece.
+// Implements `Decoder` and exposes it to JavaScript. It is the base class of each source's decoder in a
+// worker. It holds the input buffer and what is known of the images (the mapped binaries), and passes the
+// input on to `piece_`, the decoder of the current piece.
 //
 // A piece is the few megabytes of trace or samples that a worker decodes at a time, and a span is the part of
 // one AUX record that lies in a piece. For each span, JavaScript calls `beginSpan`, writes bytes into `input`
@@ -82,6 +82,7 @@ EMSCRIPTEN_BINDINGS(decoder) {
   emscripten::class_<Decoder>("Decoder")
       .function("describeImage(image, description)", &Decoder::describe_image)
       .function("supplyPage(image, page, bytes)", &Decoder::supply_page)
+      .function("supplyUnwindTable(image, file)", &Decoder::supply_unwind_table)
       .function("wanted", &Decoder::wanted)
       .function("input(size)", &Decoder::input)
       .function("beginSpan(index)", &Decoder::begin_span)

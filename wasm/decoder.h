@@ -1,5 +1,5 @@
 // The base of the JavaScript classes that decode one capture in a worker, one piece (a few megabytes of
-// trace) at a time. Each source of data, CoreSight or SPE, derives from `Decoder` in a file of its own, and
+// trace) at a time. Each source of data, such as CoreSight, derives from `Decoder` in a file of its own, and
 // adds `begin` and `finish`. web/engine/decode/piece-worker.ts calls `begin`, then `begin_span`, `feed` and
 // `end_span` for each span, and then `finish`.
 //
@@ -10,6 +10,7 @@
 
 #pragma once
 
+#include "wasm/elf_input.h"
 #include "wasm/requests.h"
 
 namespace sightline::wasm {
@@ -43,7 +44,16 @@ class Decoder {
   void describe_image(ImageId image, const Input<ImageDescription>& input);
   /// `page` numbers the pages of 1 MiB in the image's file.
   void supply_page(ImageId image, uint32_t page, const Input<Bytes>& bytes);
-  /// Returns the descriptions and pages of code that the piece has lacked so far.
+  /// Adds the unwind rules in a file, which is the image's binary or its debug file. Like the functions of
+  /// binaries.cpp, it can answer with a range of the file that it needs first.
+  auto supply_unwind_table(ImageId image, const SparseFile& file) {
+    UnwindTable& table = images_.supply_unwind_table(image);
+    return read_elf(file, [&](const Elf& elf) {
+      table.add_sections_of(elf);
+      return object();
+    });
+  }
+  /// Returns the descriptions, unwind tables and pages of code that the piece has lacked so far.
   auto wanted() const { return to_js(images_.wanted()); }
 
   /// Returns memory for JavaScript to read trace into. The memory keeps its contents when it grows, but the

@@ -1,7 +1,7 @@
 // Gives JavaScript names to the members of the structs that describe a capture and a query to the C++ core.
 // Listing a struct's members in `kMembers` lets the struct be read from a JavaScript object, and generates
-// its TypeScript type. The CoreSight and SPE decoders both use the structs here, and each decoder lists its
-// other structs in its own file. The headers in core/aggregates and core/sources explain the members.
+// its TypeScript type. All decoders use the structs here, and each decoder lists its other structs in its own
+// file. The headers in core/aggregates and core/sources explain the members.
 
 #pragma once
 

@@ -9,9 +9,9 @@
 // run. The plan says which parts of which AUX records each piece holds. `Input<T>` is a JavaScript value that
 // stands for a `T`, and `to_js` and `object` make JavaScript values.
 
-#include "core/stacks/call_tree.h"
 #include "core/stacks/long_calls.h"
 #include "core/stacks/ordered_joiner.h"
+#include "wasm/call_trees.h"
 #include "wasm/replay.h"
 
 namespace sightline::wasm {
@@ -49,14 +49,8 @@ void join_piece(OrderedJoiner& joiner, uint32_t piece, const SlicesInput& slices
   joiner.add(piece, slices.read(), records.read(), is_counted);
 }
 
-/// `rank_functions` is given the IDs of the tree's functions, and returns the place of each function in the
-/// order of their names.
-auto call_tree(OrderedJoiner& joiner,
-               const Input<TypeScript<"(functions: Uint32Array) => ArrayLike<number>">>& rank_functions) {
-  const CallTreeBuilder builder(joiner.stacks().tree());
-  const auto functions = to_js(builder.functions());
-  const auto ranks = Conversion<std::vector<uint32_t>>::read(rank_functions(functions));
-  return object(property<"nodes">(builder.build(ranks)),
+auto call_tree(OrderedJoiner& joiner, const RankFunctions& rank_functions) {
+  return object(property<"nodes">(sorted_call_tree(joiner.stacks().tree(), rank_functions)),
                 property<"reachedMaxDepth">(joiner.stacks().reached_max_depth()));
 }
 

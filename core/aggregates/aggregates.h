@@ -1,6 +1,6 @@
-// The list of all aggregates, the tables of sums by key that a query can ask for by name. The decoders of SPE
-// samples and of instruction trace fill the enabled aggregates in a single pass over the perf.data. To add an
-// aggregate, define its row type, add a member here, and name the member in `for_each`.
+// The list of all aggregates, the tables of sums by key that a query can ask for by name. The decoders fill
+// the enabled aggregates in a single pass over the perf.data. To add an aggregate, define its row type, add a
+// member here, and name the member in `for_each`.
 
 #pragma once
 
@@ -40,6 +40,8 @@ struct Aggregates {
   Aggregate<SiteRow> costly_sites;
   /// The latency histograms of each site.
   SiteHistograms site_buckets;
+  /// The sums over the ordinary samples of each site, by event.
+  Aggregate<SitePeriodRow> site_periods;
   /// How often each basic block ran in instruction trace.
   Aggregate<BlockRow> blocks;
   /// The targets of indirect branches, from SPE samples or from instruction trace.
@@ -79,6 +81,7 @@ struct Aggregates {
     visit("siteCounts", site_counts);
     visit("costlySites", costly_sites);
     visit("siteBuckets", site_buckets);
+    visit("sitePeriods", site_periods);
     visit("blocks", blocks);
     visit("targets", targets);
     visit("jumps", jumps);

@@ -1,4 +1,4 @@
-// The row types of the aggregates (tables of sums by key) that group SPE samples or instruction trace by
+// The row types of the aggregates (tables of sums by key) that group samples or instruction trace by
 // instruction. An instruction, or site, is identified by its `image`, the mapped binary that it lies in, and
 // its `offset` in that image's file. Rows with the same `key()` are added up by `merge`, and `columns` lists
 // the fields that TypeScript receives. Counts are doubles so that they arrive there as ordinary numbers.
@@ -6,7 +6,7 @@
 // Latencies are sums in cycles. SPE measures an operation's total latency, the part of it until the operation
 // is issued, and the part spent on address translation. The execution latency is the total less the issue
 // latency. `traits` are bits that describe an operation, such as load or indirect branch (see
-// core/sources/spe/traits.h).
+// core/arch/traits.h).
 
 #pragma once
 
@@ -56,6 +56,33 @@ struct SiteCountRow {
     column("image", &SiteCountRow::image);
     column("offset", &SiteCountRow::offset);
     column("count", &SiteCountRow::count);
+  }
+};
+
+/// The sums over one event's ordinary samples (PERF_RECORD_SAMPLE) at one instruction.
+struct SitePeriodRow {
+  ImageId image = 0;
+  /// Zero is the event that the query counts. Higher numbers are the events that it shows beside that one.
+  int32_t event = 0;
+  uint64_t offset = 0;
+  double samples = 0;
+  /// The number of events that the samples stand for, and the sum of the squares of those periods.
+  double period = 0, squares = 0;
+
+  AggregateKey key() const { return {pair_key(image, static_cast<uint32_t>(event)), offset}; }
+  void merge(const SitePeriodRow& other) {
+    samples += other.samples;
+    period += other.period;
+    squares += other.squares;
+  }
+
+  static void columns(auto&& column) {
+    column("image", &SitePeriodRow::image);
+    column("event", &SitePeriodRow::event);
+    column("offset", &SitePeriodRow::offset);
+    column("samples", &SitePeriodRow::samples);
+    column("period", &SitePeriodRow::period);
+    column("squares", &SitePeriodRow::squares);
   }
 };
 

@@ -1,7 +1,7 @@
-// Counts the gaps, the places at which CoreSight trace or SPE samples could not be decoded, by their cause.
-// Decoding goes on after a gap, and the counts tell the user how far to trust the result. Each piece, the few
-// megabytes of a perf.data that one worker thread decodes, has its own counts. `columns` lists the fields
-// that TypeScript receives.
+// Counts the gaps, the places at which trace or samples could not be decoded, by their cause. Decoding goes
+// on after a gap, and the counts tell the user how far to trust the result. Each piece, the few megabytes of
+// a perf.data that one worker thread decodes, has its own counts. `columns` lists the fields that TypeScript
+// receives.
 
 #pragma once
 
@@ -29,6 +29,20 @@ enum class GapKind : uint8_t {
   /// The trace does not say where control went. That happens at a Q element, which gives only a number of
   /// instructions, and at a return whose address should come from the decoder's empty return stack.
   kNoPath,
+  /// A PERF_RECORD_SAMPLE is too short for its fields, or is of no known event.
+  kBadSample,
+
+  // The remaining kinds say why the stack of an ordinary sample lacks its outermost callers.
+
+  /// The stack goes on above the copy that `--call-graph dwarf` has made.
+  kStackCopyTooSmall,
+  /// Neither an unwind rule nor the frame pointer leads to a caller.
+  kCannotUnwind,
+  /// The stack has more frames than the kernel records, or than Sightline keeps.
+  kStackTooDeep,
+  /// The deferred part of a call chain is not in the file, or unwinding fell short before the file was
+  /// shared.
+  kIncompleteChain,
 };
 
 /// The number of gaps of one kind in one image, which is a mapped binary or an anonymous region.

@@ -47,7 +47,7 @@ struct ImageRange {
 
 /// The conditions that an SPE sample must meet. Zero or an empty list lets every sample through.
 struct SampleFilter {
-  /// The operation must be of one of these kinds, such as a load. core/sources/spe/traits.h defines the bits.
+  /// The operation must be of one of these kinds, such as a load. core/arch/traits.h defines the bits.
   uint32_t traits = 0;
   /// Bit n is set if loads served by the MemoryLevel with the value n, such as L1 or DRAM, are wanted.
   uint32_t levels = 0;

@@ -33,6 +33,18 @@ uint32_t Timeline::lane(int32_t cpu, int32_t tid) {
   return number - 1;
 }
 
+void Timeline::add_duration(uint32_t lane, Interval times) {
+  // Adding both ends first widens the bins, so that at most `kMaxBins` of them lie in between.
+  add(lane, times.from, /*weight=*/0);
+  add(lane, times.until - 1, /*weight=*/0);
+  const uint64_t width = uint64_t{1} << shift_;
+  for (Time time = times.from; time < times.until;) {
+    const uint64_t in_bin = std::min(times.until - time, width - time % width);
+    add(lane, time, in_bin);
+    time += in_bin;
+  }
+}
+
 void Timeline::switch_bin(uint32_t lane, Time time) {
   flush_pending_weight();
   const Time first = std::min(first_time_, time);

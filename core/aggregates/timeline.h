@@ -48,6 +48,9 @@ class Timeline {
     pending_weight_ += weight;
   }
 
+  /// Adds one for each nanosecond of `times`, which must not be empty, to the bin of that nanosecond.
+  void add_duration(uint32_t lane, Interval times);
+
   /// Bins are 2^shift nanoseconds wide.
   unsigned shift() const { return shift_; }
   /// Returns the bins that are not empty, sorted by CPU, thread and time.

@@ -55,6 +55,15 @@ DataSources::DataSources(uint32_t midr) {
   }
 }
 
+DataSources DataSources::of_ordinary_samples() {
+  DataSources sources(/*midr=*/0);
+  for (uint8_t level = 0; level < kMemoryLevelCount; ++level)
+    sources.define_level(MemoryLevel{level}, {level});
+  sources.define_level(MemoryLevel::kRemote, {kRemotePeer});
+  sources.define_peers({static_cast<uint8_t>(MemoryLevel::kPeer), kRemotePeer});
+  return sources;
+}
+
 /// The values are perf's `enum arm_spe_common_data_source`.
 void DataSources::define_common_encoding() {
   constexpr uint8_t kL1d = 0x0, kL2 = 0x8, kPeerCore = 0x9, kLocalCluster = 0xa, kSystemCache = 0xb,

@@ -32,6 +32,11 @@ class DataSources {
   /// `midr` is the CPU's Main ID Register, MIDR_EL1.
   explicit DataSources(uint32_t midr);
 
+  /// Interprets the records that are made from ordinary samples. Their data source is the value of a
+  /// MemoryLevel, or kRemotePeer for the cache of a core in another socket.
+  static DataSources of_ordinary_samples();
+  static constexpr uint8_t kRemotePeer = kMemoryLevelCount;
+
   /// Whether there is a table for the model. The events alone cannot tell that data came from a peer's cache.
   bool is_known() const { return is_known_; }
 

@@ -1,11 +1,12 @@
-// Adapts libzstd, libbz2 and liblzma to one streaming interface, which unpacks the records of `perf record
-// -z`, archives and compressed binaries. Each `run` decompresses until its input is used up or its output is
-// full, and returns the numbers of bytes that it has read and written.
+// Adapts libzstd, libbz2, liblzma and zlib to one streaming interface, which unpacks the records of `perf
+// record -z`, archives and compressed binaries. Each `run` decompresses until its input is used up or its
+// output is full, and returns the numbers of bytes that it has read and written.
 
 #include "core/base/decompressor.h"
 
 #include <bzlib.h>
 #include <lzma.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #include <stdexcept>
@@ -90,10 +91,34 @@ class Xz final : public Decompressor {
   bool is_ready_;
 };
 
+class Zlib final : public Decompressor {
+ public:
+  Zlib() { inflateInit(&stream_); }
+  Zlib(const Zlib&) = delete;
+  Zlib& operator=(const Zlib&) = delete;
+  ~Zlib() override { inflateEnd(&stream_); }
+
+  Step run(ByteView input, std::span<uint8_t> output) override {
+    stream_.next_in = const_cast<uint8_t*>(input.data());
+    stream_.avail_in = static_cast<uInt>(input.size());
+    stream_.next_out = output.data();
+    stream_.avail_out = static_cast<uInt>(output.size());
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    // Z_BUF_ERROR only says that the decoder needs more input or more room.
+    return {.consumed = input.size() - stream_.avail_in,
+            .produced = output.size() - stream_.avail_out,
+            .failed = status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR};
+  }
+
+ private:
+  z_stream stream_{};
+};
+
 }  // namespace
 
 std::unique_ptr<Decompressor> Decompressor::zstd() { return std::make_unique<Zstd>(); }
 std::unique_ptr<Decompressor> Decompressor::bzip2() { return std::make_unique<Bzip2>(); }
 std::unique_ptr<Decompressor> Decompressor::xz() { return std::make_unique<Xz>(); }
+std::unique_ptr<Decompressor> Decompressor::zlib() { return std::make_unique<Zlib>(); }
 
 }  // namespace sightline

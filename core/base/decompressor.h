@@ -1,5 +1,5 @@
-// One streaming interface to the zstd, bzip2 and xz decompressors. It unpacks the records of `perf record
-// -z`, archives such as those of `perf archive`, and compressed binaries.
+// One streaming interface to the zstd, bzip2, xz and zlib decompressors. It unpacks the records of `perf
+// record -z`, archives such as those of `perf archive`, and compressed binaries.
 
 #pragma once
 
@@ -24,6 +24,7 @@ class Decompressor {
   static std::unique_ptr<Decompressor> zstd();
   static std::unique_ptr<Decompressor> bzip2();
   static std::unique_ptr<Decompressor> xz();
+  static std::unique_ptr<Decompressor> zlib();
 
   virtual ~Decompressor() = default;
 

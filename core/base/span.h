@@ -1,7 +1,7 @@
-// Describes a span, the unit of input of the CoreSight and SPE decoders. The AUX data of a perf.data is cut
-// into pieces of a few megabytes, each of which one worker thread decodes. The data of one AUX record is
-// called a segment, and a span is the part of a segment that lies in one piece. `columns` names the fields as
-// TypeScript passes them.
+// Describes a span, the unit of input of the decoders. The AUX data of a perf.data is cut into pieces of a
+// few megabytes, each of which one worker thread decodes. The data of one AUX record is called a segment, and
+// a span is the part of a segment that lies in one piece. For ordinary samples, a segment is a run of whole
+// records, and is never cut. `columns` names the fields as TypeScript passes them.
 
 #pragma once
 
@@ -24,7 +24,8 @@ struct Span {
   int32_t cpu = -1;
   /// The thread that ran, unless the trace itself names a thread. For both `cpu` and `tid`, -1 means unknown.
   int32_t tid = -1;
-  /// The time at which the kernel closed the AUX record.
+  /// The time at which the kernel closed the AUX record or, for ordinary samples, how many come before the
+  /// span.
   Time time = 0;
   /// For CoreSight, the number of the sink, the trace buffer that received the bytes. A sink interleaves the
   /// trace of several CPUs in formatter frames of 16 bytes.
@@ -33,6 +34,8 @@ struct Span {
   int32_t skip = 0;
   /// The offset of the span within the perf.data file.
   double offset = 0;
+  /// Whether the span has records that later spans refer to, and that are not to be counted themselves.
+  uint8_t is_context = 0;
 
   static void columns(auto&& column) {
     column("size", &Span::size);
@@ -43,6 +46,7 @@ struct Span {
     column("sink", &Span::sink);
     column("skip", &Span::skip);
     column("offset", &Span::offset);
+    column("isContext", &Span::is_context);
   }
 };
 

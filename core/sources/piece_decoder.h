@@ -1,8 +1,9 @@
-// The interface that the decoder of each kind of AUX data (CoreSight trace, SPE samples) implements, so that
-// the WebAssembly bindings can drive all kinds alike. The AUX data of a perf.data is cut into pieces of a few
-// megabytes, which worker threads decode in parallel. A worker creates one decoder for each piece, and feeds
-// it the piece's spans in order. A span is the part of one AUX record's data that lies within the piece. A
-// query is one question about the perf.data, such as "which functions ran in this thread?".
+// The interface that the decoder of each source (CoreSight trace, SPE samples, ordinary samples) implements,
+// so that the WebAssembly bindings can drive all kinds alike. The data of a perf.data is cut into pieces of a
+// few megabytes, which worker threads decode in parallel. A worker creates one decoder for each piece, and
+// feeds it the piece's spans in order. A span is the part of one AUX record's data that lies within the
+// piece, or a run of whole records. A query is one question about the perf.data, such as "which functions ran
+// in this thread?".
 
 #pragma once
 

@@ -1,5 +1,5 @@
-// Turns the call tree of instruction trace into the form in which it is shown and exported. The constructor
-// merges siblings of the same function into one row, and sums the instructions: `self` ran in a row's
+// Turns a call tree into the form in which it is shown and exported. The constructor merges siblings of the
+// same function into one row, and sums the instructions, or the periods of samples: `self` ran in a row's
 // function itself, and `total` includes its callees. `build` then drops the rows in which nothing ran, and
 // lists the rest depth first. In every list here, element 0 is the root and a parent comes before its
 // children. Nothing recurses, because a tree can be more than a thousand frames deep.
@@ -30,10 +30,13 @@ CallTreeBuilder::CallTreeBuilder(std::span<const CallTreeNode> nodes) : rows_(1)
     if (row == 0) {
       row = static_cast<uint32_t>(rows_.size());
       // A row counts as inferred until one of its nodes shows the function being entered.
-      rows_.push_back({.parent = parent, .function = function_number - 1, .inferred = 1});
+      rows_.push_back({.parent = parent,
+                       .function = function_number - 1,
+                       .inferred = 1,
+                       .first_node = static_cast<uint32_t>(index)});
     }
-    rows_[row].self += node.instructions;
-    rows_[row].total += node.instructions;
+    rows_[row].self += node.self;
+    rows_[row].total += node.self;
     rows_[row].calls += node.calls;
     if (node.seen) rows_[row].inferred = 0;
     row_by_node[index] = row;

@@ -1,6 +1,6 @@
-// Puts the call tree of instruction trace into the form in which it is shown and exported: depth first, with
-// children in the order of their names, with totals, and without the subtrees in which nothing ran. `columns`
-// lists the fields that TypeScript receives.
+// Puts a call tree into the form in which it is shown and exported: depth first, with children in the order
+// of their names, with totals, and without the subtrees in which nothing ran. `columns` lists the fields that
+// TypeScript receives.
 
 #pragma once
 
@@ -11,13 +11,12 @@
 
 namespace sightline {
 
-/// A node of the unsorted input tree, which `StackJoiner` builds. Node 0 is the root, and a parent comes
-/// before its children.
+/// A node of the unsorted input tree. Node 0 is the root, and a parent comes before its children.
 struct CallTreeNode {
   uint32_t parent = 0;
   FunctionId function = 0;
-  /// The instructions that ran in the function itself.
-  double instructions = 0;
+  /// The instructions that ran in the function itself, or the periods of the samples there.
+  double self = 0;
   double calls = 0;
   /// Whether the trace shows the function being entered.
   bool seen = false;
@@ -28,13 +27,14 @@ struct CallTreeRow {
   uint32_t parent = 0;
   /// An index into `CallTreeBuilder::functions`.
   uint32_t function = 0;
-  /// The numbers of instructions that ran in the function itself, and in the function and its callees
-  /// together.
+  /// The instructions or periods in the function itself, and in the function and its callees together.
   double self = 0, total = 0;
   double calls = 0;
   /// This is 1 if the trace never shows the function being entered from this parent, as when it was already
   /// running when the trace began.
   uint8_t inferred = 0;
+  /// The index of the first input node that was merged into this row.
+  uint32_t first_node = 0;
 
   static void columns(auto&& column) {
     column("parent", &CallTreeRow::parent);

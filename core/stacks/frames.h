@@ -28,6 +28,8 @@ enum class Pause : uint8_t { kNone, kUntraced, kSystemCall, kInterrupt, kFault, 
 /// handler of an exception is traced, the handler's frame lies on top of the pause's frame.
 constexpr Frame kFirstPause = kMissingCodeBit - 16;
 constexpr Frame pause_frame(Pause pause) { return kFirstPause + static_cast<Frame>(pause); }
+/// The last of the reserved IDs is no pause. It stands for the callers that a sample's stack lacks.
+constexpr Frame kTruncatedFrame = kMissingCodeBit - 1;
 constexpr bool is_pause(Frame frame) { return frame >= kFirstPause && frame < kMissingCodeBit; }
 
 /// How control left a basic block. A transfer changes the stack when the thread's next block runs, which may

@@ -176,7 +176,7 @@ std::vector<CallTreeNode> StackJoiner::tree() const {
       child = static_cast<uint32_t>(tree.size());
       tree.push_back({.parent = parent, .function = function_of_frame(node.frame)});
     }
-    tree[child].instructions += static_cast<double>(node.instructions);
+    tree[child].self += static_cast<double>(node.instructions);
     tree[child].calls += static_cast<double>(node.calls);
     tree[child].seen |= node.is_entry_seen;
     merged_into[index] = child;

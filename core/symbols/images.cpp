@@ -23,6 +23,12 @@ void Images::supply_page(ImageId id, uint32_t page, Bytes bytes) {
   pages_[pair_key(id, page)] = std::move(bytes);
 }
 
+UnwindTable& Images::supply_unwind_table(ImageId id) {
+  std::unique_ptr<UnwindTable>& table = slots_.at(id).unwind_table;
+  if (!table) table = std::make_unique<UnwindTable>();
+  return *table;
+}
+
 void Images::touch(ImageId id) {
   slots_[id].touched = true;
   touched_.push_back(id);

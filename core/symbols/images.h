@@ -11,6 +11,7 @@
 #include "core/base/bytes.h"
 #include "core/symbols/function_bounds.h"
 #include "core/symbols/layout.h"
+#include "core/symbols/unwind/unwind_table.h"
 
 namespace sightline {
 
@@ -26,10 +27,10 @@ constexpr ImageId kGuestImage = 2;
 /// Numbers the functions of all images. An image without symbols is one function, whose ID is the image's.
 using FunctionId = uint32_t;
 
-/// A request to the host for a page of an image's file, or for the image's description.
+/// A request to the host for a page of an image's file, or for its description or unwind table.
 struct ImageRequest {
-  /// The value of `page` that asks for the description, which is an Image.
-  static constexpr int32_t kDescription = -1;
+  /// The values of `page` that ask for the description, which is an Image, and for the UnwindTable.
+  static constexpr int32_t kDescription = -1, kUnwindTable = -2;
 
   ImageId image = 0;
   int32_t page = kDescription;
@@ -86,6 +87,15 @@ class Images {
   /// notes a request and returns no bytes.
   ByteView code(ImageId id, uint64_t offset);
 
+  /// Returns the image's unwind table, or null after noting a request for it.
+  UnwindTable* unwind_table(ImageId id) {
+    if (!slots_[id].unwind_table) wanted_.insert({id, ImageRequest::kUnwindTable});
+    return slots_[id].unwind_table.get();
+  }
+
+  /// Returns the image's unwind table for the host to fill. From now on, the table is not requested again.
+  UnwindTable& supply_unwind_table(ImageId id);
+
   /// Returns the offset in the image's file. `mapped_offset` is an address minus the start of its mapping,
   /// plus the mapping's `pgoff`.
   uint64_t file_offset(ImageId id, uint64_t mapped_offset) {
@@ -104,6 +114,7 @@ class Images {
  private:
   struct Slot {
     std::unique_ptr<Image> image;
+    std::unique_ptr<UnwindTable> unwind_table;
     bool touched = false;
   };
 

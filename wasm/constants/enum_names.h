@@ -10,8 +10,9 @@
 #include "core/aggregates/trace_locations.h"
 #include "core/arch/a64.h"
 #include "core/arch/instruction.h"
+#include "core/arch/traits.h"
 #include "core/base/packet_list.h"
-#include "core/sources/spe/traits.h"
+#include "core/sources/samples/user_registers.h"
 #include "core/stacks/call_rows.h"
 #include "core/stacks/clock_anchor.h"
 
@@ -54,6 +55,11 @@ constexpr const char* name_of(GapKind kind) {
     case kUnknownTraceId: return "unknown-trace-id";
     case kCodeMismatch: return "code-mismatch";
     case kNoPath: return "no-path";
+    case kBadSample: return "bad-sample";
+    case kStackCopyTooSmall: return "stack-copy-too-small";
+    case kCannotUnwind: return "cannot-unwind";
+    case kStackTooDeep: return "stack-too-deep";
+    case kIncompleteChain: return "incomplete-chain";
   }
   return nullptr;
 }
@@ -157,6 +163,16 @@ constexpr const char* name_of(Axis axis) {
 }
 
 /// Why a thread's own code did not run for a time.
+constexpr const char* name_of(Architecture architecture) {
+  using enum Architecture;
+  switch (architecture) {
+    case kOther: return "other";
+    case kAArch64: return "aarch64";
+    case kX86_64: return "x86_64";
+  }
+  return nullptr;
+}
+
 constexpr const char* name_of(Pause pause) {
   using enum Pause;
   switch (pause) {

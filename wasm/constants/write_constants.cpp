@@ -63,6 +63,7 @@ void write_constants() {
   write_enum<Sum>("SUMS");
   write_enum<BlockExit>("EXITS");
   write_enum<Axis>("AXES");
+  write_enum<Architecture>("ARCHITECTURES");
   write_enum<Pause>("PAUSES");
   write_enum<LocationRequest::Sought>("SOUGHT");
   write_names("TRAITS", [](unsigned index) { return trait_name(1U << index); });
@@ -78,17 +79,18 @@ void write_constants() {
   write_number("FIRST_LEVEL_EXECUTION", kLevelExecution);
   write_number("SUM_COUNT", kSumCount);
   write_number("FIRST_PAUSE", kFirstPause);
+  write_number("TRUNCATED_FRAME", kTruncatedFrame);
   write_number("MAX_DEPTH", kMaxDepth);
   write_number("MAX_BINS", Timeline::kMaxBins);
   write_number("CODE_PAGE_BYTES", int64_t{1} << Images::kPageBits);
   write_number("WANTS_DESCRIPTION", ImageRequest::kDescription);
+  write_number("WANTS_UNWIND_TABLE", ImageRequest::kUnwindTable);
   write_number("SHOWN_BYTES", PacketRow::kMaxShownBytes);
   write_number("UNFRAMED", Span::kUnframed);
   write_number("GUESS", Span::kGuess);
   write_number("STACK_OBJECT", DataLocation::kStack);
   write_number("KERNEL_SPACE", kKernelSpace);
   write_number("UNKNOWN_IMAGE", kUnknownImage);
-  write_number("GUEST_IMAGE", kGuestImage);
 }
 
 }  // namespace

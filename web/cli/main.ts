@@ -30,11 +30,16 @@ function reportFailure(error: unknown): void {
   process.exitCode = ExitStatus.FAILURE;
 }
 
-// A signal would end the process without running the exit handlers, which remove temporary files. The
-// status is the one that a shell reports for a process which the signal has killed.
-for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
-}
+// A signal ends the process at once, even in the middle of a long computation, but it skips the exit
+// handlers, which remove temporary files. So signals are caught only once there is such a handler. The status
+// is then the one that a shell reports for a process which the signal has killed.
+process.on("newListener", function catchSignalsForExit(event) {
+  if (event !== "exit") return;
+  process.off("newListener", catchSignalsForExit);
+  for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  }
+});
 
 try {
   if (["-V", "--version"].includes(process.argv[2])) {

@@ -26,11 +26,7 @@ export {
   FOREVER,
   /** As the number of bytes before the first whole SPE record, this value tells the decoder to guess. */
   GUESS,
-  /**
-   * An image is a mapped binary or anonymous region. These two image IDs stand for code outside any mapping:
-   * a virtual machine's guest, and code of which nothing is known.
-   */
-  GUEST_IMAGE,
+  /** The ID of the image (a mapped binary or anonymous region) that stands for code outside any mapping. */
   UNKNOWN_IMAGE,
   /** The ID of the kernel's address space. */
   KERNEL_SPACE,
@@ -50,6 +46,12 @@ export {
   SHOWN_BYTES,
   /** As the number of a code page, this value asks for a binary's function bounds and ELF segments. */
   WANTS_DESCRIPTION,
+  /** In a decoder's list of the pages that it lacks, this stands for the image's unwind table. */
+  WANTS_UNWIND_TABLE,
+  /** The function ID that stands for the outermost callers which the stack of a sample lacks. */
+  TRUNCATED_FRAME,
+  /** The architectures whose stacks can be unwound, after "other". */
+  ARCHITECTURES,
 } from "#wasm/constants.ts";
 
 /** The class of an operation that SPE has sampled. */

@@ -9,8 +9,8 @@ import createCore, {
   type Aggregates,
   type ClassHandle,
   type EtmDecoder,
-  type Locator,
   type MainModule,
+  type SampleDecoder,
   type SparseFile,
   type SpeDecoder,
   type Timeline,
@@ -18,11 +18,11 @@ import createCore, {
 import type { RowOf } from "./columns.ts";
 
 export { SOUGHT } from "#wasm/constants.ts";
-export type { Locator, SparseFile };
+export type { SparseFile };
 export type Core = MainModule;
 
-/** The names of the core's decoder classes: "etm" decodes CoreSight trace, and "spe" SPE samples. */
-export const DECODER_CLASSES = { etm: "EtmDecoder", spe: "SpeDecoder" } as const;
+/** The names of the core's decoder classes: for CoreSight trace, SPE samples and ordinary samples. */
+export const DECODER_CLASSES = { etm: "EtmDecoder", spe: "SpeDecoder", samples: "SampleDecoder" } as const;
 export type DecoderKind = keyof typeof DECODER_CLASSES;
 type DecoderClass = Core[(typeof DECODER_CLASSES)[DecoderKind]];
 /** A worker's decoder for one capture. wasm/decoder.h explains its methods. */
@@ -51,6 +51,8 @@ export type PieceResult = ReturnType<Decoder["finish"]>;
 export type EtmResult = ReturnType<EtmDecoder["finish"]>;
 /** The result for SPE samples: `SpeOutput`. */
 export type SpeResult = ReturnType<SpeDecoder["finish"]>;
+/** The result for ordinary samples: `SampleOutput`. */
+export type SampleResult = ReturnType<SampleDecoder["finish"]>;
 /** A table of `Sample`. */
 export type Samples = SpeResult["samples"];
 

@@ -1,8 +1,8 @@
 // An open capture, the object through which the web page, the command line and the library analyse a
-// perf.data. Opening one makes the `Recording`, an index of the file's records. The trace is decoded only
-// when a caller asks for a summary (the counts by function, thread and CPU) or runs a query (any other
-// question). Worker threads then decode it in pieces of a few megabytes, with the core: our C++, compiled to
-// WebAssembly.
+// perf.data. Opening one makes the `Recording`, an index of the file's records. The trace or the samples are
+// decoded only when a caller asks for a summary (the counts by function, thread and CPU) or runs a query (any
+// other question). Worker threads then decode them in pieces of a few megabytes, with the core: our C++,
+// compiled to WebAssembly.
 //
 // A bundle is our zip of a capture with its binaries and source files. A finding is a problem of the capture,
 // with its fix. A `Control` has a job's abort signal and its progress callback.
@@ -19,9 +19,7 @@ import { BinaryFinder } from "../symbols/finder.ts";
 import { SourceFiles } from "../symbols/source-files.ts";
 import { type SymbolNames, Symbols } from "../symbols/symbols.ts";
 import type { Assignment } from "./decode/piece-worker.ts";
-import { pieceBytesFor, planPieces } from "./decode/plan.ts";
 import { Pool } from "./decode/pool.ts";
-import { Scanner } from "./decode/scanner.ts";
 import { decoderSetup } from "./decode/setup.ts";
 import { type Filter, selectsAll } from "./filter.ts";
 import { type Health, healthOf } from "./health/health.ts";
@@ -33,7 +31,7 @@ import { type BundledFiles, ProgramFiles } from "./program-files.ts";
 import type { QueryContext, SavedResults } from "./query/context.ts";
 import { type Query, runQuery } from "./query/query.ts";
 import { resolveFilter } from "./query/resolve-filter.ts";
-import { NO_TRACE, traceSourceOf } from "./sources/index.ts";
+import { Scanners } from "./sources/scanners.ts";
 import { summarize } from "./summary/summarize.ts";
 import type { Summary, SummaryOptions } from "./summary/summary.ts";
 
@@ -109,7 +107,7 @@ export class Capture {
     private readonly pool: Pool,
     readonly file: FileRef,
     fingerprint: string,
-    { recording, traceFile }: IndexedFile,
+    { recording, traceFile, unpackedSamples }: IndexedFile,
     { bundled, decoder, pieceBytes, notes = [] }: OpenOptions,
   ) {
     const findings = recordingFindings(recording, (midr) => core.knowsDataSources(midr));
@@ -120,10 +118,11 @@ export class Capture {
     // Whoever sets an option for diagnosis wants the trace to be decoded, so a bundle's saved results are
     // ignored.
     const saved = pieceBytes || forceOpenCsd ? undefined : bundled?.saved;
-    const source = traceSourceOf(recording) ?? NO_TRACE;
-    const pieceSize = pieceBytes ?? pieceBytesFor(recording, source.pieceBytes);
-    const pieces = planPieces(recording, pieceSize, source.canCutSegments(recording));
-    pool.size = Math.max(1, Math.min(pool.size, pieces.length));
+    const scanners = new Scanners(recording, pool, {
+      pieceBytes,
+      forceOpenCsd,
+      traceNotes: saved?.pieceNotes,
+    });
 
     // A bundle must give the same results on every machine, so it is not served by this machine's files.
     const resolver = new BinaryResolver(
@@ -142,13 +141,14 @@ export class Capture {
       // Trace that had to be decompressed lies in a file of its own. Users see its offsets as if that file
       // followed the capture, so `base` is added to them.
       trace: { source: platform.open(traceFile), base: traceFile === file ? 0 : file.size },
-      scanner: new Scanner(recording, source, pieces, pool, forceOpenCsd, saved?.pieceNotes),
+      scanners,
+      scanner: scanners.trace,
       symbols,
       code,
       sourceFiles: new SourceFiles(platform, code),
       memo: new Memo(),
       answers: new Memo(),
-      seen: { sampledImages: new Set() },
+      seen: {},
       saved,
       health: () => {
         const earlierFindings = [...findings, ...notes, ...this.programFiles.findings, ...resolver.findings];
@@ -158,8 +158,12 @@ export class Capture {
     this.programFiles = new ProgramFiles(platform, this.context, finder, () => this.lookForBinariesAgain());
     if (bundled) this.programFiles.addBundled(bundled);
 
-    const { kind, needsCode } = source;
-    this.assignment = { kind, needsCode, capture: traceFile, setup: decoderSetup(recording) };
+    const { kind, needsCode } = scanners.trace.source;
+    const inputs = {
+      [kind]: { files: [traceFile], needsCode },
+      samples: { files: unpackedSamples ? [file, unpackedSamples] : [file], needsCode: false },
+    };
+    this.assignment = { inputs, setup: decoderSetup(recording) };
     this.assignWorkers();
   }
 
@@ -216,12 +220,11 @@ export class Capture {
     this.untilBinariesChange = new AbortController();
     context.seen.wholeSummary = undefined;
     context.memo.clear();
-    context.scanner.invalidate(changedImages);
+    context.scanners.invalidate(changedImages);
     this.assignWorkers();
   }
 
   private assignWorkers(): void {
-    if (!this.info.decodable) return;
     this.pool.assign(this.assignment, (image) => this.context.symbols.describe(image));
   }
 

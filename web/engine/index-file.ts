@@ -3,6 +3,8 @@
 // WebAssembly, is needed here only for its zstd decompressor.
 
 import type { Control } from "../base/control.ts";
+import { formatBytes } from "../base/format.ts";
+import { InputError } from "../base/input-error.ts";
 import { createInflater } from "../core/inflater.ts";
 import type { Core } from "../core/module.ts";
 import { Unpacking } from "../io/archives/archives.ts";
@@ -11,10 +13,16 @@ import type { FileRef, Platform } from "../io/platform.ts";
 import { readRecording, type Recording } from "../perf/recording.ts";
 import type { TraceBuffer } from "../perf/segments.ts";
 
+// Copies of a stack hardly differ from sample to sample, so they compress far better than most data.
+const MAX_SAMPLE_COMPRESSION_RATIO = 1000;
+const ALWAYS_ALLOWED_SAMPLE_BYTES = 8e9;
+
 export interface IndexedFile {
   recording: Recording;
   /** The file in which the bytes of trace lie: the capture itself, or a temporary one. */
   traceFile: FileRef;
+  /** A temporary file with the ordinary samples that were compressed, if there are any. */
+  unpackedSamples?: FileRef;
 }
 
 /**
@@ -45,6 +53,22 @@ function decompressTrace(
   return platform.writeTemporaryFile(file.name, chunks());
 }
 
+/** Passes on the unpacked samples of `file`, and throws an InputError if they would fill a disk. */
+async function* withinLimit(file: FileRef, chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const maxBytes = Math.max(ALWAYS_ALLOWED_SAMPLE_BYTES, MAX_SAMPLE_COMPRESSION_RATIO * file.size);
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) {
+      throw new InputError(
+        `The samples in ${file.name} unpack to more than ${formatBytes(maxBytes)}, the limit for a file of its size.`,
+        "If you trust it, unpack it with `perf inject -i FILE -o UNPACKED`, and open that.",
+      );
+    }
+    yield chunk;
+  }
+}
+
 /**
  * `firstBytes` limits how much of the data section is indexed. A file that is no capture is an InputError.
  */
@@ -52,11 +76,16 @@ export async function indexFile(
   platform: Platform,
   core: Core,
   file: FileRef,
-  options: Control & { firstBytes?: number },
+  options: Control & { firstBytes?: number; pieceBytes?: number },
 ): Promise<IndexedFile> {
   let traceFile = file;
+  let unpackedSamples: FileRef | undefined;
   const recording = await readRecording(platform.open(file), {
     firstBytes: options.firstBytes,
+    maxSegmentBytes: options.pieceBytes,
+    async storeUnpackedSamples(chunks) {
+      unpackedSamples = await platform.writeTemporaryFile(file.name, withinLimit(file, chunks));
+    },
     zstd: () => createInflater(core, "zstd"),
     // `readRecording` calls this only if the trace buffers are compressed.
     async unpackTrace(buffers) {
@@ -67,5 +96,5 @@ export async function indexFile(
       options.onProgress?.(share);
     },
   });
-  return { recording, traceFile };
+  return { recording, traceFile, unpackedSamples };
 }

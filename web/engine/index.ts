@@ -4,6 +4,14 @@
 
 export { type BundledCapture, Capture, type OpenOptions, type Selected } from "./capture.ts";
 export type { Activity } from "./counts/activity.ts";
+export {
+  addEventCount,
+  addPeriods,
+  eventCountIn,
+  type EventTotal,
+  type EventTotals,
+  eventTotals,
+} from "./counts/events.ts";
 export { type Counted, heaviestFirst, weightOf } from "./counts/profile.ts";
 export type { Piece } from "./decode/plan.ts";
 export type { ScanRequest } from "./decode/scan-request.ts";
@@ -16,7 +24,7 @@ export {
   selectsAll,
 } from "./filter.ts";
 export { type Account, BYTE_STATUSES } from "./health/account.ts";
-export type { Health } from "./health/health.ts";
+export { type Health, sampleHealthOf } from "./health/health.ts";
 export { type CaptureInfo, describeMachine, shownSource } from "./info.ts";
 export {
   aggregate,
@@ -33,7 +41,8 @@ export { functionsNamed } from "./query/function-names.ts";
 export { type Query, runQuery } from "./query/query.ts";
 export { requireSource } from "./query/refusals.ts";
 export type { Capability, Source } from "./source.ts";
-export { eventNamed, PERF_SAMPLES, sampledEventOf } from "./sources/perf-samples.ts";
+export { eventNamed, sampledEventOf } from "./sources/event-choice.ts";
+export { PERF_SAMPLES } from "./sources/perf-samples.ts";
 export {
   type CallTree,
   flatTree,
@@ -44,7 +53,7 @@ export {
   treeUnderFunctions,
 } from "./stacks/call-tree.ts";
 export { type OrderedSlice, SliceOrder, slicePart } from "./stacks/slice-order.ts";
-export { followAllStacks, summarizeTrace } from "./summary/of-trace.ts";
-export { summarize } from "./summary/summarize.ts";
+export { withScannerFor } from "./summary/context.ts";
+export { followAllStacks, summarize } from "./summary/summarize.ts";
 export type { FunctionRow, Summary } from "./summary/summary.ts";
 export type { Timeline } from "./summary/timeline.ts";

@@ -11,7 +11,7 @@ import type { Recording } from "../perf/recording.ts";
 import { protocolName, type TraceKind } from "../perf/trace-info.ts";
 import type { Source } from "./source.ts";
 import { traceSourceOf } from "./sources/index.ts";
-import { PERF_SAMPLES } from "./sources/perf-samples.ts";
+import { describeSampleSource } from "./sources/perf-samples.ts";
 
 /** This is plain data, so that it can be sent between threads. */
 export interface CaptureInfo {
@@ -36,7 +36,7 @@ export interface CaptureInfo {
   /** Whether there are any bytes of trace for that source to decode. */
   decodable: boolean;
   /** The events that have ordinary samples. */
-  sampled: { name: string; samples: number }[];
+  sampled: { name: string; samples: number; source: Source }[];
   /** The number of operations from one SPE sample to the next, if the capture says. */
   interval?: number;
   machine: Machine;
@@ -52,7 +52,7 @@ export interface CaptureInfo {
  */
 export function shownSource(info: CaptureInfo, sampledEvent?: string): Source | undefined {
   if (info.decodable && sampledEvent === undefined) return info.traceSource;
-  return info.sampled.length > 0 ? PERF_SAMPLES : undefined;
+  return (info.sampled.find(({ name }) => name === sampledEvent) ?? info.sampled.at(0))?.source;
 }
 
 function traceNameOf(recording: Recording): string | undefined {
@@ -83,7 +83,11 @@ export function describeCapture(
     traceBytes,
     traceSource: traceSource && asPlainData(traceSource),
     decodable: auxSegments.length > 0,
-    sampled: recording.sampled.map(({ name, samples }) => ({ name, samples })),
+    sampled: recording.sampled.map((event) => ({
+      name: event.name,
+      samples: event.samples,
+      source: describeSampleSource(event),
+    })),
     interval: recording.sampling.interval,
     machine,
     records: recordCounts,

@@ -17,8 +17,10 @@ export interface Capabilities {
   branches: boolean;
   /** Each sample is one operation, with its latency, its type and the events that it caused. */
   latency: boolean;
-  /** Loads and stores have their data address, and the memory level that served them. */
+  /** Loads and stores have their data address, and perhaps the memory level that served them. */
   dataAddresses: boolean;
+  /** The samples can be listed one by one. */
+  singleSamples: boolean;
   /** Each sample has a period: the number of events that it stands for, which is its weight. */
   periods: boolean;
 }
@@ -32,6 +34,7 @@ export const NO_CAPABILITIES: Capabilities = {
   branches: false,
   latency: false,
   dataAddresses: false,
+  singleSamples: false,
   periods: false,
 };
 

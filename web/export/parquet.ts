@@ -38,9 +38,7 @@ class ParquetExporter implements Exporter {
   constructor(private readonly write: Sink) {}
 
   async add({ capture, filter, control }: Selected): Promise<void> {
-    // Only SPE samples and instruction trace can be exported as Parquet, and of these only SPE has latencies.
-    const hasSpeSamples = requireSource(capture, filter).has.latency;
-    if (hasSpeSamples) {
+    if (requireSource(capture, filter).has.singleSamples) {
       const batches = await capture.query(QUERIES.sampleColumns, filter, {}, control);
       await this.addBatches(sampleColumns(capture), batches);
     } else {

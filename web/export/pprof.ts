@@ -7,7 +7,7 @@
 import { emptyTableToken, Profile, type ProfileInput, type SampleInput, StringTable } from "pprof-format";
 import { QUERIES } from "../analyses/index.ts";
 import { type CallTree, requireSource, type Selected } from "../engine/index.ts";
-import { isClockEvent } from "../perf/event-names.ts";
+import { isClockEvent } from "../perf/event-kinds.ts";
 import type { SymbolNames } from "../symbols/symbols.ts";
 import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, type Sink } from "./exporter.ts";
 import { GzipWriter } from "./gzip-writer.ts";

@@ -51,6 +51,24 @@ export function sourceOfBytes(bytes: Uint8Array): ByteSource {
   };
 }
 
+/** Returns a source that reads like the parts, one after the other. */
+export function concatSources(parts: readonly ByteSource[]): ByteSource {
+  if (parts.length === 1) return parts[0];
+  return {
+    size: sum(parts.map(({ size }) => size)),
+    async readInto(offset, target) {
+      let partStart = 0;
+      for (const part of parts) {
+        const from = Math.max(partStart, offset);
+        const until = Math.min(partStart + part.size, offset + target.length);
+        if (from < until)
+          await part.readInto(from - partStart, target.subarray(from - offset, until - offset));
+        partStart += part.size;
+      }
+    },
+  };
+}
+
 /** Tests for a signature at `offset`. Each character of `signature` stands for one byte. */
 export function startsWith(bytes: Uint8Array, signature: string, offset = 0): boolean {
   return [...signature].every((char, n) => bytes[offset + n] === char.charCodeAt(0));

@@ -79,6 +79,13 @@ export class FieldReader {
     return new FieldReader(this.view, this.offset, this.end);
   }
 
+  /** Returns a second cursor that starts `offset` bytes further on. */
+  at(offset: number): FieldReader {
+    const ahead = this.copy();
+    ahead.skip(offset);
+    return ahead;
+  }
+
   /**
    * Reads a field of `count` bytes that holds UTF-8 text. The text ends at the first zero byte, if there is
    * one.

@@ -9,7 +9,6 @@
 import type { Extent } from "../base/interval.ts";
 import { type FieldReader, tryParse } from "../io/fields.ts";
 import { parseTraceMetadata, traceKindOf } from "./auxtrace-info.ts";
-import type { Attribute } from "./event-attr.ts";
 import type { EventTable, SampleId } from "./events.ts";
 import { type Features, privatePartOfFeature } from "./features.ts";
 import type { HardwareId } from "./hardware-ids.ts";
@@ -26,10 +25,9 @@ import {
 } from "./record-bodies.ts";
 import { RECORD_HEADER_BYTES } from "./record-header.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
-import { parseSample } from "./samples.ts";
+import type { SampleIndex } from "./sample-index.ts";
 import type { ContextSwitch } from "./segment-threads.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
-import { copiesStacks } from "./stack-copies.ts";
 import type { TaskEvent } from "./task-replay.ts";
 import type { TraceInfo } from "./trace-info.ts";
 
@@ -42,6 +40,7 @@ type PlainRecordParser = (body: FieldReader, misc: number, recordEnd: number) =>
 const BYTES_BETWEEN_SEEK_POINTS = 1 << 20;
 
 export class RecordCollector {
+  /** The number of records of each type but SAMPLE. */
   readonly countsByType = new Map<number, number>();
   /** The MMAP, COMM and FORK records, and each thread's first mention, for task-replay.ts to apply. */
   readonly taskEvents: TaskEvent[] = [];
@@ -49,14 +48,8 @@ export class RecordCollector {
   readonly buffers: TraceBuffer[] = [];
   /** The AUX_OUTPUT_HW_ID records, which give each CPU's CoreSight trace ID. */
   readonly hardwareIds: HardwareId[] = [];
+  /** Only trace needs these, so they are kept only in a capture that has some. */
   readonly switches: ContextSwitch[] = [];
-  /** The number of SAMPLE records, by the index of their event. */
-  readonly sampleCounts = new Map<number, number>();
-  /**
-   * The indexes of the events that were recorded with `--call-graph dwarf` and whose call chains nevertheless
-   * have user-space callers, because simpleperf unwound the stacks while it recorded.
-   */
-  readonly unwoundEvents = new Set<number>();
   /**
    * Where the FEATURE records of `perf record -o -` hold the host name and the command line. Sightline can
    * overwrite these bytes with zeros when a user shares the capture.
@@ -80,6 +73,8 @@ export class RecordCollector {
   private latestTime = 0n;
   /** The file offset of the current record or, if it was compressed, of the record that holds it. */
   private recordOffset = 0;
+  private previousRecordEnd = 0;
+  private nextSeekPoint = BYTES_BETWEEN_SEEK_POINTS;
   private readonly seenThreads = new Set<number>();
   private readonly cpusWithSwitches = new Set<number>();
 
@@ -98,7 +93,10 @@ export class RecordCollector {
   ]);
 
   private readonly plainParsers = new Map<number, PlainRecordParser>([
-    [RecordType.SAMPLE, (body, misc) => this.countSample(body, misc)],
+    [
+      RecordType.CALLCHAIN_DEFERRED,
+      (body, misc, recordEnd) => this.samples.addDeferredChain(misc, body, recordEnd),
+    ],
     [RecordType.ATTR, (body) => this.events.addAttrRecord(body)],
     [RecordType.ID_INDEX, (body) => this.events.addIdIndexRecord(body)],
     [RecordType.FEATURE, (body, _, recordEnd) => this.addFeature(body, recordEnd)],
@@ -116,18 +114,32 @@ export class RecordCollector {
     private readonly events: EventTable,
     private readonly features: Features,
     private readonly fileSize: number,
+    readonly samples: SampleIndex,
   ) {}
 
   /** Is called for each record. `recordEnd` is the file offset after it, or NaN if it was compressed. */
   add(type: number, misc: number, body: FieldReader, recordEnd: number): void {
-    this.countsByType.set(type, (this.countsByType.get(type) ?? 0) + 1);
-    if (!Number.isNaN(recordEnd)) this.recordOffset = recordEnd - body.remaining - RECORD_HEADER_BYTES;
-    const nextSeekPoint = (this.seekPoints.at(-1) ?? 0) + BYTES_BETWEEN_SEEK_POINTS;
-    if (this.recordOffset >= nextSeekPoint) this.seekPoints.push(this.recordOffset);
+    if (!Number.isNaN(recordEnd))
+      this.noteExtent(recordEnd - body.remaining - RECORD_HEADER_BYTES, recordEnd);
+    // Samples can be nearly all of a file, so they take the shortest way, and are counted by `samples`.
+    if (type === RecordType.SAMPLE) {
+      this.samples.addSample(misc, body, recordEnd);
+      return;
+    }
 
+    this.countsByType.set(type, (this.countsByType.get(type) ?? 0) + 1);
     if (tryParse(() => this.parse(type, misc, body, recordEnd))) return;
     this.malformedRecords++;
     this.firstOffsets.malformed ??= this.recordOffset;
+  }
+
+  private noteExtent(offset: number, end: number): void {
+    if (offset !== this.previousRecordEnd) this.samples.segmenter.interrupt();
+    this.recordOffset = offset;
+    this.previousRecordEnd = end;
+    if (offset < this.nextSeekPoint) return;
+    this.seekPoints.push(offset);
+    this.nextSeekPoint = offset + BYTES_BETWEEN_SEEK_POINTS;
   }
 
   private parse(type: number, misc: number, body: FieldReader, recordEnd: number): void {
@@ -231,13 +243,15 @@ export class RecordCollector {
   private addSwitch(sampleId: TimedSampleId, misc: number, nextPrevTid: number): void {
     const { cpu, tid, time } = sampleId;
     const isOut = (misc & Misc.SWITCH_OUT) !== 0;
+    this.noteThread(sampleId);
+    this.samples.addSwitch(tid, time, isOut);
+    if (!this.traceInfo) return;
     if (!this.cpusWithSwitches.has(cpu)) {
       // A CPU's first switch also tells which thread ran there until then.
       this.cpusWithSwitches.add(cpu);
       this.switches.push({ cpu, time: 0n, tid: isOut ? tid : nextPrevTid });
     }
     this.switches.push({ cpu, time, tid: isOut ? nextPrevTid : tid });
-    this.noteThread(sampleId);
   }
 
   private addAuxtrace(body: FieldReader, traceOffset: number): void {
@@ -245,16 +259,6 @@ export class RecordCollector {
     // A file that was cut short holds less trace than the record states.
     const size = Math.min(statedSize, this.fileSize - traceOffset);
     if (size > 0) this.buffers.push({ offset: traceOffset, size, position, cpu, tid, time: this.latestTime });
-  }
-
-  private countSample(body: FieldReader, misc: number): void {
-    const event = this.events.eventOfSample(body);
-    this.sampleCounts.set(event, (this.sampleCounts.get(event) ?? 0) + 1);
-
-    const attribute = this.events.attributes[event] as Attribute | undefined;
-    if (!attribute || !copiesStacks(attribute) || this.unwoundEvents.has(event)) return;
-    const { frames } = parseSample(attribute, misc, body);
-    if (frames.some((frame) => frame.cpuMode === "user" && frame.isReturn)) this.unwoundEvents.add(event);
   }
 
   private addFeature(body: FieldReader, recordEnd: number): void {

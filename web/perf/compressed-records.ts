@@ -22,8 +22,11 @@ export class CompressedRecords {
     private readonly handle: RecordHandler,
   ) {}
 
-  /** Hands on the records in a COMPRESSED or COMPRESSED2 record, which ends at the file offset `end`. */
-  add(type: number, body: FieldReader, end: number): void {
+  /**
+   * Hands on the records in a COMPRESSED or COMPRESSED2 record, which ends at the file offset `end`. One such
+   * record can unpack to gigabytes, so this yields after each megabyte or so.
+   */
+  *unpack(type: number, body: FieldReader, end: number): Generator<undefined> {
     if (this.damagedOffset !== undefined) return;
     const recordOffset = end - body.remaining - RECORD_HEADER_BYTES;
     try {
@@ -33,7 +36,10 @@ export class CompressedRecords {
       // Each thread of `perf record --threads` begins a new frame, without ending the frame before.
       if (startsWith(payload, Signature.ZSTD)) this.close();
       this.inflater ??= this.createInflater();
-      for (const chunk of this.inflater.push(payload)) this.splitChunk(chunk);
+      for (const chunk of this.inflater.push(payload)) {
+        this.splitChunk(chunk);
+        yield;
+      }
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       this.damagedOffset = recordOffset;

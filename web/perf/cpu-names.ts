@@ -55,3 +55,13 @@ export function cpuModelName(midr: number): string | undefined {
   const { implementer, partNumber } = decodeMidr(midr);
   return MODEL_NAMES[implementer]?.[partNumber];
 }
+
+/** Returns the architecture of a machine whose stacks can be unwound, by the name that `uname -m` prints. */
+export function architectureOf({
+  architecture = "",
+}: {
+  architecture?: string;
+}): "aarch64" | "x86_64" | "other" {
+  if (/^(aarch|arm)64/.test(architecture)) return "aarch64";
+  return architecture === "x86_64" ? "x86_64" : "other";
+}

@@ -1,7 +1,7 @@
 // Parses `struct perf_event_attr`, which says what an event counts and which fields its records have.
 // The constants are those of include/uapi/linux/perf_event.h.
 
-import { countBits } from "../base/bits.ts";
+import { bitField64, countBits } from "../base/bits.ts";
 import type { FieldReader } from "../io/fields.ts";
 
 /** The PERF_SAMPLE_* bits of `sample_type`. */
@@ -20,11 +20,13 @@ export const Sample = {
   BRANCH_STACK: 1 << 11,
   REGS_USER: 1 << 12,
   STACK_USER: 1 << 13,
+  WEIGHT: 1 << 14,
   IDENTIFIER: 1 << 16,
+  WEIGHT_STRUCT: 1 << 24,
 } as const;
 
 /** The PERF_SAMPLE_BRANCH_* bits of `branch_sample_type`. */
-export const BranchSample = { CALL_STACK: 1 << 11, HW_INDEX: 1 << 17, COUNTERS: 1 << 19 } as const;
+export const BranchSample = { CALL_STACK: 1 << 11 } as const;
 
 /** The PERF_FORMAT_* bits of `read_format`. */
 export const ReadFormat = {
@@ -35,10 +37,18 @@ export const ReadFormat = {
   LOST: 1 << 4,
 } as const;
 
-/** The one-bit fields `freq`, `sample_id_all` and `use_clockid` share the word after `read_format`. */
+/** The one-bit fields of the attribute share the word after `read_format`. */
+const INHERIT = 1 << 1;
+/** These are `exclude_user` and `exclude_kernel`. */
+const EXCLUDED_MODES = 0b11 << 4;
 const FREQ = 1 << 10;
 export const SAMPLE_ID_ALL = 1 << 18;
 const USE_CLOCKID = 1 << 25;
+const CONTEXT_SWITCH = 1 << 26;
+const DEFER_CALLCHAIN = 1n << 38n;
+
+/** The kernel's default for the sysctl `kernel.perf_event_max_stack`. */
+const PERF_MAX_STACK_DEPTH = 127;
 
 /** The byte offsets of the fields of `struct perf_event_attr`. */
 const AttrOffset = {
@@ -52,6 +62,10 @@ const AttrOffset = {
   CONFIG2: 64,
   BRANCH_SAMPLE_TYPE: 72,
   SAMPLE_REGS_USER: 80,
+  SAMPLE_STACK_USER: 88,
+  SAMPLE_REGS_INTR: 96,
+  /** This word has `aux_watermark`, and in its next 16 bits `sample_max_stack`. */
+  AUX_WATERMARK: 104,
   CONFIG3: 128,
 } as const;
 
@@ -71,36 +85,50 @@ export interface Attribute {
   usesClockId: boolean;
   branchSampleType: number;
   sampleRegsUser: bigint;
+  sampleRegsIntr: bigint;
+  /** How many bytes of the user stack a sample copies. */
+  stackCopyBytes: number;
+  /** The most frames that the kernel puts into a call chain. */
+  maxStack: number;
+  /** Whether new threads inherit the event. */
+  isInherited: boolean;
+  /** The bits `exclude_user` and `exclude_kernel`. Events that differ in them count different code. */
+  excludedModes: number;
+  /** Whether the event asks for PERF_RECORD_SWITCH, or its CPU-wide form. */
+  recordsSwitches: boolean;
+  /** Whether the user part of a call chain comes in a PERF_RECORD_CALLCHAIN_DEFERRED. */
+  defersCallChains: boolean;
 }
 
 /** Throws a RangeError if `attr` lacks a field that every kernel has. */
 export function parseAttribute(attr: FieldReader): Attribute {
-  function fieldAt(offset: number): FieldReader {
-    const field = attr.copy();
-    field.skip(offset);
-    return field;
-  }
-
   /** Older kernels have shorter attributes, and a field that they lack is zero. */
   function optionalU64At(offset: number): bigint {
-    return offset + 8 <= attr.remaining ? fieldAt(offset).u64() : 0n;
+    return offset + 8 <= attr.remaining ? attr.at(offset).u64() : 0n;
   }
 
-  const flags = fieldAt(AttrOffset.FLAGS).u32();
-  const periodOrFrequency = fieldAt(AttrOffset.SAMPLE_PERIOD_OR_FREQ).u64AsNumber();
+  const flags = attr.at(AttrOffset.FLAGS).u32();
+  const periodOrFrequency = attr.at(AttrOffset.SAMPLE_PERIOD_OR_FREQ).u64AsNumber();
   return {
-    type: fieldAt(AttrOffset.TYPE).u32(),
+    type: attr.at(AttrOffset.TYPE).u32(),
     config: [AttrOffset.CONFIG, AttrOffset.CONFIG1, AttrOffset.CONFIG2, AttrOffset.CONFIG3].map(
       optionalU64At,
     ),
     period: flags & FREQ ? undefined : periodOrFrequency,
     frequency: flags & FREQ ? periodOrFrequency : undefined,
-    sampleType: fieldAt(AttrOffset.SAMPLE_TYPE).u32(),
-    readFormat: fieldAt(AttrOffset.READ_FORMAT).u32(),
+    sampleType: attr.at(AttrOffset.SAMPLE_TYPE).u32(),
+    readFormat: attr.at(AttrOffset.READ_FORMAT).u32(),
     hasSampleIdAll: (flags & SAMPLE_ID_ALL) !== 0,
     usesClockId: (flags & USE_CLOCKID) !== 0,
     branchSampleType: Number(BigInt.asUintN(32, optionalU64At(AttrOffset.BRANCH_SAMPLE_TYPE))),
     sampleRegsUser: optionalU64At(AttrOffset.SAMPLE_REGS_USER),
+    sampleRegsIntr: optionalU64At(AttrOffset.SAMPLE_REGS_INTR),
+    stackCopyBytes: bitField64(optionalU64At(AttrOffset.SAMPLE_STACK_USER), 31, 0),
+    maxStack: bitField64(optionalU64At(AttrOffset.AUX_WATERMARK), 47, 32) || PERF_MAX_STACK_DEPTH,
+    isInherited: (flags & INHERIT) !== 0,
+    excludedModes: flags & EXCLUDED_MODES,
+    recordsSwitches: (flags & CONTEXT_SWITCH) !== 0,
+    defersCallChains: (optionalU64At(AttrOffset.FLAGS) & DEFER_CALLCHAIN) !== 0n,
   };
 }
 

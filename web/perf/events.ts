@@ -36,13 +36,19 @@ export class EventTable {
   readonly attributes: Attribute[] = [];
   private readonly sampleIdLayouts: SampleIdLayout[] = [];
   private areLayoutsEqual = true;
-  private readonly eventById = new Map<number, number>();
+  /** The index of the event that has each ID. */
+  readonly eventById = new Map<number, number>();
   /** The CPU and the thread that each ID was opened for. Either is -1 if it was opened for all. */
   private readonly targetById = new Map<number, { cpu: number; tid: number }>();
 
   /** Whether the `sample_id` of any event has a time. */
   get hasTimes(): boolean {
     return this.sampleIdLayouts.some(({ fields }) => fields & Sample.TIME);
+  }
+
+  /** Whether any event asks for records of context switches. */
+  get recordsSwitches(): boolean {
+    return this.attributes.some(({ recordsSwitches }) => recordsSwitches);
   }
 
   /** Adds an event from its `struct perf_event_attr` and its array of 64-bit IDs. */
@@ -61,9 +67,8 @@ export class EventTable {
    * Adds an event from a PERF_RECORD_HEADER_ATTR, which piped output has in place of a header's attributes.
    */
   addAttrRecord(body: FieldReader): void {
-    const attrStart = body.copy();
-    attrStart.skip(4); // type
-    const attrSize = attrStart.u32();
+    // The attribute's size follows its 32-bit type.
+    const attrSize = body.at(4).u32();
     const attr = body.take(attrSize);
     this.add(attr, body);
   }
@@ -100,9 +105,9 @@ export class EventTable {
     const { sampleType } = this.attributes[0];
     // Samples without an ID cannot be told apart, and go to the first event.
     if (!(sampleType & (Sample.ID | Sample.IDENTIFIER))) return 0;
-    const id = body.copy();
-    if (!(sampleType & Sample.IDENTIFIER)) id.skip(bytesOfWords(sampleType & FIELDS_BEFORE_ID));
-    return this.eventById.get(id.u64AsNumber()) ?? -1;
+    const idOffset = sampleType & Sample.IDENTIFIER ? 0 : bytesOfWords(sampleType & FIELDS_BEFORE_ID);
+    if (body.remaining < idOffset + 8) return -1;
+    return this.eventById.get(body.at(idOffset).u64AsNumber()) ?? -1;
   }
 
   /** Whether an event of one of these PMU types was opened for all threads of a CPU, as `-a` and `-C` do. */

@@ -3,6 +3,7 @@
 
 import { FieldReader } from "../io/fields.ts";
 import { RECORD_HEADER_BYTES, readRecordHeader, trailingBytes } from "./record-header.ts";
+import { RecordType } from "./record-types.ts";
 
 /**
  * `body` is the record without its header. `end` is the file offset after the record, where the trace of an
@@ -15,6 +16,8 @@ export interface RecordLimits {
   maxRecordBytes: number;
   /** The file offset up to which a record and its trace can reach. */
   maxEnd: number;
+  /** Whether to stop after a compressed record, so that the caller can unpack it before the next record. */
+  stopsAfterCompressed?: boolean;
 }
 
 export interface SplitResult {
@@ -25,6 +28,8 @@ export interface SplitResult {
   consumed: number;
   /** Whether the split stopped at a damaged record, and not because the bytes ran out. */
   isDamaged: boolean;
+  /** The compressed record after which the split has stopped, with the file offset at which it ends. */
+  compressed?: { type: number; body: FieldReader; end: number };
 }
 
 /** A larger record is taken for damage. Only Android's simpleperf writes records of more than 64 KiB. */
@@ -35,7 +40,10 @@ export function splitRecords(
   bytes: Uint8Array,
   fileOffset: number,
   handle: RecordHandler,
-  { maxRecordBytes, maxEnd }: RecordLimits = { maxRecordBytes: MAX_RECORD_BYTES, maxEnd: Infinity },
+  { maxRecordBytes, maxEnd, stopsAfterCompressed }: RecordLimits = {
+    maxRecordBytes: MAX_RECORD_BYTES,
+    maxEnd: Infinity,
+  },
 ): SplitResult {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let start = 0;
@@ -52,6 +60,17 @@ export function splitRecords(
       new FieldReader(view, start + RECORD_HEADER_BYTES, end),
       fileOffset + end,
     );
+    if (
+      stopsAfterCompressed &&
+      (header.type === RecordType.COMPRESSED || header.type === RecordType.COMPRESSED2)
+    ) {
+      const body = new FieldReader(view, start + RECORD_HEADER_BYTES, end);
+      return {
+        consumed: next,
+        isDamaged: false,
+        compressed: { type: header.type, body, end: fileOffset + end },
+      };
+    }
     start = next;
   }
   return { consumed: start, isDamaged: false };

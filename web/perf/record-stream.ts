@@ -5,6 +5,7 @@
 // A header's `form` is "file" for a finished perf.data, "pipe" for the output of `perf record -o -`, and
 // "killed" if perf never finished the file.
 
+import { letEventLoopRun } from "../base/event-loop.ts";
 import type { Extent } from "../base/interval.ts";
 import type { Inflater } from "../core/inflater.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
@@ -13,8 +14,13 @@ import { CompressedRecords } from "./compressed-records.ts";
 import type { FileHeader } from "./header.ts";
 import { MAX_PERF_RECORD_BYTES } from "./record-header.ts";
 import { RecordSearch } from "./record-search.ts";
-import { MAX_RECORD_BYTES, type RecordHandler, type RecordLimits, splitRecords } from "./record-split.ts";
-import { RecordType } from "./record-types.ts";
+import {
+  MAX_RECORD_BYTES,
+  type RecordHandler,
+  type RecordLimits,
+  type SplitResult,
+  splitRecords,
+} from "./record-split.ts";
 import { FIRST_SIMPLEPERF_FEATURE } from "./simpleperf.ts";
 
 /** Says why the records stop early (the file is cut short, or damaged), and at which file offset. */
@@ -28,6 +34,8 @@ export interface StreamOptions {
   zstd(): Inflater;
   /** The file offsets of the AUXTRACE records, as perf's index states them. */
   auxtraceOffsets?: readonly number[];
+  /** Whether each read may overwrite the bytes of the one before, which is faster. The handler must keep none. */
+  reusesBuffer?: boolean;
   /** Is called with each damaged range of the file after which intact records were found again. */
   onSkip?(skipped: Extent): void;
   /**
@@ -58,6 +66,16 @@ function recordLimits({ form, features, dataEnd }: FileHeader, fileSize: number)
     maxRecordBytes: mayBeSimpleperf ? MAX_RECORD_BYTES : MAX_PERF_RECORD_BYTES,
     // Only a finished file says where its records end. Other forms can be cut inside a trace buffer.
     maxEnd: form === "file" ? Math.max(dataEnd, fileSize) : fileSize + MAX_TRACE_BUFFER_BYTES,
+  };
+}
+
+function readerWithOneBuffer(source: ByteSource): (offset: number, size: number) => Promise<Uint8Array> {
+  let buffer = new Uint8Array();
+  return async (offset, size) => {
+    if (buffer.length < size) buffer = new Uint8Array(size);
+    const bytes = buffer.subarray(0, size);
+    await source.readInto(offset, bytes);
+    return bytes;
   };
 }
 
@@ -95,20 +113,34 @@ export async function* walkRecords(
   handle: RecordHandler,
 ): AsyncGenerator<undefined, EarlyEnd | undefined> {
   const compressed = new CompressedRecords(() => options.zstd(), handle);
-  const handleAndUnpack: RecordHandler = (type, misc, body, end) => {
-    handle(type, misc, body, end);
-    if (type === RecordType.COMPRESSED || type === RecordType.COMPRESSED2) compressed.add(type, body, end);
-  };
 
   const end = Math.min(header.dataEnd, source.size);
   const prefetcher = new AuxtracePrefetcher(source, options.auxtraceOffsets ?? [], end);
   const search = new RecordSearch(source, end, options.auxtraceOffsets);
-  const limits = recordLimits(header, source.size);
+  const limits = { ...recordLimits(header, source.size), stopsAfterCompressed: true };
+  const read = options.reusesBuffer ? readerWithOneBuffer(source) : readRange.bind(undefined, source);
   // Only a source whose reads are costly, a browser's Blob, has `readExtentsInto`.
   const minSeekBytes = source.readExtentsInto ? MIN_COSTLY_SEEK_BYTES : 0;
   let offset = header.dataStart;
   let readBytes = MIN_READ_BYTES;
   let isDamaged = false;
+
+  /** Hands on the records in `bytes`, which lie at `offset`, and those that any of them unpacks to. */
+  async function* splitAndUnpack(bytes: Uint8Array): AsyncGenerator<undefined, SplitResult> {
+    let consumed = 0;
+    for (;;) {
+      const split = splitRecords(bytes.subarray(consumed), offset + consumed, handle, limits);
+      consumed += split.consumed;
+      if (!split.compressed) return { ...split, consumed };
+      const { type, body, end: recordEnd } = split.compressed;
+      for (const _chunk of compressed.unpack(type, body, recordEnd)) {
+        await letEventLoopRun();
+        await options.onProgress?.(recordEnd / end);
+        yield;
+      }
+    }
+  }
+
   try {
     while (offset < end && !isDamaged) {
       await options.onProgress?.(offset / end);
@@ -116,8 +148,8 @@ export async function* walkRecords(
       // is likely to be near.
       const prefetched =
         readBytes === MIN_READ_BYTES ? await prefetcher.readToNextAuxtrace(offset) : undefined;
-      const bytes = prefetched ?? (await readRange(source, offset, Math.min(readBytes, end - offset)));
-      const split = splitRecords(bytes, offset, handleAndUnpack, limits);
+      const bytes = prefetched ?? (await read(offset, Math.min(readBytes, end - offset)));
+      const split = yield* splitAndUnpack(bytes);
       // The read reached the end of the data, and still did not hold one whole record.
       const recordPassesEnd = split.consumed === 0 && !split.isDamaged && offset + bytes.length === end;
       // More bytes are consumed than were read if the trace of the last record reaches beyond them.
@@ -146,17 +178,4 @@ export async function* walkRecords(
 
   if (compressed.damagedOffset !== undefined) return { kind: "damaged", offset: compressed.damagedOffset };
   return explainEnd(source, header, offset, isDamaged);
-}
-
-/** Runs `walkRecords` to its end, and returns its return value. */
-export async function streamRecords(
-  source: ByteSource,
-  header: FileHeader,
-  options: StreamOptions,
-  handle: RecordHandler,
-): Promise<EarlyEnd | undefined> {
-  const walk = walkRecords(source, header, options, handle);
-  let step = await walk.next();
-  while (!step.done) step = await walk.next();
-  return step.value;
 }

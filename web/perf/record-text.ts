@@ -6,7 +6,7 @@ import type { EventTable, SampleId } from "./events.ts";
 import { decodeHardwareId } from "./hardware-ids.ts";
 import { Prot, readAuxtrace, readFork, readMmap, readMmap2Fields } from "./record-bodies.ts";
 import { AuxFlag, FIRST_USER_TYPE, Misc, recordName, RecordType } from "./record-types.ts";
-import { readSampleStart } from "./samples.ts";
+import { readSampleStart, sampleLayout } from "./sample-layout.ts";
 
 export interface RecordText extends Partial<SampleId> {
   text: string;
@@ -97,7 +97,7 @@ const DESCRIBERS = new Map<number, Describer>([
 
 function describeSample(body: FieldReader, events: EventTable, result: RecordText): string | undefined {
   const sampleType = events.attributes[events.eventOfSample(body)]?.sampleType ?? 0;
-  const { ip, ...sampleId } = readSampleStart(sampleType, body);
+  const { ip, ...sampleId } = readSampleStart(sampleLayout(sampleType), body);
   Object.assign(result, sampleId);
   if (ip === undefined) return undefined;
   result.start = ip;

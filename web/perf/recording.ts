@@ -13,24 +13,28 @@ import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
 import { tryParse } from "../io/fields.ts";
 import { Signature } from "../io/signatures.ts";
 import { RecordCollector } from "./collector.ts";
-import { listSampledEvents, type SampledEvent } from "./event-names.ts";
+import type { Attribute } from "./event-attr.ts";
+import { copiesStacks, eventName } from "./event-kinds.ts";
 import { EventTable } from "./events.ts";
 import { Features, type Machine, type Topology } from "./features.ts";
 import { applyHardwareIds } from "./hardware-ids.ts";
 import { findPrivateExtents, type FileHeader, readFeatureSections, readHeader } from "./header.ts";
 import type { Clock } from "./record-bodies.ts";
 import { type RecordHandler, splitRecords } from "./record-split.ts";
-import { type EarlyEnd, type StreamOptions, streamRecords } from "./record-stream.ts";
+import { type EarlyEnd, type StreamOptions, walkRecords } from "./record-stream.ts";
 import { AuxFlag, recordName, RecordType, SimpleperfType } from "./record-types.ts";
+import { SampleIndex } from "./sample-index.ts";
+import { SAMPLE_SEGMENT_BYTES, type SampleSegment, SampleSegmenter } from "./sample-segments.ts";
+import { listSampledEvents, type SampledEvent } from "./sampled-events.ts";
 import { describeSpeSampling, type SpeSampling } from "./sampling.ts";
 import { type MatchedTrace, matchSegments } from "./segment-matching.ts";
 import { type ContextSwitch, assignThreadsFromSwitches } from "./segment-threads.ts";
 import type { AuxRecord, AuxSegment, TraceBuffer } from "./segments.ts";
 import { type EmbeddedSymbols, findKernelStart } from "./simpleperf.ts";
-import { copiesStacks } from "./stack-copies.ts";
 import { replayTasks } from "./task-replay.ts";
 import type { Tasks } from "./tasks.ts";
 import type { TraceInfo } from "./trace-info.ts";
+import type { Waits } from "./waits.ts";
 
 /** How many records, samples or bytes were lost, and the file offset at which the loss first shows. */
 export interface Loss {
@@ -96,8 +100,15 @@ export interface Recording extends Tasks {
   perThread: boolean;
   /** The file offsets of some records, about a megabyte apart, at which a later pass can start reading. */
   seekPoints: number[];
-  /** The events that have ordinary samples. */
+  /** The `perf_event_attr`s with their names, and the index of the attribute that has each ID. */
+  attributes: (Attribute & { name: string })[];
+  attributeById: Map<number, number>;
+  /** The events by which ordinary samples can be counted. */
   sampled: SampledEvent[];
+  /** The runs of records that hold the ordinary samples, in the order of the file. */
+  sampleSegments: SampleSegment[];
+  /** For how long threads were off the CPU after the samples of their context switches. */
+  waits: Waits;
   /** Whether the file can hold raw stack memory. */
   hasStackCopies: boolean;
   /** The symbols that simpleperf has stored in the file. */
@@ -112,6 +123,10 @@ export interface Recording extends Tasks {
 export interface IndexOptions extends StreamOptions {
   /** Limits the index to this many bytes of the data section, for a quick preview of a large file. */
   firstBytes?: number;
+  /** For diagnosis: a limit on the size of the segments of samples. */
+  maxSegmentBytes?: number;
+  /** Stores the samples that were compressed. It is called only if there are any, and must read all `chunks`. */
+  storeUnpackedSamples?(chunks: AsyncIterable<Uint8Array>): Promise<void>;
   /** Unpacks the trace buffers that simpleperf has compressed, and makes `buffers` point at the results. */
   unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
 }
@@ -126,7 +141,10 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
   const features = new Features();
   const header = await readHeader(source, events);
   const lostFeatureSections = await readFeatures(source, header, features);
-  const collected = new RecordCollector(events, features, source.size);
+  const nameOf = (index: number): string => eventName(events.attributes[index], index, features);
+  const segmentBytes = Math.min(SAMPLE_SEGMENT_BYTES, options.maxSegmentBytes ?? Infinity);
+  const samples = new SampleIndex(events, nameOf, new SampleSegmenter(source.size, segmentBytes));
+  const collected = new RecordCollector(events, features, source.size, samples);
   const damage = await collectRecords(source, header, features, collected, options);
   const { machine, simpleperf } = features;
   const { countsByType, buffers, traceInfo: trace } = collected;
@@ -148,11 +166,13 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
 
   const hasCompressedRecords =
     countsByType.has(RecordType.COMPRESSED) || countsByType.has(RecordType.COMPRESSED2);
-  // simpleperf's names may not be in the order of the attributes, so they are matched by type and config.
-  const eventNames = {
-    byIndex: machine.android ? [] : (machine.events ?? []),
-    byConfig: simpleperf.eventNames,
-  };
+  if (samples.sampleCount > 0) countsByType.set(RecordType.SAMPLE, samples.sampleCount);
+  const waits = samples.waits.finish();
+  const recordedEvents = events.attributes.map((attribute, index) => ({
+    attribute,
+    name: nameOf(index),
+    statistics: samples.indexedEvents[index],
+  }));
   return {
     ...replayTasks(collected.taskEvents, features.buildIds, findKernelStart(simpleperf.embedded)),
     form: header.form,
@@ -171,7 +191,11 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     // Compressed records can be read only from the start of the file.
     seekPoints: hasCompressedRecords ? [] : collected.seekPoints,
     traceBytes: sum(buffers.map(({ size }) => size)),
-    sampled: listSampledEvents(events.attributes, collected, eventNames),
+    attributes: recordedEvents.map(({ attribute, name }) => ({ ...attribute, name })),
+    attributeById: events.eventById,
+    sampled: listSampledEvents(recordedEvents, waits, /^(arm|aarch)/.test(machine.architecture ?? "")),
+    sampleSegments: samples.segmenter.segments,
+    waits,
     hasStackCopies: events.attributes.some(copiesStacks) || countsByType.has(SimpleperfType.UNWINDING_RESULT),
     embedded: simpleperf.embedded,
     auxSegments: matched.segments,
@@ -207,9 +231,34 @@ async function collectRecords(
   const streamOptions: StreamOptions = {
     ...options,
     auxtraceOffsets,
+    reusesBuffer: true,
     onSkip: (extent) => skipped.push(extent),
   };
-  const earlyEnd = await streamRecords(source, { ...header, dataEnd }, streamOptions, collect);
+  const walk = walkRecords(source, { ...header, dataEnd }, streamOptions, collect);
+  let earlyEnd: EarlyEnd | undefined;
+
+  /** Makes the pass, and yields the samples that it unpacks on the way. */
+  async function* unpackedSamples(): AsyncGenerator<Uint8Array> {
+    for (;;) {
+      const step = await walk.next();
+      const bytes = collector.samples.segmenter.takeUnpacked();
+      if (bytes.length > 0) yield bytes;
+      earlyEnd = step.value;
+      if (step.done) return;
+    }
+  }
+
+  // Only a capture that has compressed samples needs a place to store them, so the first are awaited here.
+  const chunks = unpackedSamples();
+  const first = await chunks.next();
+  async function* allChunks(firstChunk: Uint8Array): AsyncGenerator<Uint8Array> {
+    yield firstChunk;
+    yield* chunks;
+  }
+  if (!first.done) await options.storeUnpackedSamples?.(allChunks(first.value));
+  while (!(await chunks.next()).done) {
+    // The caller does not store the samples, so the pass goes on without it.
+  }
   return { break: earlyEnd, skipped };
 }
 

@@ -1,19 +1,17 @@
-// Rewrites a perf.data for sharing: its samples lose the copies of stack memory that `--call-graph dwarf`
-// makes, which can hold private data, and its compressed records are unpacked. perf can still read the
-// result. `rewriteRecords` produces the new data section, the caller stores it, and `replaceDataSection` puts
-// the rest of the old file around it.
+// Rewrites a perf.data for sharing: its compressed records are unpacked, and its samples can be replaced by
+// ones without the copies of stack memory that `--call-graph dwarf` makes, which can hold private data. perf
+// can still read the result. `rewriteRecords` produces the new data section, the caller stores it, and
+// `replaceDataSection` puts the rest of the old file around it.
 
-import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
-import { type ByteSource, readChunks, concatBytes, readRange } from "../io/byte-source.ts";
-import { FieldReader, tryParse } from "../io/fields.ts";
+import { type ByteSource, concatBytes, concatSources, readChunks, readRange } from "../io/byte-source.ts";
+import { FieldReader } from "../io/fields.ts";
 import { EventTable } from "./events.ts";
 import { HEADER_AUXTRACE } from "./features.ts";
 import { FILE_SECTION_BYTES, type FileHeader, readHeader } from "./header.ts";
-import { encodeRecordHeader, RECORD_HEADER_BYTES, trailingBytes } from "./record-header.ts";
+import { encodeRecordHeader, RECORD_HEADER_BYTES, SIZE_OFFSET, trailingBytes } from "./record-header.ts";
 import { type StreamOptions, walkRecords } from "./record-stream.ts";
 import { RecordType, SimpleperfType } from "./record-types.ts";
-import { copiesStacks, removeStackCopy } from "./stack-copies.ts";
 
 /** The byte offsets of fields of `struct perf_file_header` in tools/perf/util/header.h. */
 const FileHeaderOffset = { ATTR_SIZE: 16, ATTRS_OFFSET: 24, ATTRS_SIZE: 32, DATA_SIZE: 48 } as const;
@@ -33,40 +31,48 @@ const DROPPED_TYPES: readonly number[] = [
  */
 const DAMAGE_MARKER = new Uint8Array(RECORD_HEADER_BYTES);
 
-/** Returns the chunks of a record's new body, or undefined to drop the record. It also updates `events`. */
-function rewriteBody(type: number, body: FieldReader, events: EventTable): Uint8Array[] | undefined {
-  if (DROPPED_TYPES.includes(type)) return undefined;
-  const bytes = body.copy().bytes(body.remaining);
-  let event = -1;
-  tryParse(() => {
-    if (type === RecordType.ATTR) events.addAttrRecord(body);
-    if (type === SimpleperfType.EVENT_ID) events.addEventIdRecord(body);
-    if (type === RecordType.SAMPLE) event = events.eventOfSample(body);
-  });
-  if (type !== RecordType.SAMPLE || !events.attributes.some(copiesStacks)) return [bytes];
-  // A sample of an unknown event could hold a stack, and no reader would count it, so it is dropped.
-  if (event < 0) return undefined;
-  const attribute = events.attributes[event];
-  return copiesStacks(attribute) ? removeStackCopy(attribute, bytes) : [bytes];
-}
-
 /** Rewritten records, and the trace in the old file that follows the last of them. */
 interface RecordRun {
-  records: Uint8Array[];
+  /** A sample whose replacement has yet to be fetched is undefined. */
+  records: (Uint8Array | undefined)[];
   trace?: Extent;
 }
 
-/** Yields the bytes of the new data section. */
+/** Hands out one record at a time from chunks that each have whole records. */
+class RecordQueue {
+  private bytes: Uint8Array = new Uint8Array();
+
+  constructor(private readonly chunks: AsyncIterator<Uint8Array>) {}
+
+  /** Returns no bytes for a record that is only a header, and once the chunks have run out. */
+  async next(): Promise<Uint8Array> {
+    while (this.bytes.length === 0) {
+      const chunk = await this.chunks.next();
+      if (chunk.done) return this.bytes;
+      this.bytes = chunk.value;
+    }
+    const size = FieldReader.of(this.bytes).at(SIZE_OFFSET).u16();
+    const record = this.bytes.subarray(0, size > RECORD_HEADER_BYTES ? size : 0);
+    this.bytes = this.bytes.subarray(size);
+    return record;
+  }
+}
+
+/**
+ * Yields the bytes of the new data section. `newSamples`, if given, has a replacement for each SAMPLE record,
+ * in the order of the file. A replacement that is only a header drops the sample.
+ */
 export async function* rewriteRecords(
   source: ByteSource,
   options: StreamOptions,
+  newSamples?: AsyncIterator<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
-  const events = new EventTable();
-  const header = await readHeader(source, events);
+  const header = await readHeader(source, new EventTable());
+  const replacements = newSamples && new RecordQueue(newSamples);
   // `walkRecords` calls `rewriteRecord` for each record, and yields after each read of the file. A callback
   // cannot yield, so its output waits in these two lists until `walkRecords` does.
   let runs: RecordRun[] = [];
-  let records: Uint8Array[] = [];
+  let records: RecordRun["records"] = [];
 
   function endRun(trace?: Extent): void {
     runs.push({ records, trace });
@@ -74,10 +80,13 @@ export async function* rewriteRecords(
   }
 
   function rewriteRecord(type: number, misc: number, body: FieldReader, end: number): void {
-    const parts = rewriteBody(type, body, events);
-    if (!parts) return;
-    const recordHeader = { type, misc, size: RECORD_HEADER_BYTES + sum(parts.map((part) => part.length)) };
-    const record = concatBytes([encodeRecordHeader(recordHeader), ...parts]);
+    if (DROPPED_TYPES.includes(type)) return;
+    if (replacements && type === RecordType.SAMPLE) {
+      records.push(undefined);
+      return;
+    }
+    const recordHeader = { type, misc, size: RECORD_HEADER_BYTES + body.remaining };
+    const record = concatBytes([encodeRecordHeader(recordHeader), body.bytes(body.remaining)]);
     records.push(record);
     const traceBytes = trailingBytes(recordHeader, new DataView(record.buffer), /* offset */ 0);
     if (traceBytes) endRun({ offset: end, size: traceBytes });
@@ -94,7 +103,9 @@ export async function* rewriteRecords(
     if (earlyEnd?.kind === "damaged") records.push(DAMAGE_MARKER);
     endRun();
     for (const run of runs) {
-      yield concatBytes(run.records);
+      const parts: Uint8Array[] = [];
+      for (const record of run.records) parts.push(record ?? (await replacements!.next()));
+      yield concatBytes(parts);
       if (!run.trace) continue;
       const { offset, size } = run.trace;
       yield* readChunks(source, offset, Math.min(source.size, offset + size));
@@ -159,34 +170,19 @@ function applyPatches(patches: Patches, offset: number, bytes: Uint8Array): void
 export async function replaceDataSection(source: ByteSource, records: ByteSource): Promise<ByteSource> {
   const header = await readHeader(source, new EventTable());
   const { dataStart } = header;
-  const newDataEnd = dataStart + records.size;
-  const growth = newDataEnd - Math.min(header.dataEnd, source.size);
-  const size = source.size + growth;
+  const dataEnd = Math.min(header.dataEnd, source.size);
+  const growth = dataStart + records.size - dataEnd;
   const patches: Patches =
     header.form === "file" ? await findPatches(source, header, growth) : new Map<number, number>();
 
-  async function readPatched(offset: number, target: Uint8Array): Promise<void> {
-    await source.readInto(offset, target);
-    applyPatches(patches, offset, target);
+  function patchedPart(from: number, until: number): ByteSource {
+    return {
+      size: until - from,
+      async readInto(offset, target) {
+        await source.readInto(from + offset, target);
+        applyPatches(patches, from + offset, target);
+      },
+    };
   }
-
-  const regions: { from: number; until: number; read: ByteSource["readInto"] }[] = [
-    { from: 0, until: dataStart, read: readPatched },
-    {
-      from: dataStart,
-      until: newDataEnd,
-      read: (offset, target) => records.readInto(offset - dataStart, target),
-    },
-    { from: newDataEnd, until: size, read: (offset, target) => readPatched(offset - growth, target) },
-  ];
-  return {
-    size,
-    async readInto(offset, target) {
-      for (const { from, until, read } of regions) {
-        const start = Math.max(from, offset);
-        const end = Math.min(until, offset + target.length);
-        if (start < end) await read(start, target.subarray(start - offset, end - offset));
-      }
-    },
-  };
+  return concatSources([patchedPart(0, dataStart), records, patchedPart(dataEnd, source.size)]);
 }

@@ -34,7 +34,7 @@ const MIN_READ_BYTES = 16 << 10;
  * binary, and perhaps its debug file. The result is null if the parser rejects the files.
  */
 export async function runParser<Result extends object>(
-  platform: Platform,
+  platform: Pick<Platform, "open">,
   module: Pick<Core, "SparseFile">,
   files: FileRef[],
   parse: (sparseFiles: SparseFile[]) => Result | BytesNeeded | null,

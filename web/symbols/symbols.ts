@@ -13,7 +13,7 @@
 import { getOrAdd, lastIndexAtOrBefore } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
-import { FIRST_PAUSE, isPause, PAUSES } from "../core/enums.ts";
+import { FIRST_PAUSE, isPause, PAUSES, TRUNCATED_FRAME } from "../core/enums.ts";
 import type { ImageDescription } from "../core/module.ts";
 import type { FileRef } from "../io/platform.ts";
 import type { Image } from "../perf/tasks.ts";
@@ -40,6 +40,7 @@ export interface FunctionName {
   address?: bigint;
   /**
    * Whether this is a system call, an interrupt, time off the CPU or the like, which stacks show as a frame.
+   * The frame that stands for the missing callers of a sample also has this flag, as it has no code either.
    */
   isPause?: boolean;
 }
@@ -69,6 +70,8 @@ export interface DescribedImage extends ImageDescription {
   image: number;
   /** The file to read instructions from, if there is one. */
   code?: FileRef;
+  /** The files that can have unwind rules for the image: its binary and its debug file. */
+  unwindFiles?: FileRef[];
 }
 
 /**
@@ -240,15 +243,6 @@ export class Symbols {
     return this.byImage.get(image)?.functionAt(fileOffset) ?? image;
   }
 
-  /**
-   * Like `functionAt`, but takes the offset that results from perf's MMAP record, which differs from the file
-   * offset for the kernel, modules, JIT code and libraries in Android's APKs.
-   */
-  functionAtMappedOffset(image: number, mappedOffset: number): number {
-    const fileOffset = mappedOffset + (this.byImage.get(image)?.bias ?? 0);
-    return fileOffset < 0 ? image : this.functionAt(image, BigInt(fileOffset));
-  }
-
   /** Returns the ranges of file offsets that hold a function's code. */
   rangesOfFunction(id: number): Interval[] {
     const image = this.symbolsWithId(id)?.image;
@@ -300,6 +294,7 @@ export class Symbols {
   }
 
   private lookUpName(id: number): FunctionName {
+    if (id === TRUNCATED_FRAME) return { name: "[truncated]", binary: "", image: 0, isPause: true };
     if (isPause(id)) return { name: `[${PAUSES[id - FIRST_PAUSE]}]`, binary: "", image: 0, isPause: true };
     const symbols = this.symbolsWithId(id);
     const image = symbols?.image ?? id;
@@ -351,6 +346,7 @@ export class Symbols {
     return {
       image,
       code,
+      unwindFiles: debug ? [binary.file, debug.file] : [binary.file],
       codeSize: code?.size ?? 0,
       bias: symbols.bias,
       firstFunction,

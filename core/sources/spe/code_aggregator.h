@@ -5,8 +5,8 @@
 #pragma once
 
 #include "core/aggregates/aggregates.h"
+#include "core/aggregates/resolved_sample.h"
 #include "core/aggregates/samples_by_site.h"
-#include "core/sources/spe/resolved_sample.h"
 
 namespace sightline {
 

@@ -6,8 +6,8 @@
 
 #include "core/sources/spe/packet_text.h"
 
+#include "core/arch/traits.h"
 #include "core/base/packet_list.h"
-#include "core/sources/spe/traits.h"
 
 namespace sightline {
 namespace {

@@ -5,8 +5,8 @@
 
 #pragma once
 
+#include "core/arch/spe_encodings.h"
 #include "core/arch/spe_record.h"
-#include "core/sources/spe/encodings.h"
 
 namespace sightline {
 

@@ -12,7 +12,7 @@
 
 #include "core/sources/spe/record_analyzer.h"
 
-#include "core/sources/spe/sample_filter.h"
+#include "core/aggregates/sample_filter.h"
 
 namespace sightline {
 namespace {
@@ -24,8 +24,6 @@ bool filters_single_samples(const Selection& selection) {
 }
 
 bool has_timestamp(const SpeRecord& record) { return record.get(kTimestampTicks) != 0; }
-
-uint8_t top_byte(uint64_t address) { return static_cast<uint8_t>(address >> SpeRecord::kTopByteShift); }
 
 }  // namespace
 
@@ -43,7 +41,7 @@ RecordAnalyzer::RecordAnalyzer(const SpeSystem& system, const Clock& clock, Addr
                     filters_single_samples(request_.selection)),
       counts_speculative_(request_.selection.samples && request_.selection.samples->speculative),
       threads_(system, spaces),
-      accesses_(data_spaces, images),
+      accesses_(data_spaces, images, /*is_a64=*/true),
       code_aggregator_(images, output.aggregates),
       memory_aggregator_(request_.aggregates, images, accesses_, output.aggregates) {}
 
@@ -186,30 +184,9 @@ void RecordAnalyzer::count_site(CodeRange& code, uint64_t pc) {
 }
 
 void RecordAnalyzer::list_sample(const ResolvedSample& sample) {
-  const SpeRecord& record = sample.record;
-  output_.samples.push_back({.pc = record.instruction_address(kPc),
-                             .target = record.instruction_address(kTarget),
-                             .data_va = record.data_address(),
-                             .data_pa = record.physical_address(),
-                             .events = record.get(kEvents),
-                             .source = record.get(kDataSource),
-                             .offset = sample.file_offset(images_),
-                             .time = has_timestamp(record) ? sample.time : 0,
-                             .record = span_.offset + static_cast<double>(record.span_offset),
-                             .cpu = sample.cpu,
-                             .pid = sample.view.pid,
-                             .tid = sample.tid,
-                             .function = sample.function,
-                             .present = static_cast<uint16_t>(record.present),
-                             .latency = static_cast<uint16_t>(record.get(kLatency)),
-                             .issue_latency = static_cast<uint16_t>(record.get(kIssueLatency)),
-                             .translation_latency = static_cast<uint16_t>(record.get(kTranslationLatency)),
-                             .operation = record.operation(),
-                             .subclass = static_cast<uint8_t>(record.get(kOperation)),
-                             .exception_level = record.exception_level(),
-                             .level = sample.level,
-                             .virtual_top = top_byte(record.get(kDataVirtual)),
-                             .physical_top = top_byte(record.get(kDataPhysical))});
+  Sample listed = Sample::of(sample, images_, span_.offset + static_cast<double>(sample.record.span_offset));
+  if (!has_timestamp(sample.record)) listed.time = 0;
+  output_.samples.push_back(listed);
 }
 
 }  // namespace sightline

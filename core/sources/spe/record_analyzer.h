@@ -7,12 +7,12 @@
 
 #pragma once
 
+#include "core/aggregates/memory_aggregator.h"
 #include "core/sources/spe/code_aggregator.h"
-#include "core/sources/spe/code_cache.h"
-#include "core/sources/spe/memory_aggregator.h"
 #include "core/sources/spe/site_counter.h"
 #include "core/sources/spe/spe_output.h"
 #include "core/sources/spe/thread_resolver.h"
+#include "core/symbols/code_cache.h"
 
 namespace sightline {
 

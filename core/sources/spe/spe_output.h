@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "core/aggregates/listed_sample.h"
 #include "core/aggregates/sample_profile.h"
 #include "core/arch/data_sources.h"
 #include "core/sources/piece_decoder.h"
@@ -20,61 +21,6 @@ struct SpeOptions {
   bool lists_speculative = false;
   /// A sample whose execution latency is below this many cycles is counted, but not listed.
   uint32_t min_listed = 0;
-};
-
-/// One sampled operation, with its thread, time and function. A field that its record lacks is zero.
-struct Sample {
-  /// The address of the sampled instruction, and that of a branch's target.
-  uint64_t pc = 0, target = 0;
-  /// The virtual and physical address of the data, without their top bytes' tags.
-  uint64_t data_va = 0, data_pa = 0;
-  /// The payloads of the Events and Data Source packets.
-  uint64_t events = 0, source = 0;
-  /// The offset of the instruction in its binary.
-  uint64_t offset = 0;
-  /// The time in nanoseconds, or zero if the record has no timestamp.
-  Time time = 0;
-  /// The offset of the sample's record in the capture's file.
-  double record = 0;
-  int32_t cpu = -1, pid = -1, tid = -1;
-  FunctionId function = 0;
-  /// This has a bit for each SpeField that the record has.
-  uint16_t present = 0;
-  uint16_t latency = 0, issue_latency = 0, translation_latency = 0;
-  Operation operation = Operation::kOther;
-  /// The payload of the Operation Type packet.
-  uint8_t subclass = 0;
-  uint8_t exception_level = 0;
-  /// The cache or memory that served a load.
-  MemoryLevel level = MemoryLevel::kUnknown;
-  /// The top bytes of the two data address packets, which hold the tags.
-  uint8_t virtual_top = 0, physical_top = 0;
-
-  static void columns(auto&& column) {
-    column("pc", &Sample::pc);
-    column("offset", &Sample::offset);
-    column("target", &Sample::target);
-    column("dataVa", &Sample::data_va);
-    column("dataPa", &Sample::data_pa);
-    column("events", &Sample::events);
-    column("source", &Sample::source);
-    column("time", &Sample::time);
-    column("record", &Sample::record);
-    column("cpu", &Sample::cpu);
-    column("pid", &Sample::pid);
-    column("tid", &Sample::tid);
-    column("function", &Sample::function);
-    column("present", &Sample::present);
-    column("latency", &Sample::latency);
-    column("issueLatency", &Sample::issue_latency);
-    column("translationLatency", &Sample::translation_latency);
-    column("operation", &Sample::operation);
-    column("subclass", &Sample::subclass);
-    column("el", &Sample::exception_level);
-    column("level", &Sample::level);
-    column("virtualTop", &Sample::virtual_top);
-    column("physicalTop", &Sample::physical_top);
-  }
 };
 
 /// The totals of one thread's selected samples on one CPU.

@@ -9,23 +9,9 @@
 
 #include <array>
 
+#include "core/base/byte_cursor.h"
+
 namespace sightline::dwarf {
-namespace {
-
-/// Reads an unsigned LEB128 number, which has seven bits in each byte, and advances `bytes` past the number.
-uint64_t take_uleb128(ByteView& bytes) {
-  uint64_t value = 0;
-  for (unsigned shift = 0; !bytes.empty() && shift < 64; shift += 7) {
-    const uint8_t byte = bytes.front();
-    bytes = bytes.subspan(1);
-    value |= uint64_t{bits(byte, 6, 0)} << shift;
-    const bool has_more = bit(byte, 7);
-    if (!has_more) break;
-  }
-  return value;
-}
-
-}  // namespace
 
 Dwarf_Half Die::tag() const {
   Dwarf_Half tag = 0;
@@ -126,29 +112,22 @@ ByteView Die::location_expression() const {
 /// Returns the address of a variable, if it has a fixed one. Such a location is DW_OP_addr with 64 bits or
 /// DW_OP_addrx, perhaps followed by DW_OP_plus_uconst.
 std::optional<uint64_t> Die::address() const {
-  const ByteView expression = location_expression();
-  if (expression.size() < 2) return std::nullopt;
-  const uint8_t operation = expression.front();
-  ByteView rest = expression.subspan(1);
-
+  ByteCursor expression(location_expression());
+  const auto operation = expression.read<uint8_t>();
   Dwarf_Addr address = 0;
-  if (operation == DW_OP_addr && rest.size() >= sizeof(uint64_t)) {
-    address = load<uint64_t>(rest.data());
-    rest = rest.subspan(sizeof(uint64_t));
-  } else if (operation == DW_OP_addrx) {
-    const uint64_t index = take_uleb128(rest);
-    if (!file_->call(dwarf_debug_addr_index_to_addr, handle(), index, &address)) return std::nullopt;
-  } else {
+  if (operation == DW_OP_addr) {
+    address = expression.read<uint64_t>();
+  } else if (operation != DW_OP_addrx ||
+             !file_->call(dwarf_debug_addr_index_to_addr, handle(), expression.uleb128(), &address)) {
     return std::nullopt;
   }
 
-  if (!rest.empty()) {
-    // Clang can merge several variables into one block, and gives each variable as an offset in the block.
-    const uint8_t second_operation = rest.front();
-    rest = rest.subspan(1);
-    if (second_operation == DW_OP_plus_uconst) address += take_uleb128(rest);
+  // Clang can merge several variables into one block, and gives each variable as an offset in the block.
+  if (!expression.at_end()) {
+    if (expression.read<uint8_t>() != DW_OP_plus_uconst) return std::nullopt;
+    address += expression.uleb128();
   }
-  if (!rest.empty()) return std::nullopt;
+  if (expression.failed() || !expression.at_end()) return std::nullopt;
   return address;
 }
 

@@ -32,7 +32,7 @@ std::string finished_tree(const std::vector<CallTreeNode>& nodes) {
 }
 
 CallTreeNode node(uint32_t parent, FunctionId function, double instructions, bool seen = true) {
-  return {.parent = parent, .function = function, .instructions = instructions, .seen = seen};
+  return {.parent = parent, .function = function, .self = instructions, .seen = seen};
 }
 
 TEST(CallTree, IsDepthFirstWithChildrenByRank) {

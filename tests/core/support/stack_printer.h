@@ -47,7 +47,7 @@ class StackPrinter {
     std::multiset<std::string> lines;
     for (const CallTreeNode& node : std::span(tree).subspan(1)) {
       stacks.push_back(stack_of(node, stacks) + (node.seen != 0 ? "" : "?"));
-      if (node.instructions > 0) lines.insert(stacks.back() + " " + whole_number(node.instructions) + "\n");
+      if (node.self > 0) lines.insert(stacks.back() + " " + whole_number(node.self) + "\n");
     }
     std::string text;
     for (const std::string& line : lines) text += line;

@@ -235,7 +235,12 @@ describe("a bundle", () => {
   });
 
   const cacheOf = (threads) => ({
-    recording: { auxSegments: Array(100_000).fill(0), mappings: Array(100_000).fill(0) },
+    recording: {
+      auxSegments: Array(100_000).fill(0),
+      sampleSegments: [],
+      waits: { record: [] },
+      mappings: Array(100_000).fill(0),
+    },
     summary: { functions: Array(100_000).fill(0), threads: Array(threads).fill(0) },
   });
 

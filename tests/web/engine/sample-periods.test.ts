@@ -83,7 +83,7 @@ describe("a finding says", () => {
   const origin = { pid: PID, time: START_NS + 1e6 };
   async function finding(file, id) {
     const capture = await open(file.toBuffer());
-    await capture.summary();
+    await capture.summary({}, { stacks: true });
     return capture.health().findings.find((each) => each.id === id);
   }
 
@@ -98,14 +98,14 @@ describe("a finding says", () => {
     });
   });
 
-  test("that stacks were recorded and not read", async () => {
+  test("that stacks could not be unwound", async () => {
     const file = perfSampleFile(mapShopd, chains, { stackCopies: true, options: "--call-graph dwarf" });
-    expect((await finding(file, "stacks-not-read")).command).toContain("--call-graph fp");
+    expect((await finding(file, "cannot-unwind")).message).toContain("90 samples (100.0%)");
   });
 
   test("nothing of stacks that the recorder has unwound, as simpleperf does", async () => {
     const file = perfSampleFile(mapShopd, [[at("hash_round"), at("main")]], { stackCopies: true });
-    expect(await finding(file, "stacks-not-read")).toBeUndefined();
+    expect(await finding(file, "cannot-unwind")).toBeUndefined();
   });
 
   test("that most samples have no name", async () => {

@@ -19,10 +19,13 @@ const BLOCK_COLUMNS: Column<AnnotatedInstruction>[] = [
 
 /** Makes one table of the annotations of one or more functions that have the same name. */
 export function annotationReport(annotations: Annotation[]): Report<AnnotatedInstruction> {
-  const [{ unit, has }] = annotations;
+  const [{ unit, has, event, byEvent }] = annotations;
   const totals: Totals = {
     unit,
     has,
+    event,
+    byEvent,
+    period: event === undefined ? undefined : sum(annotations.map(({ period = 0 }) => period)),
     count: sum(annotations.map(({ count }) => count)),
     latency: sum(annotations.map(({ latency }) => latency)),
     execution: sum(annotations.map(({ execution }) => execution)),

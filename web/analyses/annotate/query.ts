@@ -14,10 +14,11 @@ import type { Interval } from "../../base/interval.ts";
 import type { SourceFrame } from "../../core/inspector.ts";
 import { sumOfSums } from "../../core/sums.ts";
 import {
+  eventTotals,
   functionsNamed,
   type QueryContext,
   type ResolvedFilter,
-  summarizeTrace,
+  summarize,
 } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import { Configr } from "../../perf/trace-info.ts";
@@ -191,6 +192,7 @@ async function annotateFunction(
     count: sum(instructions.map(({ count }) => count)),
     latency,
     execution,
+    ...eventTotals(context.scanner.source, instructions),
     problem: problems.filter(Boolean).join(" ") || undefined,
     cyclesNote: missingCyclesNote(context, instructions),
     coverage,
@@ -207,7 +209,7 @@ export async function annotate(
   control: Control,
 ): Promise<Annotation[]> {
   const [summaryPass, countingPass] = twoPasses(control);
-  const { functions, has } = await summarizeTrace(context, /* filter= */ {}, summaryPass);
+  const { functions, has } = await summarize(context, { sampled: filter.sampled }, summaryPass);
   // A function that was called can still have no samples, so the symbol tables are searched too.
   const isInProfile = functions.some((row) => row.name === name);
   const unseenIds = isInProfile ? [] : context.symbols.functionsNamed(name);

@@ -1,6 +1,6 @@
-// Counts how often each instruction ran or was sampled, in the same form for instruction trace and for SPE
-// samples. A site is one instruction, identified by its image (a mapped binary) and its offset in that file.
-// The analyses of hot code, branches, coverage and annotation all start from these counts.
+// Counts how often each instruction ran or was sampled, in the same form for instruction trace, SPE samples
+// and ordinary samples. A site is one instruction, identified by its image (a mapped binary) and its offset
+// in that file. The analyses of hot code, branches, coverage and annotation all start from these counts.
 //
 // Instruction trace is counted by block, a run of instructions up to a branch, and each block's count is
 // given to all of its sites. A block's `exit` is the kind of its last instruction, as an index into EXITS.
@@ -13,8 +13,11 @@ import { EXITS } from "../../core/enums.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import { addSums, type Percentiles, percentilesOf, toSums } from "../../core/sums.ts";
 import {
+  addEventCount,
+  addPeriods,
   aggregateColumns,
   type Counted,
+  eventTotals,
   type QueryContext,
   type ResolvedFilter,
   rowsOf,
@@ -52,6 +55,8 @@ export interface Site extends Measured {
   traits?: number;
   /** Where the site's latency histograms lie in the decoder's table. */
   buckets?: BucketRows;
+  /** The sum of the squares of the periods of ordinary samples, from which sampling noise is estimated. */
+  periodSquares?: number;
 }
 
 export type InstructionRow = InstructionInfo & Measured;
@@ -93,6 +98,24 @@ function addSampledSite(sites: Map<string, Site>, row: AggregateRows["sites"]): 
   sites.set(siteKey(image, offset), { image, offset, traits, sums, count: sums.samples, taken });
 }
 
+async function countOrdinarySamples(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  control: Control,
+): Promise<SiteCounts> {
+  const pass = await aggregateColumns(context, { filter, aggregates: { names: ["sitePeriods"] } }, control);
+  const sites = new Map<string, Site>();
+  for (const row of rowsOf<"sitePeriods">(pass.tables.sitePeriods)) {
+    const { image, offset, event } = row;
+    const site = getOrAdd(sites, siteKey(image, offset), (): Site => ({ image, offset, count: 0 }));
+    addEventCount(site, event, row);
+    // Event 0 is the one that is counted.
+    if (event === 0) site.periodSquares = row.squares;
+  }
+  const totals = { ...totalsOfPass(context, pass), ...eventTotals(context.scanner.source, sites.values()) };
+  return { totals, sites, targets: [] };
+}
+
 /**
  * Counts the sites in one pass. `extra` names one more table to fill: "siteBuckets" for the latency
  * histograms of SPE samples, or "targets" for where indirect branches went.
@@ -103,6 +126,7 @@ export async function countSites(
   extra: "siteBuckets" | "targets",
   control: Control,
 ): Promise<SiteCounts> {
+  if (context.scanner.source.has.periods) return countOrdinarySamples(context, filter, control);
   // Only instruction trace has exact counts.
   const isCountedByBlock = context.scanner.source.has.exactCounts;
   const names: ("blocks" | "sites" | typeof extra)[] = [isCountedByBlock ? "blocks" : "sites", extra];
@@ -130,7 +154,9 @@ export async function countSites(
 /** Adds up the counts of some sites. If they have latency histograms, it also computes the percentiles. */
 export function measureSites(sites: readonly Site[]): Measured {
   const measured: Measured = { count: 0 };
-  for (const { count, sums, cycles, timedExecutions = 0 } of sites) {
+  for (const site of sites) {
+    const { count, sums, cycles, timedExecutions = 0 } = site;
+    addPeriods(measured, site);
     measured.count += count;
     if (sums) measured.sums = sites.length === 1 ? sums : addSums(measured.sums ?? toSums(), sums);
     if (cycles !== undefined) {

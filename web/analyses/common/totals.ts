@@ -3,14 +3,9 @@
 // counted data contains, such as latencies for SPE. `SampleTotals` has the count and, for SPE, the sums of
 // the total and the execution latency in cycles.
 
-import type { QueryContext, SampleTotals, Source } from "../../engine/index.ts";
+import type { EventTotals, QueryContext, SampleTotals, Source } from "../../engine/index.ts";
 
-export interface Totals extends SampleTotals, Pick<Source, "unit" | "has"> {
-  /** The perf event, such as "cycles", if ordinary perf samples were counted and not trace or SPE. */
-  event?: string;
-  /** The number of events that those samples stand for, which is the sum of their periods. */
-  period?: number;
-}
+export interface Totals extends SampleTotals, EventTotals, Pick<Source, "unit" | "has"> {}
 
 /** Returns the totals of a pass over the trace, with the `unit` and the `has` of that kind of trace. */
 export function totalsOfPass({ scanner }: QueryContext, { count, latency, execution }: SampleTotals): Totals {

@@ -64,7 +64,7 @@ function lostShareOfPerfSamples({ capture, filter }: Selected, { id, extent }: F
   if (id === "stacks-not-read" && filter.functions) return Infinity;
   if (id !== "lost-samples") return 0;
   // The finding's `extent.count` is the number of lost samples.
-  return extent.count / sum(capture.info.sampled.map(({ samples }) => samples));
+  return extent.count / capture.info.records.SAMPLE;
 }
 
 /**

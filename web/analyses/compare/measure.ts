@@ -87,10 +87,10 @@ function entryOfSite({ capture }: Selected, site: SiteCost): CostEntry {
 export async function measure(side: Selected, source: Source, by: ComparisonKey): Promise<Measurement> {
   const { capture, filter, control } = side;
   // Source lines and the squares of latencies are known only from the costs of single instructions.
-  const needsSites = source.has.latency || by === "source";
+  const needsSites = source.has.latency || by === "source" || by === "level";
   const passCount = 1 + Number(needsSites) + Number(by === "level");
-  // The squares of the samples' periods are kept only in the call tree.
-  const stacks = by === "stack" || source.has.periods;
+  // For whole functions, the squares of the samples' periods are kept only in the call tree.
+  const stacks = by === "stack" || (source.has.periods && !needsSites);
   const summary = await capture.summary(filter, { ...controlForPass(control, 0, passCount), stacks });
   if (source.has.periods && summary.tree) return measureTree(summary.tree, summary);
   if (!needsSites) return measureFunctions(summary);

@@ -19,6 +19,11 @@ export const GAP_NAMES: Record<GapKind, string> = {
   barrier: "Sink wrapped",
   "unknown-trace-id": "Unknown source",
   "code-mismatch": "Code differs",
+  "bad-sample": "Damaged sample",
+  "stack-copy-too-small": "Stack deeper than its copy",
+  "cannot-unwind": "Stack not unwound",
+  "stack-too-deep": "Too many frames",
+  "incomplete-chain": "Incomplete call chain",
   "no-path": "No path",
 };
 

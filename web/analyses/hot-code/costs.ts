@@ -68,7 +68,7 @@ export async function costs(
   const rows: SiteCost[] = [];
   for (const site of [...sites.values()].sort(inFileOrder)) {
     control.signal?.throwIfAborted();
-    const { image, offset, count, sums } = site;
+    const { image, offset, count, sums, period, periodSquares } = site;
     if (!count) continue;
     const id = symbols.functionAt(image, offset);
     rows.push({
@@ -76,9 +76,9 @@ export async function costs(
       address: symbols.addressOf(image, offset),
       frames: lines ? await code.sourceFramesOf(image, offset) : [],
       entry: lines ? await getOrAdd(entriesByFunction, id, () => findFunctionEntry(context, id)) : undefined,
-      count,
-      // Every term of this count is 1, and so is its square.
-      countSquares: count,
+      count: period ?? count,
+      // Without periods, every term of the count is 1, and so is its square.
+      countSquares: periodSquares ?? count,
       latency: sums?.latency ?? 0,
       latencySquares: sumOfSquares(latencyHistogram([site], "total")),
       execution: sums?.execution ?? 0,

@@ -3,12 +3,11 @@
 // large program has a million sites (instructions that ran or were sampled), so all are ranked, but only the
 // sites within the limit are disassembled and get percentiles.
 //
-// An `image` is the numeric ID of a mapped binary. `execution` is execution latency: the cycles from the
-// issue of a sampled operation to its completion.
+// An `image` is the numeric ID of a mapped binary.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import { heaviestFirst, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
+import { heaviestFirst, type QueryContext, type ResolvedFilter, weightOf } from "../../engine/index.ts";
 import { inFileOrder } from "../../symbols/code-reader.ts";
 import {
   byCodeAddress,
@@ -52,7 +51,8 @@ interface LocatedSite extends CodeAddress {
 
 /** The sites of one source line in one function, with only the sums by which lines are ranked. */
 interface LineGroup extends CodeAddress, Pick<SourceRow, "function" | "file" | "line" | "count"> {
-  execution: number;
+  /** The execution latency of SPE samples, the period of ordinary samples, or else the count. */
+  weight: number;
   /** The costliest site comes first. */
   members: LocatedSite[];
 }
@@ -63,7 +63,7 @@ function costliestSiteFirst(a: LocatedSite, b: LocatedSite): number {
 
 function costliestLineFirst(a: LineGroup, b: LineGroup): number {
   return (
-    b.execution - a.execution ||
+    b.weight - a.weight ||
     b.count - a.count ||
     byCodeAddress(a, b) ||
     costliestSiteFirst(a.members[0], b.members[0])
@@ -73,7 +73,7 @@ function costliestLineFirst(a: LineGroup, b: LineGroup): number {
 function rankSites(context: QueryContext, sites: Iterable<Site>): LocatedSite[] {
   const located: LocatedSite[] = [];
   for (const site of sites) {
-    if (!site.count) continue;
+    if (!site.count && !site.otherEvents) continue;
     const { binary, address } = codeAddress(context, site);
     located.push({ binary, address, site });
   }
@@ -94,7 +94,7 @@ async function rankLines(
   for (const member of sites.toSorted((a, b) => inFileOrder(a.site, b.site))) {
     signal?.throwIfAborted();
     const { binary, address } = member;
-    const { image, offset, count, sums } = member.site;
+    const { image, offset, count } = member.site;
     const { name } = symbols.nameOf(symbols.functionAt(image, offset));
     const frames = await code.sourceFramesOf(image, offset);
     const { file, line } = frames.at(0) ?? {};
@@ -105,11 +105,11 @@ async function rankLines(
       file,
       line,
       count: 0,
-      execution: 0,
+      weight: 0,
       members: [],
     }));
     group.count += count;
-    group.execution += sums?.execution ?? 0;
+    group.weight += weightOf(member.site);
     group.members.push(member);
   }
   for (const group of groups.values()) {

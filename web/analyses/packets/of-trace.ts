@@ -96,7 +96,7 @@ async function openLister(
   const segment = recording.auxSegments[segmentIndex];
   const spans = [{ segment: segmentIndex, offsetInSegment, size: segment.size - offsetInSegment }];
   // The start may be inside an SPE record, so the core must guess where the next one begins.
-  const span = spanColumns(recording, { spans }, GUESS);
+  const span = spanColumns(recording, spans, GUESS);
   return LISTERS[trace.kind](await code.getInspector(), { trace, segment, span, filter });
 }
 

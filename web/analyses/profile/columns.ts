@@ -12,6 +12,7 @@ import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import { addSums, toSums } from "../../core/sums.ts";
 import {
   type Activity,
+  addPeriods,
   type Counted,
   type FunctionRow,
   type Health,
@@ -34,9 +35,18 @@ import {
 import type { Totals } from "../common/totals.ts";
 
 /** Returns the totals that the columns of percentages are shares of. */
-function totalsOf({ unit, has, event, count, period, cpus }: Summary): Totals {
+function totalsOf({ unit, has, event, byEvent, count, period, cpus }: Summary): Totals {
   const latency = sum(cpus.map(({ cycles }) => cycles));
-  return { unit, has, event, count, period, latency, execution: sum(cpus.map(({ execution }) => execution)) };
+  return {
+    unit,
+    has,
+    event,
+    byEvent,
+    count,
+    period,
+    latency,
+    execution: sum(cpus.map(({ execution }) => execution)),
+  };
 }
 
 const SPECULATIVE = appended(
@@ -123,10 +133,11 @@ export interface BinaryRow extends Counted {
 /** Adds the summary's functions up by binary. The heaviest binary comes first. */
 export function binaryRows(summary: Summary): BinaryRow[] {
   const rows = new Map<number, BinaryRow>();
-  for (const { image, binary, count, sums, period, speculative } of summary.functions) {
+  for (const counted of summary.functions) {
+    const { image, binary, count, sums, speculative } = counted;
     const row = getOrAdd(rows, image, (): BinaryRow => ({ image, binary, count: 0 }));
     row.count += count;
-    if (period !== undefined) row.period = (row.period ?? 0) + period;
+    addPeriods(row, counted);
     if (speculative !== undefined) row.speculative = (row.speculative ?? 0) + speculative;
     if (sums) row.sums = addSums(row.sums ?? toSums(), sums);
   }

@@ -9,7 +9,7 @@ import type { Analysis } from "../common/analysis.ts";
 import { sampleColumnBatches, sampleObjectBatches } from "./query.ts";
 import { sampleList } from "./sample-list.ts";
 
-const NEEDS_SAMPLES = { needs: "latency", subject: "Samples" } as const;
+const NEEDS_SAMPLES = { needs: "singleSamples", subject: "Samples" } as const;
 
 export const SAMPLES = {
   queries: {

@@ -142,7 +142,7 @@ function asJson(
     threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
     machine: snakeCased(machine),
     records,
-    events: capture.info.sampled,
+    events: capture.info.sampled.map(({ name, samples }) => ({ name, samples })),
     binaries: binaries.map(({ path, buildId, status, file }) => ({
       path,
       build_id: buildId ?? null,

@@ -12,6 +12,11 @@ export interface Counted {
   sums?: Sums;
   /** The number of events, such as cycles, that ordinary perf samples stand for. */
   period?: number;
+  /**
+   * The ordinary samples of the capture's other events. For each event, this has two numbers: the count of
+   * samples, and their period. Zeros at the end are left out. `eventCountIn` reads them.
+   */
+  otherEvents?: number[];
   /** The number of SPE samples of operations that did not retire. They are in neither `count` nor `sums`. */
   speculative?: number;
 }
@@ -27,7 +32,7 @@ export function heaviestFirst(a: Counted, b: Counted): number {
 
 /** All rows have the same fields from the start, which lets the JavaScript engine give them one layout. */
 function noCounts(): Counted {
-  return { count: 0, sums: undefined, speculative: undefined };
+  return { count: 0, sums: undefined, speculative: undefined, period: undefined, otherEvents: undefined };
 }
 
 /** The counts of each function, by its ID. */

@@ -1,15 +1,17 @@
 // The code that runs in each worker thread, called by the pool (pool.ts). A worker decodes pieces of one
-// capture, a few megabytes of trace each, with its own instance of the core: our C++, compiled to
+// capture, a few megabytes of trace or samples each, with its own instance of the core: our C++, compiled to
 // WebAssembly. The core never waits for a binary. It notes what it lacks (its "wants"), and the worker
 // fetches that and makes another pass over the piece.
 //
-// A piece is made of spans, each a part of an AUX segment, which is the trace of one AUX record. An image is
-// a mapped binary or anonymous region, and its description has its function bounds and ELF segments. Machine
-// code is supplied separately, in pages of `CODE_PAGE_BYTES`.
+// A piece is made of spans, each a part of a segment, which is the trace of one AUX record or a run of
+// records with samples. An image is a mapped binary or anonymous region, and its description has its function
+// bounds and ELF segments. Machine code is supplied separately, in pages of `CODE_PAGE_BYTES`.
 
 import { transfer } from "comlink";
+import { getOrAdd } from "../../base/collections.ts";
+import { letEventLoopRun } from "../../base/event-loop.ts";
 import { transferableBuffers } from "../../core/columns.ts";
-import { CODE_PAGE_BYTES, WANTS_DESCRIPTION } from "../../core/enums.ts";
+import { CODE_PAGE_BYTES, WANTS_DESCRIPTION, WANTS_UNWIND_TABLE } from "../../core/enums.ts";
 import {
   type Core,
   type Decoder,
@@ -20,25 +22,31 @@ import {
   type PieceResult,
   type PieceRequest,
 } from "../../core/module.ts";
-import { type ByteSource, readRange } from "../../io/byte-source.ts";
+import { type ByteSource, concatSources, readRange } from "../../io/byte-source.ts";
 import type { FileRef } from "../../io/platform.ts";
 import { withReadAhead } from "../../io/read-ahead.ts";
+import { runParser } from "../../symbols/elf-files.ts";
 import type { DescribedImage } from "../../symbols/symbols.ts";
 import { PieceReader } from "./piece-reader.ts";
 import type { SpanColumns } from "./setup.ts";
 
-/** The capture that a worker is to decode. */
-export interface Assignment {
-  kind: DecoderKind;
+/** What one kind of decoder reads. */
+export interface DecoderInput {
+  /** The files that hold its data. Offsets count through them, as if they were one. */
+  files: FileRef[];
   /** Whether decoding reads the machine code of binaries, as that of instruction trace does. */
   needsCode: boolean;
-  /** The file that holds the trace. */
-  capture: FileRef;
+}
+
+/** The capture that a worker is to decode. */
+export interface Assignment {
+  inputs: Partial<Record<DecoderKind, DecoderInput>>;
   setup: DecoderSetup;
 }
 
 /** One piece to decode: where its bytes lie in the file, and which results are wanted. */
 export interface Job {
+  kind: DecoderKind;
   spans: SpanColumns;
   request: PieceRequest;
 }
@@ -56,14 +64,14 @@ export interface Outcome {
 const CHUNK_BYTES = 256 << 10;
 /** A binary of up to this many pages is read whole, which costs less than further passes for single pages. */
 const MAX_PRELOADED_PAGES = 4;
-/** The worker returns to its event loop this often, so that a message can cancel the job. */
-const YIELD_INTERVAL_MS = 25;
 
-interface OpenCapture {
+/** One of the core's decoders, with the data that it reads. */
+interface OpenDecoder {
   source: ByteSource;
   decoder: Decoder;
   needsCode: boolean;
-  codeFileByImage: Map<number, FileRef>;
+  /** The IDs of the images that have been described to the decoder. */
+  describedImages: Set<number>;
 }
 
 /**
@@ -81,7 +89,10 @@ function describeCrash(error: unknown): string | undefined {
 
 export class PieceWorker {
   #core?: Promise<Core>;
-  #capture?: OpenCapture;
+  #assignment?: Assignment;
+  /** A decoder is made for its first job. */
+  readonly #decoders = new Map<DecoderKind, OpenDecoder>();
+  readonly #images = new Map<number, DescribedImage>();
   #cancelled = false;
   readonly #open: (file: FileRef) => ByteSource;
 
@@ -96,21 +107,11 @@ export class PieceWorker {
   }
 
   /** Replaces the previous capture, if any, and forgets all binaries. */
-  async assign({ kind, needsCode, capture, setup }: Assignment): Promise<void> {
-    const core = await this.#core;
-    if (!core) throw new Error("the worker has not been started");
-    this.#capture?.decoder.delete();
-    const decoder = new core[DECODER_CLASSES[kind]](setup);
-    const source = this.#open(capture);
-    this.#capture = {
-      source: {
-        ...source,
-        readExtentsInto: source.readExtentsInto && withReadAhead(source.size, source.readExtentsInto),
-      },
-      decoder,
-      needsCode,
-      codeFileByImage: new Map(),
-    };
+  assign(assignment: Assignment): void {
+    for (const { decoder } of this.#decoders.values()) decoder.delete();
+    this.#decoders.clear();
+    this.#images.clear();
+    this.#assignment = assignment;
   }
 
   /** Ends the running job early, without a result. */
@@ -129,13 +130,32 @@ export class PieceWorker {
     }
   }
 
-  async #decode({ spans, request }: Job, images: DescribedImage[]): Promise<Outcome> {
-    const capture = this.#capture;
-    if (!capture) throw new Error("the worker has no capture");
-    const { decoder } = capture;
+  #openDecoder(core: Core, kind: DecoderKind): OpenDecoder {
+    const input = this.#assignment?.inputs[kind];
+    if (!this.#assignment || !input) throw new Error("the worker has no such data to decode");
+    const source = concatSources(input.files.map(this.#open));
+    return {
+      source: {
+        ...source,
+        readExtentsInto: source.readExtentsInto && withReadAhead(source.size, source.readExtentsInto),
+      },
+      decoder: new core[DECODER_CLASSES[kind]](this.#assignment.setup),
+      needsCode: input.needsCode,
+      describedImages: new Set(),
+    };
+  }
+
+  async #decode({ kind, spans, request }: Job, newImages: DescribedImage[]): Promise<Outcome> {
     this.#cancelled = false;
-    for (const image of images) await this.#describeImage(capture, image);
-    const reader = new PieceReader(capture.source, decoder, spans);
+    const core = await this.#core;
+    if (!core) throw new Error("the worker has not been started");
+    const open = getOrAdd(this.#decoders, kind, () => this.#openDecoder(core, kind));
+    const { decoder } = open;
+    for (const image of newImages) this.#images.set(image.image, image);
+    for (const image of this.#images.values()) {
+      if (!open.describedImages.has(image.image)) await this.#describeImage(open, image);
+    }
+    const reader = new PieceReader(open.source, decoder, spans);
     await reader.load();
     if (this.#cancelled) return { wanted: [] };
 
@@ -144,7 +164,8 @@ export class PieceWorker {
       const passEnd = await this.#feedPiece(decoder, reader, spans);
       if (passEnd === "cancelled") return { wanted: [] };
 
-      // This table has a row for each page of code, or description, that the core lacked during the pass.
+      // This table has a row for each page of code, unwind table or description that the core lacked during
+      // the pass.
       const wants = decoder.wanted();
       if (passEnd === "fed" && wants.image.length === 0) {
         const result = decoder.finish();
@@ -152,11 +173,12 @@ export class PieceWorker {
       }
       if (passEnd === "needs OpenCSD") request = { ...request, forceOpenCsd: true };
 
-      // The worker reads pages of code itself, but must ask for the description of an image.
+      // The worker reads code and unwind tables itself, but must ask for the description of an image.
       const undescribedImages: number[] = [];
       for (const [row, image] of wants.image.entries()) {
         if (wants.page[row] === WANTS_DESCRIPTION) undescribedImages.push(image);
-        else await this.#supplyPage(capture, image, wants.page[row]);
+        else if (wants.page[row] === WANTS_UNWIND_TABLE) await this.#supplyUnwindTable(core, decoder, image);
+        else await this.#supplyPage(decoder, image, wants.page[row]);
       }
       if (undescribedImages.length > 0) return { wanted: undescribedImages };
     }
@@ -167,10 +189,9 @@ export class PieceWorker {
     let pieceBytesFed = 0;
     let nextCheckAtBytes = CHUNK_BYTES;
     let bytesBeforeFirstWant = Infinity;
-    let lastYieldMs = performance.now();
     for (let spanIndex = 0; spanIndex < spans.size.length; spanIndex++) {
       decoder.beginSpan(spanIndex);
-      // The decoder may read past the span to finish what began in it, up to the end of the AUX segment.
+      // The decoder may read past the span to finish what began in it, up to the end of the segment.
       const bytesToSegmentEnd = spans.limit[spanIndex] - spans.offset[spanIndex];
       let inputOffset = reader.starts[spanIndex];
       let bytesInInput = reader.sizes[spanIndex];
@@ -194,32 +215,40 @@ export class PieceWorker {
         }
         if (pieceBytesFed >= 2 * bytesBeforeFirstWant) return "fed";
 
-        if (performance.now() - lastYieldMs >= YIELD_INTERVAL_MS) {
-          await new Promise((resolve) => setTimeout(resolve));
-          if (this.#cancelled) return "cancelled";
-          lastYieldMs = performance.now();
-        }
+        // This lets a message cancel the job.
+        await letEventLoopRun();
+        if (this.#cancelled) return "cancelled";
       }
       if (!decoder.endSpan()) return "needs OpenCSD";
     }
     return "fed";
   }
 
-  async #describeImage(capture: OpenCapture, { image, code, ...description }: DescribedImage): Promise<void> {
-    capture.decoder.describeImage(image, description);
-    if (!code) return;
-    capture.codeFileByImage.set(image, code);
-    const pageCount = Math.ceil(code.size / CODE_PAGE_BYTES);
-    if (!capture.needsCode || pageCount > MAX_PRELOADED_PAGES) return;
-    for (let page = 0; page < pageCount; page++) await this.#supplyPage(capture, image, page);
+  async #describeImage(
+    { decoder, needsCode, describedImages }: OpenDecoder,
+    described: DescribedImage,
+  ): Promise<void> {
+    const { image, code } = described;
+    decoder.describeImage(image, described);
+    describedImages.add(image);
+    const pageCount = Math.ceil((code?.size ?? 0) / CODE_PAGE_BYTES);
+    if (!needsCode || pageCount > MAX_PRELOADED_PAGES) return;
+    for (let page = 0; page < pageCount; page++) await this.#supplyPage(decoder, image, page);
   }
 
   /** An image without a file gets an empty page, which the core takes as missing code. */
-  async #supplyPage({ decoder, codeFileByImage }: OpenCapture, image: number, page: number): Promise<void> {
-    const file = codeFileByImage.get(image);
+  async #supplyPage(decoder: Decoder, image: number, page: number): Promise<void> {
+    const file = this.#images.get(image)?.code;
     const bytes = file
       ? await readRange(this.#open(file), page * CODE_PAGE_BYTES, CODE_PAGE_BYTES)
       : new Uint8Array();
     decoder.supplyPage(image, page, bytes);
+  }
+
+  /** The core wants an unwind table only for an image that has a binary. */
+  async #supplyUnwindTable(core: Core, decoder: Decoder, image: number): Promise<void> {
+    for (const file of this.#images.get(image)?.unwindFiles ?? []) {
+      await runParser({ open: this.#open }, core, [file], ([elf]) => decoder.supplyUnwindTable(image, elf));
+    }
   }
 }

@@ -1,14 +1,14 @@
-// Divides the trace of a capture into pieces of a few megabytes, so that several workers can decode it at
-// once. The input is the list of AUX segments in the `Recording` (the index of the perf.data), each of which
-// is the trace of one AUX record. Small segments are packed together, and large segments are cut. The plan
-// never depends on the number of workers.
+// Divides the data of a source into pieces of a few megabytes, so that several workers can decode it at once.
+// The input is a list of segments, each of which is the trace of one AUX record, or a run of records with
+// ordinary samples. Small segments are packed together, and large segments are cut. The plan never depends on
+// the number of workers.
 
-import type { Recording } from "../../perf/recording.ts";
+import type { Extent } from "../../base/interval.ts";
 import { FRAME_BYTES } from "../../perf/segments.ts";
 
 /** The part of one segment that belongs to one piece. */
 export interface Span {
-  /** An index into the recording's `auxSegments`. */
+  /** An index into the source's segments. */
   segment: number;
   /** Where the span starts, in bytes from the start of the segment. */
   offsetInSegment: number;
@@ -27,8 +27,8 @@ export interface Piece {
 const MIN_PIECES_OF_LONG_CAPTURE = 48;
 
 /** A long capture gets pieces of twice the usual size, as each piece costs a read, a message and a merge. */
-export function pieceBytesFor({ traceBytes }: Recording, usualBytes: number): number {
-  return traceBytes > MIN_PIECES_OF_LONG_CAPTURE * usualBytes ? 2 * usualBytes : usualBytes;
+export function pieceBytesFor(totalBytes: number, usualBytes: number): number {
+  return totalBytes > MIN_PIECES_OF_LONG_CAPTURE * usualBytes ? 2 * usualBytes : usualBytes;
 }
 
 /** Segments are cut only between the 16-byte frames of the CoreSight formatter. */
@@ -37,14 +37,18 @@ function roundUpToFrames(bytes: number): number {
 }
 
 /**
- * The pieces are in the order of the segments' times. Unless `canCutSegments`, each segment stays whole, even
- * if its piece then exceeds `pieceBytes`.
+ * The pieces are in the order of the segments. Unless `canCutSegments`, each segment stays whole, even if its
+ * piece then exceeds `pieceBytes`.
  */
-export function planPieces({ auxSegments }: Recording, pieceBytes: number, canCutSegments: boolean): Piece[] {
+export function planPieces(
+  segments: readonly Extent[],
+  pieceBytes: number,
+  canCutSegments: boolean,
+): Piece[] {
   const maxSize = roundUpToFrames(pieceBytes);
   const pieces: Piece[] = [];
   let unfinished: Piece | undefined;
-  auxSegments.forEach(({ size: segmentSize }, segment) => {
+  segments.forEach(({ size: segmentSize }, segment) => {
     // If the segment does not fit and the piece is at least half full, ending the piece saves a cut.
     if (unfinished && unfinished.size + segmentSize > maxSize && unfinished.size >= maxSize / 2) {
       unfinished = undefined;

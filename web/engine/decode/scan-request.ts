@@ -9,12 +9,20 @@ import type { ResolvedFilter } from "../filter.ts";
 
 /**
  * The decoder's optional outputs; it always makes the profile. `timeline` counts activity over time, and
- * `stacks` records calls and returns. `ranges` lists the executed address ranges, and `namesRanges` adds
- * their functions. `samples` lists single SPE samples, and `listsSpeculative` includes the samples that did
- * not retire. `locations` asks for the file offsets of certain packets, or of undecodable places.
+ * `stacks` records calls and returns, or the stacks of samples. `ranges` lists the executed address ranges,
+ * and `namesRanges` adds their functions. `samples` lists single samples, and `listsSpeculative` includes the
+ * samples that did not retire. `locations` asks for the file offsets of certain packets, or of undecodable
+ * places. `removesStackCopies` asks for the records of ordinary samples, rewritten for sharing.
  */
 type Outputs =
-  "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "listsSpeculative" | "locations";
+  | "removesStackCopies"
+  | "timeline"
+  | "stacks"
+  | "ranges"
+  | "namesRanges"
+  | "samples"
+  | "listsSpeculative"
+  | "locations";
 
 export interface ScanRequest extends Partial<Pick<PieceRequest, Outputs>> {
   filter: ResolvedFilter;
@@ -54,8 +62,9 @@ const NO_AGGREGATES: AggregateRequest = {
 /**
  * Whether a scan asks for at most the profile, timeline and stacks. Such results are small enough to cache.
  */
-export function isForSummary({ ranges, samples, replay, locations, aggregates }: ScanRequest): boolean {
-  return !ranges && !samples && !replay && !locations && !aggregates;
+export function isForSummary(scan: ScanRequest): boolean {
+  const { ranges, samples, replay, locations, aggregates, removesStackCopies } = scan;
+  return !ranges && !samples && !replay && !locations && !aggregates && !removesStackCopies;
 }
 
 /**
@@ -75,6 +84,7 @@ export function decoderRequest(
     namesRanges: scan.namesRanges ?? false,
     samples: scan.samples ?? false,
     listsSpeculative: scan.listsSpeculative ?? false,
+    removesStackCopies: scan.removesStackCopies ?? false,
     minListed: scan.minListed?.() ?? 0,
     replay: scan.replay?.(pieceIndex),
     locations: scan.locations,

@@ -1,16 +1,18 @@
-// Runs every pass ("scan") over the trace for the queries, which are questions about a capture. The trace is
-// divided into pieces of a few megabytes. The scanner skips the pieces that a filter rules out, takes others
-// from its cache, has the pool's workers decode the rest ahead of need, and hands the results to the query,
-// by default in the order of the pieces.
+// Runs every pass ("scan") over one source of data, the trace or the samples of one event, for the queries,
+// which are questions about a capture. The data is divided into pieces of a few megabytes. The scanner skips
+// the pieces that a filter rules out, takes others from its cache, has the pool's workers decode the rest
+// ahead of need, and hands the results to the query, by default in the order of the pieces.
 //
-// A piece is made of spans, each a part of a segment, which is the trace of one AUX record. If a piece begins
-// inside a segment, its worker may have to guess where the first SPE record starts, and the resynchronizer
-// checks that guess against the piece before. The `source` has what differs between CoreSight and SPE, and
-// the `recording` is the index of the perf.data. Trace without timestamps is filtered on the "axis of
-// instructions", which numbers all instructions in the order of the pieces.
+// A piece is made of spans, each a part of a segment, which is the trace of one AUX record or a run of
+// records with samples. If a piece begins inside a segment, its worker may have to guess where the first SPE
+// record starts, and the resynchronizer checks that guess against the piece before. The `source` has what
+// differs between the kinds of data, and the `recording` is the index of the perf.data. Trace without
+// timestamps is filtered on the "axis of instructions", which numbers all instructions in the order of the
+// pieces.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
+import { letEventLoopRun } from "../../base/event-loop.ts";
 import { GUESS } from "../../core/enums.ts";
 import type { PieceResult, PieceRequest } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -22,7 +24,6 @@ import type { PieceSource, Resynchronizer } from "./piece-source.ts";
 import type { Piece, Span } from "./plan.ts";
 import { type Pool, WorkerLost } from "./pool.ts";
 import { decoderRequest, isForSummary, type ScanRequest } from "./scan-request.ts";
-import { spanColumns } from "./setup.ts";
 
 /** What a scan yields for each piece. */
 export interface Visit {
@@ -80,7 +81,7 @@ export class Scanner {
    */
   readonly lost = new Map<number, { error: WorkerLost; isGap: boolean }>();
   private readonly index: PieceIndex;
-  private readonly cache = new PieceCache();
+  private cache = new PieceCache();
   private readonly resynchronizer: Resynchronizer<PieceResult>;
 
   constructor(
@@ -104,7 +105,7 @@ export class Scanner {
     const totalBytes = sum(planned.map(({ piece }) => piece.size));
     const comesFirst = (visit: PlannedVisit): boolean => Boolean(scan.inAnyOrder && this.cached(visit, scan));
     const inOrder = planned.filter((visit) => !comesFirst(visit));
-    const isList = scan.samples || scan.ranges;
+    const isList = scan.samples || scan.ranges || scan.removesStackCopies;
     const maxAhead = isList ? Math.min(this.pool.size, MAX_LISTS_AHEAD) : 2 * this.pool.size;
 
     // Each job has a signal of its own, because Node warns of a leak when one signal has many listeners.
@@ -141,6 +142,7 @@ export class Scanner {
           // The piece before has been seen by now, so this time the worker is told where to start.
           result = await decode(piece, visit.request);
         }
+        await letEventLoopRun();
         control.signal?.throwIfAborted();
         this.remember(visit, scan, result);
 
@@ -164,6 +166,10 @@ export class Scanner {
     }
   }
 
+  emptyCache(): void {
+    this.cache = new PieceCache();
+  }
+
   /** A filter on the axis of instructions needs the number of instructions in every piece. */
   private async indexAllPieces(control: Control): Promise<void> {
     if (this.index.headers.size >= this.pieces.length) return;
@@ -176,13 +182,14 @@ export class Scanner {
   private planVisits({ filter, stacks, pieces, every = 1 }: ScanRequest): PlannedVisit[] {
     const planned: PlannedVisit[] = [];
     const threadFilter = { pids: filter.pids, tids: filter.tids };
+    // In instruction trace, the stack of a selected thread also depends on what it did outside the selection.
+    const followsStacks = stacks && this.source.has.exactCounts;
     let position = 0;
     for (const piece of this.pieces) {
       const relation = selectsAll(filter) ? "inside" : this.index.relate(piece.index, filter, position);
       const counted = relation !== "outside";
-      // The stack of a selected thread also depends on what it did outside the selection.
       const isNeeded =
-        counted || (stacks && this.index.relate(piece.index, threadFilter, position) !== "outside");
+        counted || (followsStacks && this.index.relate(piece.index, threadFilter, position) !== "outside");
       if (isNeeded && (!pieces || pieces.has(piece.index))) {
         planned.push({ piece, counted, isWhole: relation !== "partly", position });
       }
@@ -226,7 +233,12 @@ export class Scanner {
   ): Promise<PieceResult> {
     const skip = this.resynchronizer.knownSkip(piece) ?? GUESS;
     const decodeSpans = (spans: Span[]): Promise<PieceResult> => {
-      const job = { spans: spanColumns(this.recording, { spans }, skip), request };
+      const { source } = this;
+      const job = {
+        kind: source.kind,
+        spans: source.spanColumns(this.recording, spans, skip),
+        request: { ...request, ...source.requestFor?.(spans) },
+      };
       return this.pool.run(job, signal, /* isUrgent */ isForSummary(scan));
     };
     if (this.lost.get(piece.index)?.isGap) return decodeSpans([]);
@@ -250,7 +262,10 @@ export class Scanner {
     if (this.lost.get(piece.index)?.isGap === false) return;
 
     this.resynchronizer.learn(piece, result);
-    if (!this.health.hasWhole(piece.index)) {
+    // The stacks of samples have problems of their own, and touch further binaries. A cached result has been
+    // recorded already.
+    const addsStacks = isWhole && request.stacks && !this.cache.get(piece.index)?.hasStacks;
+    if (addsStacks || !this.health.hasWhole(piece.index)) {
       this.health.record(piece.index, result, this.source.totalsIn(result), isWhole);
     }
     if (!isWhole) return;

@@ -4,11 +4,13 @@
 // decoders take each list as a table, an object with one array for each field.
 
 import { toColumns } from "../../core/columns.ts";
-import { GUESS } from "../../core/enums.ts";
+import { ARCHITECTURES, GUESS } from "../../core/enums.ts";
 import type { DecoderSetup, Spans } from "../../core/module.ts";
+import { architectureOf } from "../../perf/cpu-names.ts";
+import { isBpfOffCpu } from "../../perf/event-kinds.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { TraceUnit } from "../../perf/trace-info.ts";
-import type { Piece } from "./plan.ts";
+import type { Span } from "./plan.ts";
 
 /** `Span` in core/base/span.h explains the other columns. */
 export type SpanColumns = Spans & {
@@ -40,6 +42,23 @@ function mappingColumns(mappings: Recording["mappings"]): DecoderSetup["mappings
   return toColumns(mappings, "space", "time", "start", "end", "offset", "image");
 }
 
+function attributeColumns({ attributes }: Recording): DecoderSetup["attributes"] {
+  return {
+    ...toColumns(
+      attributes,
+      "sampleType",
+      "readFormat",
+      "branchSampleType",
+      "maxStack",
+      "sampleRegsUser",
+      "sampleRegsIntr",
+      "isInherited",
+    ),
+    period: attributes.map(({ period }) => period || 1),
+    isBpfOffCpu: attributes.map((attribute) => Number(isBpfOffCpu(attribute, attribute.name))),
+  };
+}
+
 export function decoderSetup(recording: Recording): DecoderSetup {
   const { units = [], models = [] } = recording.trace ?? {};
   return {
@@ -55,6 +74,12 @@ export function decoderSetup(recording: Recording): DecoderSetup {
     switches: toColumns(recording.switches, "cpu", "time", "tid"),
     // `perf record -k` gives the records another clock than the one that the trace's timestamps convert to.
     sharesClock: !recording.usesClockId,
+    attributes: attributeColumns(recording),
+    eventIds: {
+      id: Array.from(recording.attributeById.keys(), BigInt),
+      attribute: [...recording.attributeById.values()],
+    },
+    architecture: ARCHITECTURES.indexOf(architectureOf(recording.machine)),
   };
 }
 
@@ -64,7 +89,7 @@ export function decoderSetup(recording: Recording): DecoderSetup {
  */
 export function spanColumns(
   { auxSegments }: Recording,
-  { spans }: Pick<Piece, "spans">,
+  spans: readonly Span[],
   skipAfterCut: number,
 ): SpanColumns {
   // A typed array crosses to a worker as one copy, and a piece can have tens of thousands of spans.
@@ -78,6 +103,7 @@ export function spanColumns(
     sink: new Int32Array(spans.length),
     skip: new Int32Array(spans.length),
     time: new BigUint64Array(spans.length),
+    isContext: new Uint8Array(spans.length),
   };
   spans.forEach((span, row) => {
     const segment = auxSegments[span.segment];

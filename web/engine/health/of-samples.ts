@@ -1,11 +1,12 @@
 // Makes the findings (problems, each with its fix) about a profile of samples: samples that were lost, stacks
-// that Sightline does not read, and samples that have no function name.
+// that Sightline does not read, waits off the CPU without a sample, and samples that have no function name.
 //
 // The `Recording` is the index of the perf.data, and its `sampled` lists the events that have
 // PERF_RECORD_SAMPLEs. An image is a mapped binary or anonymous region.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatList, formatShare, plural } from "../../base/format.ts";
+import { OFF_CPU } from "../../perf/event-kinds.ts";
 import { extent, type Finding, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
@@ -13,10 +14,12 @@ import type { FunctionRow, Summary } from "../summary/summary.ts";
 import { corrected, withLargerDataBuffer } from "./corrections.ts";
 import { ofLoss } from "./extents.ts";
 
+const MIN_UNSAMPLED_SHARE = 0.05;
+
 export function lostSamplesFinding(recording: Recording): Finding | undefined {
   const { count } = recording.losses.samples;
   if (!count || !recording.sampled.length) return undefined;
-  const taken = count + sum(recording.sampled.map(({ samples }) => samples));
+  const taken = count + recording.recordCounts.SAMPLE;
   return warning("lost-samples", {
     message: `${formatCount(count)} of ${plural(taken, "sample")} (${formatShare(count / taken)}) were lost while recording. Samples are lost in bursts, so what ran in the busiest moments is under-counted.`,
     fix: "Record with a larger data buffer (`-m SIZE`), or sample less often.",
@@ -26,18 +29,31 @@ export function lostSamplesFinding(recording: Recording): Finding | undefined {
 }
 
 export function unreadStacksFinding(recording: Recording): Finding | undefined {
-  const events = recording.sampled.filter(({ unreadStacks }) => unreadStacks);
+  const events = recording.sampled.filter(({ hasLbrStacks, isDerived }) => hasLbrStacks && !isDerived);
   if (!events.length) return undefined;
   return warning("stacks-not-read", {
-    message: `The stacks were recorded with \`--call-graph ${events[0].unreadStacks}\`, which Sightline does not read. Callers in user space are missing, so a function's own count is right and its count with callees is too low.`,
+    message: `The stacks were recorded with \`--call-graph lbr\`, which Sightline does not read. Callers in user space are missing, so a function's own count is right and its count with callees is too low.`,
     fix: "Build with `-fno-omit-frame-pointer`, and record with `--call-graph fp`.",
     command: corrected(recording, (command) => command.remove("-g").set("--call-graph", "fp")),
     extent: extent(sum(events.map(({ samples }) => samples)), "sample"),
   });
 }
 
+export function unsampledWaitsFinding({ waits, sampled }: Recording): Finding | undefined {
+  const offCpu = sampled.find(({ name, isDerived }) => name === OFF_CPU && isDerived);
+  const all = waits.withoutSample + (offCpu?.samples ?? 0);
+  // The waits that were under way when recording began have no sample either, so a few are normal.
+  if (!offCpu || waits.withoutSample < MIN_UNSAMPLED_SHARE * all) return undefined;
+  return warning("waits-without-samples", {
+    message: `${formatCount(waits.withoutSample)} of ${plural(all, "wait")} off the CPU have no sample that says where the thread waited, so ${OFF_CPU} leaves them out.`,
+    fix: "Sample every context switch, with `-e sched:sched_switch/period=1/`. Otherwise `-F` or `-c` applies to that event too.",
+    extent: extent(waits.withoutSample, "record"),
+  });
+}
+
 /** Code without a symbol is named by its binary and offset, between brackets. */
-const isUnnamed = ({ name }: FunctionRow): boolean => name.startsWith("[") && name.endsWith("]");
+const isUnnamed = ({ name, isPause }: FunctionRow): boolean =>
+  !isPause && name.startsWith("[") && name.endsWith("]");
 
 function howToName(recording: Recording, image: number): string {
   const { kind } = recording.images[image];

@@ -15,17 +15,17 @@ import { gapFindings } from "./gaps.ts";
 import { binaryFindings, type BinaryStatuses } from "./of-binaries.ts";
 
 /** `lost` has the pieces on which workers crashed, by index. The finding points at the first such piece. */
-function crashFinding({ auxSegments }: Recording, { lost, pieces }: Scanner): Finding | undefined {
+export function crashFinding(recording: Recording, { lost, pieces, source }: Scanner): Finding | undefined {
   const indexes = [...lost.keys()].sort((a, b) => a - b);
   const error = lost.get(indexes[0])?.error;
   if (!error) return undefined;
   const bytes = sum(indexes.map((index) => pieces[index].size));
   const [{ segment, offsetInSegment }] = pieces[indexes[0]].spans;
   return warning("decoder-failed", {
-    message: `A decoder broke down (${error.reason}), so ${formatBytes(bytes)} of trace are left out. The rest was decoded.`,
+    message: `A decoder broke down (${error.reason}), so ${formatBytes(bytes)} of ${source.event ? "samples" : "trace"} are left out. The rest was decoded.`,
     fix: error.fix,
     extent: extent(bytes, "byte"),
-    offset: auxSegments[segment].offset + offsetInSegment,
+    offset: source.segmentsIn(recording)[segment].offset + offsetInSegment,
   });
 }
 

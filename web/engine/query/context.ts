@@ -8,6 +8,7 @@ import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { CodeReader } from "../../symbols/code-reader.ts";
 import type { SourceFiles } from "../../symbols/source-files.ts";
 import type { FunctionIds } from "../../symbols/symbols.ts";
+import type { TraceHealth } from "../decode/health-log.ts";
 import type { PieceNotes } from "../decode/scanner.ts";
 import type { Health } from "../health/health.ts";
 import type { CaptureInfo } from "../info.ts";
@@ -21,6 +22,8 @@ export interface SavedResults {
   recording: Recording;
   /** The times, threads and problems of each piece, the few megabytes of trace that one worker decodes. */
   pieceNotes: PieceNotes;
+  /** The problems that decoding the ordinary samples of each event has met, by the name of the event. */
+  sampleHealth: Map<string, TraceHealth>;
   /** The status of each binary that ran, by image ID. */
   binaries: Map<number, BinaryStatus>;
   /** The summary refers to functions by ID, and this says which IDs each binary's functions were given. */

@@ -5,6 +5,7 @@
 
 import type { Control } from "../../base/control.ts";
 import { type Filter, type ResolvedFilter, selectsAll } from "../filter.ts";
+import { withScannerFor } from "../summary/context.ts";
 import type { QueryContext } from "./context.ts";
 import { refuseUnlessCapable, type Requirement } from "./refusals.ts";
 import { resolveFilter } from "./resolve-filter.ts";
@@ -28,17 +29,22 @@ export interface Query<Options, Result> extends Requirement {
 const CACHED_RESULTS_PER_QUERY = 2;
 
 export async function runQuery<Options extends object, Result>(
-  context: QueryContext,
+  captureContext: QueryContext,
   query: Query<Options, Result>,
   filter: Filter,
   options: Options,
   control: Control,
 ): Promise<Result> {
-  refuseUnlessCapable(context, query, filter);
+  refuseUnlessCapable(captureContext, query, filter);
+  // A query that needs no capability is about the file as a whole, and is given the scanner of the trace.
+  const context = query.needs ? withScannerFor(captureContext, filter) : captureContext;
   const resolved = await resolveFilter(context, filter, control);
   if (query.cacheAs === undefined) return query.run(context, resolved, options, control);
 
-  const hasDefaults = selectsAll(resolved) && Object.values(options).every((value) => value === undefined);
+  const hasDefaults =
+    selectsAll(resolved) &&
+    filter.sampled === undefined &&
+    Object.values(options).every((value) => value === undefined);
   const saved = hasDefaults ? context.saved?.answers[query.cacheAs] : undefined;
   if (saved) return saved as Result;
   return context.answers.get(

@@ -8,9 +8,11 @@
 import { InputError } from "../../base/input-error.ts";
 import { typicalRecordCommand } from "../../perf/advice/recipes.ts";
 import { type Filter, filtersSamples } from "../filter.ts";
+import { shownSource } from "../info.ts";
 import type { Capability, Source } from "../source.ts";
+import { sampledEventOf } from "../sources/event-choice.ts";
 import { sourceWith } from "../sources/index.ts";
-import { PERF_SAMPLES, sampledEventOf } from "../sources/perf-samples.ts";
+import { describeSampleSource } from "../sources/perf-samples.ts";
 import type { QueryContext } from "./context.ts";
 
 type IndexedCapture = Pick<QueryContext, "info" | "recording">;
@@ -43,7 +45,8 @@ function requireTraceSource({ info }: IndexedCapture): Source {
 
 /** Returns the source that is counted with this filter. It throws an InputError if there is no such data. */
 export function requireSource(capture: IndexedCapture, filter: Filter): Source {
-  return sampledEventOf(capture.recording, filter.sampled) ? PERF_SAMPLES : requireTraceSource(capture);
+  const event = sampledEventOf(capture.recording, filter.sampled);
+  return event ? describeSampleSource(event) : requireTraceSource(capture);
 }
 
 export function refuseUnlessCapable(
@@ -52,14 +55,11 @@ export function refuseUnlessCapable(
   filter: Filter,
 ): void {
   if (!needs) return;
-  const source = requireTraceSource(capture);
-  if (filter.sampled !== undefined) {
-    throw new InputError(
-      `That needs the trace, and ${filter.sampled} has ordinary samples.`,
-      "They can be counted by function, binary, thread and CPU. For more, leave the event out.",
-    );
-  }
+  const source = requireSource(capture, filter);
   if (source.has[needs]) return;
+  if (filter.sampled !== undefined && shownSource(capture.info)?.has[needs]) {
+    throw new InputError(`The samples of ${filter.sampled} cannot show that.`, "Leave the event out.");
+  }
   const better = sourceWith(needs);
   const recordAgain = better.recordingGoal
     ? `, or record with \`${typicalRecordCommand(better.recordingGoal)}\``
@@ -73,7 +73,11 @@ export function refuseUnlessCapable(
 const COMMON_FILTERS = "time, CPU, thread, exception level, function and binary";
 
 export function refuseUnusableFilter({ info, recording }: IndexedCapture, filter: Filter): void {
-  if (sampledEventOf(recording, filter.sampled) && (filtersSamples(filter) || filter.instructions)) {
+  const event = sampledEventOf(recording, filter.sampled);
+  if (event) {
+    // Any sample has the address of its instruction, and one with a data address can be filtered like a load.
+    const lacking = event.hasDataAddresses ? { events: filter.events } : { ...filter, code: undefined };
+    if (!filtersSamples(lacking) && !filter.instructions) return;
     throw new InputError(
       "That filter needs SPE or trace, and these are ordinary samples.",
       `They can be filtered by ${COMMON_FILTERS}.`,

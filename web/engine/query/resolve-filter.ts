@@ -8,6 +8,7 @@ import type { Control } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Filter, ImageRange, ResolvedFilter } from "../filter.ts";
+import { withScannerFor } from "../summary/context.ts";
 import { summarize } from "../summary/summarize.ts";
 import type { FunctionRow } from "../summary/summary.ts";
 import { aggregate } from "./aggregates.ts";
@@ -87,12 +88,17 @@ async function resolveCode(
 /** Resolves the filter's variables and mappings to `objects`, each a range of one variable's index. */
 async function resolveData(
   context: QueryContext,
-  { data: variables = [], mappings = [] }: Filter,
+  { data: variables = [], mappings = [], sampled: event }: Filter,
   control: Control,
 ): Promise<Pick<ResolvedFilter, "objects">> {
   if (variables.length === 0 && mappings.length === 0) return {};
   // This pass lists the variables and mappings that samples touched. `object` is a variable's index.
-  const { data } = await aggregate(context, /* filter */ {}, { names: ["data"] }, control);
+  const { data } = await aggregate(
+    withScannerFor(context, { sampled: event }),
+    /* filter */ {},
+    { names: ["data"] },
+    control,
+  );
   const sampled = data.map(({ image, object }) => ({ image, object, ...nameData(context, image, object) }));
   refuseUnknownNames(
     "variable",

@@ -8,15 +8,9 @@ import { sum } from "../../base/collections.ts";
 import type { EtmResult } from "../../core/module.ts";
 import { Configr, type TraceUnit } from "../../perf/trace-info.ts";
 import { countsOf } from "../counts/profile.ts";
-import type { PieceSource, Resynchronizer } from "../decode/piece-source.ts";
+import { NO_RESYNCHRONIZATION, type PieceSource } from "../decode/piece-source.ts";
+import { spanColumns } from "../decode/setup.ts";
 import { NO_CAPABILITIES } from "../source.ts";
-
-/** After a cut, a worker finds the next sync packet by itself, so its start needs no check. */
-const AT_SYNC_PACKETS: Resynchronizer<EtmResult> = {
-  knownSkip: () => undefined,
-  wasGuessRight: () => true,
-  learn: () => {},
-};
 
 /** Whether the trace after a sync packet can be decoded without anything that came before it. */
 function startsAfreshAtSync(unit: TraceUnit): boolean {
@@ -42,8 +36,11 @@ export const CORESIGHT: PieceSource<EtmResult> = {
   pieceBytes: 2 << 20,
   cachesProfileOfEveryPass: false,
 
+  segmentsIn: ({ auxSegments }) => auxSegments,
   canCutSegments: ({ trace }) => trace?.units.every(startsAfreshAtSync) ?? true,
-  createResynchronizer: () => AT_SYNC_PACKETS,
+  spanColumns,
+  // After a cut, a worker finds the next sync packet by itself.
+  createResynchronizer: () => NO_RESYNCHRONIZATION,
   minTimelineShift: () => 0,
 
   activityIn: ({ slices }) => ({

@@ -1,6 +1,5 @@
-// The list of all sources, which are the kinds of data that Sightline can read from a capture. A
-// `PieceSource` (CoreSight or SPE) is AUX trace that workers decode in pieces of a few megabytes. A
-// capability is something that a source's data contains, such as latencies.
+// The list of all sources, which are the kinds of data that Sightline can read from a capture. Workers decode
+// each in pieces of a few megabytes. A capability is something that a source's data contains, such as latencies.
 
 import type { Recording } from "../../perf/recording.ts";
 import type { PieceSource } from "../decode/piece-source.ts";
@@ -9,8 +8,8 @@ import { CORESIGHT } from "./coresight.ts";
 import { PERF_SAMPLES } from "./perf-samples.ts";
 import { SPE } from "./spe.ts";
 
-const PIECE_SOURCES: readonly PieceSource[] = [CORESIGHT, SPE];
-const SOURCES: readonly Source[] = [...PIECE_SOURCES, PERF_SAMPLES];
+const TRACE_SOURCES: readonly PieceSource[] = [CORESIGHT, SPE];
+const SOURCES: readonly Source[] = [...TRACE_SOURCES, PERF_SAMPLES];
 
 /**
  * Stands in where a capture has no trace to decode. Such a capture has no pieces, so the methods that this
@@ -23,7 +22,7 @@ export const NO_TRACE: PieceSource = {
 
 /** Returns the source for a capture's AUX trace, or undefined if it has none, or none of a kind we decode. */
 export function traceSourceOf({ trace }: Recording): PieceSource | undefined {
-  return PIECE_SOURCES.find(({ kind }) => kind === trace?.kind);
+  return TRACE_SOURCES.find(({ kind }) => kind === trace?.kind);
 }
 
 /** Returns the source to recommend to a user whose capture lacks the capability. Each capability has one. */

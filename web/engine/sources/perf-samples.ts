@@ -1,46 +1,140 @@
-// Describes ordinary samples (PERF_RECORD_SAMPLE) as a source, which is a kind of data like CoreSight trace
-// or SPE. A capture can have samples of several events, and trace besides, but a report counts only one event
-// or the trace. This file decides which.
+// Tells the engine how to have ordinary samples (PERF_RECORD_SAMPLE) decoded, and how to read the results. The
+// decoder itself is in core/sources/samples, and `PieceSource` explains each member. A capture can have samples
+// of several events. Each event is a source of its own, because what the data allows differs between them.
 //
-// The `Recording` is the index of the perf.data. Its `sampled` lists the events that have ordinary samples,
-// and its `auxSegments` are the trace.
+// The `Recording` is the index of the perf.data. Workers decode pieces of a few megabytes, which are made of
+// spans. A span is one of the recording's `sampleSegments`, a run of whole records. A sample's period is the
+// number of events that it stands for.
 
-import { formatList } from "../../base/format.ts";
-import { InputError } from "../../base/input-error.ts";
-import type { SampledEvent } from "../../perf/event-names.ts";
+import { lastIndexAtOrBefore, sum } from "../../base/collections.ts";
+import { toColumns } from "../../core/columns.ts";
+import { UNFRAMED } from "../../core/enums.ts";
+import type { PieceRequest, SampleResult } from "../../core/module.ts";
+import { WALL_CLOCK } from "../../perf/event-kinds.ts";
 import type { Recording } from "../../perf/recording.ts";
+import type { SampledEvent } from "../../perf/sampled-events.ts";
+import { addEventCount } from "../counts/events.ts";
+import { countsOf, type Profile } from "../counts/profile.ts";
+import { NO_RESYNCHRONIZATION, type PieceSource } from "../decode/piece-source.ts";
+import type { Span } from "../decode/plan.ts";
+import type { SpanColumns } from "../decode/setup.ts";
 import { NO_CAPABILITIES, type Source } from "../source.ts";
 
-const MAX_LISTED_EVENTS = 12;
-
+/** What the samples of any event allow. */
 export const PERF_SAMPLES: Source = {
-  has: { ...NO_CAPABILITIES, stacks: true, periods: true },
+  has: { ...NO_CAPABILITIES, stacks: true, periods: true, instructionCounts: true, singleSamples: true },
   unit: "samples",
   name: "ordinary samples",
   description: "ordinary samples",
+  listCommand: "samples",
 };
 
-/** A part of a name will do if it fits only one event: `cycles` names `cycles:u` or `cpu/cycles/`. */
-export function eventNamed({ sampled }: Recording, name: string): SampledEvent | undefined {
-  const exact = sampled.find((event) => event.name === name);
-  if (exact) return exact;
-  const similar = sampled.filter((event) =>
-    [event.name, ...event.name.split(/[:/]/)].some((part) => part.toLowerCase() === name.toLowerCase()),
-  );
-  return similar.length === 1 ? similar[0] : undefined;
+/** The decoder numbers the counted event 0, and the events beside it from 1. It ignores the event -1. */
+const IGNORED = -1;
+
+/** Returns the events that are summed beside `event`. Time off the CPU has no measure in common with them. */
+function eventsBeside({ sampled }: Recording, event: SampledEvent): SampledEvent[] {
+  const recorded = sampled.filter(({ isDerived }) => !isDerived);
+  return recorded.includes(event) ? recorded.filter((other) => other !== event) : [];
 }
 
-/**
- * Returns the event whose samples are counted, or undefined if the trace is counted. Without a `name`, that
- * is the trace if there is any, and else the first event. An unknown name throws an InputError.
- */
-export function sampledEventOf(recording: Recording, name: string | undefined): SampledEvent | undefined {
-  if (name === undefined) return recording.auxSegments.length > 0 ? undefined : recording.sampled.at(0);
-  const event = eventNamed(recording, name);
-  if (event) return event;
-  const names = recording.sampled.map((each) => each.name);
-  throw new InputError(
-    `This capture has no samples of one event named ${name}.`,
-    names.length > 0 ? `It has ${formatList(names, MAX_LISTED_EVENTS)}.` : "Leave the event out.",
-  );
+/** Makes the table that tells the decoder what to make of the samples of each attribute. */
+function eventUses({ attributes }: Recording, events: SampledEvent[]): PieceRequest["eventUses"] {
+  const uses = attributes.map(() => ({
+    event: IGNORED,
+    factor: 1,
+    measuresWait: false,
+    addsOffCpuFrame: false,
+  }));
+  events.forEach(({ parts }, event) => {
+    for (const part of parts) uses[part.attribute] = { ...part, event };
+  });
+  return toColumns(uses, "event", "factor", "measuresWait", "addsOffCpuFrame");
+}
+
+/** Returns the waits off the CPU that begin in these spans, which are consecutive. */
+function waitsIn({ waits }: Recording, spans: readonly Span[]): PieceRequest["waits"] {
+  if (spans.length === 0) return undefined;
+  const firstFrom = (segment: number): number =>
+    lastIndexAtOrBefore(waits.segment, (each) => each < segment) + 1;
+  const range = [firstFrom(spans[0].segment), firstFrom(spans[spans.length - 1].segment + 1)];
+  return { record: waits.record.slice(...range), nanoseconds: waits.nanoseconds.slice(...range) };
+}
+
+/** Each segment is preceded by the records of other segments that its samples depend on. */
+function spanColumns({ sampleSegments }: Recording, spans: readonly Span[]): SpanColumns {
+  const rows = spans.flatMap(({ segment }) => {
+    const { offset, size, context, firstSample } = sampleSegments[segment];
+    return [
+      ...context.map((extent) => ({ ...extent, time: 0n, isContext: true })),
+      { offset, size, time: BigInt(firstSample), isContext: false },
+    ];
+  });
+  const filled = (value: number): Int32Array => new Int32Array(rows.length).fill(value);
+  return {
+    ...toColumns(rows, "offset", "size", "time", "isContext"),
+    limit: rows.map(({ offset, size }) => offset + size),
+    // The remaining columns are for trace.
+    offsetInSegment: filled(0),
+    skip: filled(0),
+    cpu: filled(-1),
+    tid: filled(-1),
+    sink: filled(UNFRAMED),
+  };
+}
+
+function addToProfile(profile: Profile, { profile: columns }: SampleResult): void {
+  for (let row = 0; row < columns.function.length; row++) {
+    const counts = countsOf(profile, columns.function[row]);
+    addEventCount(counts, columns.event[row], { samples: columns.samples[row], period: columns.period[row] });
+  }
+}
+
+/** The plain description of the source that counts an event. */
+export function describeSampleSource({ name, hasDataAddresses }: SampledEvent): Source {
+  // In `wall-clock`, time off the CPU belongs to a frame of its own, which has no instructions.
+  const instructionCounts = name !== WALL_CLOCK;
+  return {
+    ...PERF_SAMPLES,
+    has: { ...PERF_SAMPLES.has, instructionCounts, dataAddresses: hasDataAddresses },
+  };
+}
+
+export function sampleSource(recording: Recording, event: SampledEvent): PieceSource<SampleResult> {
+  const otherEvents = eventsBeside(recording, event);
+  const uses = eventUses(recording, [event, ...otherEvents]);
+  const measuresWaits = event.parts.some(({ measuresWait }) => measuresWait);
+  return {
+    ...describeSampleSource(event),
+    event,
+    otherEvents,
+    kind: "samples",
+    needsCode: false,
+    pieceBytes: 4 << 20,
+    cachesProfileOfEveryPass: false,
+
+    segmentsIn: ({ sampleSegments }) => sampleSegments,
+    canCutSegments: () => false,
+    spanColumns,
+    requestFor: (spans) => ({
+      eventUses: uses,
+      waits: measuresWaits ? waitsIn(recording, spans) : undefined,
+    }),
+    createResynchronizer: () => NO_RESYNCHRONIZATION,
+    minTimelineShift: () => 0,
+
+    activityIn: ({ threads }) => ({
+      rows: threads,
+      // The weight of a `perf mem` sample is the latency of its load, which has no part of waiting to issue.
+      amounts: { count: threads.samples, period: threads.period, cycles: threads.latency },
+    }),
+    totalsIn: ({ threads, hasTimestamps }) => ({
+      decoded: sum(threads.samples),
+      speculative: 0,
+      threadless: 0,
+      hasTimestamps,
+      namesThreads: false,
+    }),
+    addToProfile,
+  };
 }

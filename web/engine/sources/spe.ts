@@ -3,8 +3,9 @@
 // `SPE`.
 //
 // Workers decode pieces of a few megabytes. In a piece's result, `threads` has the sums of each thread on
-// each CPU, and `profile` the sums of each function. Speculative samples are of operations that did not
-// retire.
+// each CPU, and `profile` the sums of each function. Execution latency is the part of a sample's total
+// latency after it was issued. `execution` is its sum, and `executions` has that sum for each memory level.
+// Speculative samples are of operations that did not retire.
 
 import { sum } from "../../base/collections.ts";
 import { MEMORY_LEVELS, OPERATIONS } from "../../core/enums.ts";
@@ -13,6 +14,7 @@ import { toSums } from "../../core/sums.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { countsOf, type Profile } from "../counts/profile.ts";
 import type { PieceSource, PieceTotals } from "../decode/piece-source.ts";
+import { spanColumns } from "../decode/setup.ts";
 import { NO_CAPABILITIES } from "../source.ts";
 import { SpeResynchronizer } from "./spe-resynchronizer.ts";
 
@@ -21,8 +23,8 @@ const MIN_SEGMENTS_TO_ESTIMATE_DURATION = 32;
 
 /**
  * Returns the base-2 logarithm of the narrowest useful timeline bin, in nanoseconds. The samples cover at
- * least the time in which the middle half of the AUX records were written. Bins that are narrower than about
- * a 2,048th of that time would be merged into wider ones anyway.
+ * least the time in which the middle half of the AUX records were written. A timeline has at most 1,024 bins,
+ * so bins that are narrower than a 2,048th of that time would only have to be merged later.
  */
 function minTimelineShift({ auxSegments, timed }: Recording): number {
   if (!timed || auxSegments.length < MIN_SEGMENTS_TO_ESTIMATE_DURATION) return 0;
@@ -40,6 +42,7 @@ function totalsIn({ threads }: SpeResult): PieceTotals {
     speculative,
     threadless: sum(threads.samples.filter((_, row) => threads.tid[row] < 0)),
     hasTimestamps: threads.hasTimestamps.some(Boolean),
+    // This flag is about the context packets of instruction trace.
     namesThreads: false,
   };
 }
@@ -75,7 +78,8 @@ function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
     for (let level = 0; level < MEMORY_LEVELS.length; level++) {
       const at = row * MEMORY_LEVELS.length + level;
       sums.execution += columns.executions[at];
-      // The sums by memory level are of loads alone, and the unknown level also has all other operations.
+      // `sums.levels` and `sums.executions` are only for the loads of a known level. Under the unknown level,
+      // the decoder also counts all operations that are not loads, so that level is left out.
       if (level === UNKNOWN_LEVEL) continue;
       sums.levels[level] += columns.levels[at];
       sums.executions[level] += columns.executions[at];
@@ -84,20 +88,32 @@ function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
 }
 
 export const SPE: PieceSource<SpeResult> = {
-  has: { ...NO_CAPABILITIES, instructionCounts: true, branches: true, latency: true, dataAddresses: true },
+  // `instructionCounts` says that samples can be counted for each instruction, not that every one is known.
+  has: {
+    ...NO_CAPABILITIES,
+    instructionCounts: true,
+    singleSamples: true,
+    branches: true,
+    latency: true,
+    dataAddresses: true,
+  },
   unit: "samples",
   name: "SPE",
   description: "SPE samples",
   listCommand: "samples",
+  // `sightline doctor --goal latency` prints the command that records SPE.
   recordingGoal: "latency",
 
   kind: "spe",
   needsCode: false,
   pieceBytes: 8 << 20,
-  // `sightline report` makes a pass for its advice, and then shows the profile without another pass.
+  // `sightline report` makes one pass to find the causes of latency. With this, the table by function that
+  // follows needs no second pass.
   cachesProfileOfEveryPass: true,
 
+  segmentsIn: ({ auxSegments }) => auxSegments,
   canCutSegments: () => true,
+  spanColumns,
   createResynchronizer: (skips) => new SpeResynchronizer(skips),
   minTimelineShift,
 

@@ -1,6 +1,5 @@
-// The call tree behind flame graphs, folded stacks and comparisons. This file makes a tree from instruction
-// trace or from samples, and derives other trees from it. The page's main thread, which has no instance of
-// our C++ core, uses this file too. Only `joinedCallTree` needs the core.
+// The call tree behind flame graphs, folded stacks and comparisons. This file derives other trees and totals
+// from such a tree. The page's main thread, which has no instance of our C++ core, uses this file too.
 //
 // A finished tree has one element of each array for each node. Node 0 is the root, and the nodes are listed
 // depth first, so a parent comes before its children. A node's `self` is what ran in it without its callees.
@@ -8,9 +7,8 @@
 // "inferred" if the trace does not show it being entered.
 
 import { getOrAdd } from "../../base/collections.ts";
-import type { StackJoiner } from "../../core/replay-types.ts";
-import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
-import { flatten, rankByName, type TreeColumns, TreeNode } from "./tree-nodes.ts";
+import type { FunctionName } from "../../symbols/symbols.ts";
+import { flatten, type TreeColumns, TreeNode } from "./tree-nodes.ts";
 
 export interface CallTree extends TreeColumns {
   /** Whether stacks grew too deep, as unmatched calls make them do, and were cut off. */
@@ -27,55 +25,6 @@ export interface TreeWithIds {
   ids: number[];
 }
 
-/**
- * Gets the tree of the instruction trace that has been decoded so far. `joiner` is the core's object that
- * joins the workers' partial stacks into whole ones.
- */
-export function joinedCallTree(joiner: StackJoiner, symbols: Symbols): TreeWithIds {
-  let ids: number[] = [];
-  let functions: FunctionName[] = [];
-  // The core sorts children by name but knows no names, so it asks for each function's rank in that order.
-  const { nodes, reachedMaxDepth } = joiner.callTree((functionIds) => {
-    ids = [...functionIds];
-    functions = ids.map((id) => symbols.nameOf(id));
-    return rankByName(functions);
-  });
-  return { tree: { functions, ...nodes, capped: reachedMaxDepth }, ids };
-}
-
-/** Builds a tree from the call chains of ordinary samples. */
-export class CallChainTreeBuilder {
-  private readonly root = new TreeNode();
-  private readonly functionIndexById = new Map<number, number>();
-
-  /** `ids` are the functions of a call chain, innermost first. The sample stands for `period` events. */
-  add(ids: readonly number[], period: number): void {
-    const indexes = this.functionIndexById;
-    let node = this.root;
-    for (let depth = ids.length - 1; depth >= 0; depth--) {
-      node = node.child(getOrAdd(indexes, ids[depth], () => indexes.size));
-      node.isInferred = false;
-    }
-    node.self += period;
-    node.sampleCount++;
-    node.squares += period ** 2;
-  }
-
-  build(symbols: Symbols, event?: string): TreeWithIds {
-    const ids = [...this.functionIndexById.keys()];
-    const functions = ids.map((id) => symbols.nameOf(id));
-    return {
-      tree: {
-        ...flatten(this.root, functions, /* hasSamples */ true),
-        capped: false,
-        isSampled: true,
-        event,
-      },
-      ids,
-    };
-  }
-}
-
 /** Makes a tree with one frame for each function, for samples that have no call chains. */
 export function flatTree(functions: (FunctionName & { count: number })[]): CallTree {
   const root = new TreeNode();
@@ -85,6 +34,14 @@ export function flatTree(functions: (FunctionName & { count: number })[]): CallT
     node.isInferred = false;
   });
   return { ...flatten(root, functions, /* hasSamples */ false), capped: false, isSampled: true };
+}
+
+/**
+ * Whether a node is a pause that is not the work of the code which it interrupts. Among samples, time off the
+ * CPU appears only where it is what is being measured, and so it does count.
+ */
+function isInterruption(tree: CallTree, node: number): boolean {
+  return !tree.isSampled && Boolean(tree.functions[tree.function[node]].isPause);
 }
 
 /** Finishes a tree that counts the same things as `original`, and by default has the same functions. */
@@ -104,7 +61,7 @@ export function totalsByFunction(
 ): { total: Float64Array; calls: Float64Array } {
   const withCallees = self.slice();
   for (let node = tree.parent.length - 1; node > 0; node--) {
-    if (!tree.functions[tree.function[node]].isPause) withCallees[tree.parent[node]] += withCallees[node];
+    if (!isInterruption(tree, node)) withCallees[tree.parent[node]] += withCallees[node];
   }
 
   // This walk keeps the stack of each node, so that only the outermost call of a function adds to its total.
@@ -153,7 +110,7 @@ export function treeUnderFunctions(tree: CallTree, isChosen: (name: FunctionName
   const copies: (TreeNode | undefined)[] = [undefined];
   for (let node = 1; node < tree.parent.length; node++) {
     const functionIndex = tree.function[node];
-    const caller = tree.functions[functionIndex].isPause ? undefined : copies[tree.parent[node]];
+    const caller = isInterruption(tree, node) ? undefined : copies[tree.parent[node]];
     const parent = caller ?? (chosen[functionIndex] ? root : undefined);
     const copy = parent?.child(functionIndex);
     copy?.merge(tree, node);

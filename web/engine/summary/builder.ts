@@ -1,17 +1,18 @@
-// Adds up the workers' results, one for each few megabytes of trace, into a summary: the counts by function,
-// thread and CPU. A partial summary is one that is shown while decoding goes on. A function's weight is what
-// it is ranked by: its execution latency for SPE, and otherwise its count.
+// Adds up the workers' results, one for each few megabytes of trace or samples, into a summary: the counts by
+// function, thread and CPU. A partial summary is one that is shown while decoding goes on. A function's
+// weight is what it is ranked by: its execution latency for SPE, its period for ordinary samples, and
+// otherwise its count.
 
 import { earlier, later, sum } from "../../base/collections.ts";
 import { FOREVER } from "../../core/enums.ts";
 import type { PieceResult } from "../../core/module.ts";
-import type { StackJoiner } from "../../core/replay-types.ts";
 import { addSums, toSums } from "../../core/sums.ts";
 import { ActivityCounter } from "../counts/activity.ts";
+import { eventTotals } from "../counts/events.ts";
 import { type Profile, weightOf } from "../counts/profile.ts";
 import { timesOf } from "../counts/times.ts";
 import type { PieceActivity } from "../decode/piece-source.ts";
-import { joinedCallTree } from "../stacks/call-tree.ts";
+import type { StackCollector } from "../stacks/stack-collector.ts";
 import type { SummaryContext } from "./context.ts";
 import { addTotalsWithCallees, byWeight, type FunctionRow, type Summary } from "./summary.ts";
 import type { TimelineBuilder } from "./timeline.ts";
@@ -30,14 +31,13 @@ export class SummaryBuilder {
   private speculative = 0;
 
   /**
-   * The builder adds each result to `timeline`. It only reads the call tree from `joiner`, which follows the
-   * call stacks. The caller adds the results to `joiner`, because that also needs the trace outside the
-   * filter.
+   * The builder adds each result to `timeline`. It only reads the call tree from `stacks`. The caller adds
+   * the results to `stacks`, because that also needs the trace outside the filter.
    */
   constructor(
     private readonly context: SummaryContext,
     private readonly timeline?: TimelineBuilder,
-    private readonly joiner?: StackJoiner,
+    private readonly stacks?: StackCollector,
   ) {
     this.activity = new ActivityCounter(context.recording.names);
   }
@@ -57,9 +57,10 @@ export class SummaryBuilder {
 
   build(isFinal: boolean): Summary {
     const { symbols, recording, scanner } = this.context;
-    const { unit, has } = scanner.source;
+    const { source } = scanner;
+    const { unit, has } = source;
     const rows = this.functionRows(isFinal);
-    const calls = this.joiner && joinedCallTree(this.joiner, symbols);
+    const calls = this.stacks?.build(symbols);
     if (calls) addTotalsWithCallees(rows, calls, symbols);
 
     // For samples without times, the order of their buffers stands in for time. Instruction trace (the source
@@ -69,6 +70,7 @@ export class SummaryBuilder {
       unit,
       has,
       count: sum(Float64Array.from(this.profile.values(), ({ count }) => count)),
+      ...eventTotals(source, this.profile.values()),
       speculative: this.speculative || undefined,
       functions: [...rows.values()].sort(byWeight),
       ...this.activity.lists(),
@@ -83,13 +85,26 @@ export class SummaryBuilder {
     const rows = new Map<number, FunctionRow>();
     const isKept = isFinal ? () => true : this.heaviestWeightsFilter();
     for (const [id, counted] of this.profile) {
-      const { count, sums, speculative } = counted;
-      if (count === 0 && !speculative) continue;
+      const { count, sums, speculative, period } = counted;
+      if (count === 0 && !speculative && !counted.otherEvents) continue;
       if (!isKept(weightOf(counted))) continue;
-      const { name, binary, image, address } = this.context.symbols.nameOf(id);
+      const { name, binary, image, address, isPause } = this.context.symbols.nameOf(id);
       // A partial summary gets a copy of the sums, because they go on growing.
       const rowSums = sums && !isFinal ? addSums(toSums(), sums) : sums;
-      rows.set(id, { name, binary, image, address, id, count, speculative, sums: rowSums });
+      const otherEvents = counted.otherEvents?.slice();
+      rows.set(id, {
+        name,
+        binary,
+        image,
+        address,
+        isPause,
+        id,
+        count,
+        speculative,
+        sums: rowSums,
+        period,
+        otherEvents,
+      });
     }
     return rows;
   }
@@ -108,7 +123,10 @@ export class SummaryBuilder {
     };
   }
 
-  private addActivity({ rows, amounts: { count, cycles, execution, exceptions } }: PieceActivity): void {
+  private addActivity({
+    rows,
+    amounts: { count, cycles, execution, exceptions, period },
+  }: PieceActivity): void {
     const hasActivity = (row: number): boolean => Boolean(count[row] || cycles[row] || exceptions?.[row]);
     for (let row = 0; row < count.length; row++) {
       if (!hasActivity(row)) continue;
@@ -117,6 +135,7 @@ export class SummaryBuilder {
         cycles: cycles[row],
         execution: execution?.[row],
         exceptions: exceptions?.[row],
+        period: period?.[row],
       });
     }
     const { first, last } = timesOf(rows, hasActivity);

@@ -5,7 +5,9 @@ import type { ByteSource } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
 import type { Scanner } from "../decode/scanner.ts";
+import type { Filter } from "../filter.ts";
 import type { Memo } from "../memo.ts";
+import type { Scanners } from "../sources/scanners.ts";
 import type { Summary } from "./summary.ts";
 
 export interface SummaryContext {
@@ -15,7 +17,9 @@ export interface SummaryContext {
   fileBytes: ByteSource;
   /** The index of the perf.data. */
   recording: Recording;
-  /** Runs the passes over the trace, on the workers. */
+  /** Each scanner runs the passes over one source of data, on the workers. */
+  scanners: Scanners;
+  /** The scanner of the data that is counted. It is that of the trace, unless `withScannerFor` has chosen. */
   scanner: Scanner;
   symbols: Symbols;
   /**
@@ -24,9 +28,15 @@ export interface SummaryContext {
   memo: Memo;
   /** What summaries have seen so far. The report of the capture's problems draws on it. */
   seen: {
-    /** The binaries in which PERF_RECORD_SAMPLEs fell, as indexes into `recording.images`. */
-    sampledImages: Set<number>;
-    /** The last summary without a filter. */
+    /** The last summary without a filter or a choice of event. */
     wholeSummary?: Summary;
   };
+}
+
+/** Returns a copy of the context for counting what the filter chooses: the trace, or the samples of an event. */
+export function withScannerFor<Context extends SummaryContext>(
+  context: Context,
+  { sampled }: Filter,
+): Context {
+  return { ...context, scanner: context.scanners.of(sampled) };
 }

@@ -10,6 +10,7 @@ import type { Control } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
 import type { ActivityLists } from "../counts/activity.ts";
+import type { EventTotals } from "../counts/events.ts";
 import { type Counted, heaviestFirst } from "../counts/profile.ts";
 import type { Source } from "../source.ts";
 import { type CallTree, totalsByFunction, type TreeWithIds } from "../stacks/call-tree.ts";
@@ -28,12 +29,8 @@ export interface FunctionRow extends FunctionName, Counted {
 }
 
 /** `unit` says what `count` counts, and `has` which kinds of information the counted data contains. */
-export interface Summary extends ActivityLists, Pick<Source, "unit" | "has"> {
-  /** The event whose ordinary samples were counted. */
-  event?: string;
+export interface Summary extends ActivityLists, EventTotals, Pick<Source, "unit" | "has"> {
   count: number;
-  /** The periods of ordinary samples, added up. */
-  period?: number;
   /** The number of SPE samples of operations that did not retire. They are in no other count. */
   speculative?: number;
   /** The heaviest function comes first. */

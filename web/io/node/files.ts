@@ -18,6 +18,7 @@ import {
 } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { getOrAdd } from "../../base/collections.ts";
+import { letEventLoopRun } from "../../base/event-loop.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { ByteSource } from "../byte-source.ts";
 import { normalizePath } from "../folders.ts";
@@ -102,13 +103,15 @@ export function openFile({ name, location, start, size }: FileRef): ByteSource {
   if (!("path" in location)) throw new TypeError(`${name} is not a local file`);
   return {
     size,
-    readInto(offset, target) {
+    async readInto(offset, target) {
+      // The read is synchronous, so without this a job that only reads would never see Ctrl-C. The target can
+      // be WebAssembly memory, which may move while other work runs, so the read comes first.
       try {
         readFully(name, location, start + offset, target);
-        return Promise.resolve();
       } catch (error) {
-        return Promise.reject(explainReadFailure(name, location, error));
+        throw explainReadFailure(name, location, error);
       }
+      await letEventLoopRun();
     },
   };
 }

@@ -23,7 +23,14 @@ const MAX_OBJECTS = 400_000;
 /** Returns the text of the cache, which the caller deflates, or undefined if the results are too large. */
 export function encodeCache(results: SavedResults, maxObjects = MAX_OBJECTS): string | undefined {
   const { recording, summary } = results;
-  const lists = [recording.auxSegments, recording.mappings, summary.functions, summary.threads];
+  const lists = [
+    recording.auxSegments,
+    recording.sampleSegments,
+    recording.waits.record,
+    recording.mappings,
+    summary.functions,
+    summary.threads,
+  ];
   const objectCount = sum(lists.map(({ length }) => length));
   if (objectCount > maxObjects) return undefined;
   const text = stringify(results);

@@ -14,9 +14,11 @@ import {
   type Query,
   type QueryContext,
   runQuery,
+  sampleHealthOf,
   type SavedResults,
   summarize,
   type Summary,
+  withScannerFor,
 } from "../../engine/index.ts";
 import type { FileRef } from "../../io/platform.ts";
 import type { Image } from "../../perf/tasks.ts";
@@ -29,7 +31,7 @@ export interface Packing {
   sources: Map<string, FileRef>;
   /**
    * The results that the page shows first. They are absent if decoding was incomplete, or if they have
-   * offsets into decompressed trace.
+   * offsets into decompressed data.
    */
   saved?: SavedResults;
 }
@@ -63,11 +65,13 @@ async function neededFiles(
   imageIdsThatRan: number[],
   control: Control,
 ): Promise<Omit<Packing, "saved">> {
-  const { recording, scanner, symbols, code } = context;
+  const { recording, symbols, code } = context;
   // The result of this pass is not used. It resolves the sampled data addresses to variables, which makes
   // `symbols` look up the binaries that hold them, so that `touchedImages` includes those.
-  if (scanner.source.has.dataAddresses && imageIdsThatRan.length > 0) {
-    await aggregate(context, {}, { names: ["data"] }, control);
+  for (const sampled of [undefined, ...recording.sampled.map(({ name }) => name)]) {
+    const counting = withScannerFor(context, { sampled });
+    if (!counting.scanner.source.has.dataAddresses || imageIdsThatRan.length === 0) continue;
+    await aggregate(counting, {}, { names: ["data"] }, control);
   }
   const binaries: Packing["binaries"] = [];
   const sources: Packing["sources"] = new Map();
@@ -87,7 +91,7 @@ async function neededFiles(
 }
 
 async function findPacking(context: QueryContext, control: Control): Promise<Packing> {
-  const { info, recording, scanner, symbols, trace } = context;
+  const { info, recording, scanners, symbols, trace } = context;
   const summaryPass = controlForPass(control, 0, PASS_COUNT);
   const overviewPass = controlForPass(control, 1, PASS_COUNT);
   const filesPass = controlForPass(control, 2, PASS_COUNT);
@@ -97,21 +101,24 @@ async function findPacking(context: QueryContext, control: Control): Promise<Pac
   // `summary` covers the trace or one perf event, and the samples of the other events can lie in other
   // binaries. Summarizing those events makes `health()` list their binaries too.
   for (const { name } of info.sampled) {
-    if (name !== summary.event) await summarize(context, { sampled: name }, overviewPass);
+    if (name !== summary.event)
+      await summarize(context, { sampled: name }, { ...overviewPass, stacks: true });
   }
 
   const { binaries } = context.health();
-  // `base` is not 0 if the trace had to be decompressed. Such trace lies in a temporary file, so offsets into
-  // it would be of no use to the receiver.
-  const isTraceInCaptureFile = trace.base === 0;
+  // Trace or samples that had to be decompressed lie in a temporary file, so offsets into that would be of no
+  // use to the receiver.
+  const isAllInCaptureFile =
+    trace.base === 0 && recording.sampleSegments.every(({ offset }) => offset < recording.size);
   // `lost` has the pieces on which a worker crashed.
-  const isComplete = scanner.lost.size === 0;
-  const canBeSaved = isTraceInCaptureFile && isComplete;
+  const isComplete = [scanners.trace, ...scanners.byEvent.values()].every(({ lost }) => lost.size === 0);
   // The notes hold the times, threads and problems of each piece, which saves the receiver a first pass.
-  const { pieceNotes } = scanner;
-  const saved = canBeSaved
-    ? { recording, pieceNotes, binaries, functionIds: symbols.functionIds, summary, answers }
-    : undefined;
+  const { pieceNotes } = scanners.trace;
+  const sampleHealth = context.saved?.sampleHealth ?? sampleHealthOf(scanners);
+  const saved =
+    isAllInCaptureFile && isComplete
+      ? { recording, pieceNotes, sampleHealth, binaries, functionIds: symbols.functionIds, summary, answers }
+      : undefined;
   const files = await neededFiles(context, [...binaries.keys()], filesPass);
   return { ...files, saved };
 }

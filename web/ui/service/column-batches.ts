@@ -55,6 +55,8 @@ export interface ColumnBatch extends NumberColumns<(typeof FUNCTION_NUMBER_KEYS)
   hasAddress: Uint8Array;
   /** The sums of SPE latencies and events, `SUM_COUNT` for each row. They are NaN for a row that has none. */
   sums?: Float64Array;
+  /** The counts of the other events of each row, if any row has them. */
+  otherEvents?: FunctionRow["otherEvents"][];
 }
 
 function toSumsColumn(functions: readonly FunctionRow[]): Float64Array | undefined {
@@ -91,6 +93,9 @@ export function toColumnBatch(functions: readonly FunctionRow[]): ColumnBatch {
     addresses: new BigUint64Array(functions.map(({ address }) => address ?? 0n)),
     hasAddress: new Uint8Array(functions.map(({ address }) => Number(address !== undefined))),
     sums: toSumsColumn(functions),
+    otherEvents: functions.some((row) => row.otherEvents)
+      ? functions.map((row) => row.otherEvents)
+      : undefined,
   };
 }
 
@@ -143,6 +148,9 @@ class BatchRow implements Record<keyof FunctionRow, unknown> {
   }
   get calls(): number | undefined {
     return undefinedIfNaN(this.batch.calls[this.row]);
+  }
+  get otherEvents(): number[] | undefined {
+    return this.batch.otherEvents?.[this.row];
   }
   get sums(): Sums | undefined {
     const values = this.batch.sums?.subarray(this.row * SUM_COUNT);

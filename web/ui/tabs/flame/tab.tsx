@@ -12,7 +12,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatCount, formatDuration, formatShare, plural } from "../../../base/format.ts";
 import { MAX_DEPTH } from "../../../core/enums.ts";
 import { type CallTree, stackNames } from "../../../engine/index.ts";
-import { isClockEvent } from "../../../perf/event-names.ts";
+import { isClockEvent } from "../../../perf/event-kinds.ts";
 import { Checkbox } from "../../components/choices.tsx";
 import { frameColor } from "../../components/flame/draw.ts";
 import { FlameGraph } from "../../components/flame/graph.tsx";

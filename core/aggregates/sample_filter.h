@@ -1,12 +1,12 @@
-// Applies the filters that only SPE samples have: by kind of operation, memory level, events, latency, data
-// address, instruction and variable. In a SampleFilter, zero or an empty list lets every sample through.
-// Traits are bits that describe the operation, such as load or atomic. An image is a mapped binary, and an
-// object is one of its variables. RecordAnalyzer calls `passes_filter` for each sample.
+// Applies the filters on single samples: by kind of operation, memory level, events, latency, data address,
+// instruction and variable. In a SampleFilter, zero or an empty list lets every sample through. Traits are
+// bits that describe the operation, such as load or atomic. An image is a mapped binary, and an object is one
+// of its variables. The decoders call `passes_filter` for each sample.
 
 #pragma once
 
+#include "core/aggregates/access_resolver.h"
 #include "core/aggregates/selection.h"
-#include "core/sources/spe/access_resolver.h"
 
 namespace sightline {
 

@@ -6,16 +6,18 @@
 
 #pragma once
 
+#include "core/aggregates/resolved_sample.h"
 #include "core/arch/memory_access.h"
-#include "core/sources/spe/resolved_sample.h"
 #include "core/symbols/data_location.h"
 
 namespace sightline {
 
 class AccessResolver {
  public:
-  /// `data_spaces` has the threads' mappings that are not executable. `images` has the binaries' code.
-  AccessResolver(AddressSpaces& data_spaces, Images& images) : data_spaces_(data_spaces), images_(images) {}
+  /// `data_spaces` has the threads' mappings that are not executable. `images` has the binaries' code,
+  /// which is read only if it `is_a64`.
+  AccessResolver(AddressSpaces& data_spaces, Images& images, bool is_a64)
+      : data_spaces_(data_spaces), images_(images), is_a64_(is_a64) {}
 
   /// Returns the size and kind of the access. The size is 1 byte if it is unknown.
   MemoryAccess describe(const ResolvedSample& sample) {
@@ -49,13 +51,14 @@ class AccessResolver {
   MemoryAccess decode_instruction(const ResolvedSample& sample) {
     const Image* image = images_.find(sample.image);
     const uint64_t offset = sample.file_offset(images_);
-    if (image == nullptr || offset >= image->code_size) return {};
+    if (!is_a64_ || image == nullptr || offset >= image->code_size) return {};
     const ByteView code = images_.code(sample.image, offset);
     return code.size() >= sizeof(uint32_t) ? decode_access(load<uint32_t>(code.data())) : MemoryAccess{};
   }
 
   AddressSpaces& data_spaces_;
   Images& images_;
+  bool is_a64_;
   /// The thread of the last sample, and its data mappings.
   int32_t tid_ = -1;
   ThreadView data_view_;

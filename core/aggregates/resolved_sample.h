@@ -1,13 +1,13 @@
-// ResolvedSample is an SPE sample once its thread, time and function are known. The query's filters and the
-// aggregates (tables of sums) receive samples in this form. SampleMeasures is what such a sample adds to a
-// SampleSums, the array of counts and latencies that is kept for an instruction, a page or any other group of
-// samples.
+// ResolvedSample is an SPE sample once its thread, time and function are known. An ordinary sample of a load
+// or store is put into the same form. The query's filters and the aggregates (tables of sums) receive samples
+// in this form. SampleMeasures is what such a sample adds to a SampleSums, the array of counts and latencies
+// that is kept for an instruction, a page or any other group of samples.
 
 #pragma once
 
 #include "core/aggregates/sample_sums.h"
 #include "core/arch/data_sources.h"
-#include "core/sources/spe/traits.h"
+#include "core/arch/traits.h"
 #include "core/symbols/address_spaces.h"
 
 namespace sightline {

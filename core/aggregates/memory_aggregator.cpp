@@ -1,6 +1,7 @@
-// Adds sampled loads and stores (from Arm SPE) to the aggregates, or tables of sums, that are about memory:
-// latency histograms, NUMA nodes, the heat map of accesses by address and time, variables, pages, and the
-// cache lines from which contention is found. RecordAnalyzer calls `add` for each selected sample.
+// Adds sampled loads and stores (from Arm SPE or `perf mem`) to the aggregates, or tables of sums, that are
+// about memory: latency histograms, NUMA nodes, the heat map of accesses by address and time, variables,
+// pages, and the cache lines from which contention is found. The decoders call `add` for each selected
+// sample.
 //
 // Execution latency is the cycles from an operation's issue to its completion. A line is a cache line, and a
 // watched line is one for which the query wants each address and instruction counted separately. A sample's
@@ -8,7 +9,7 @@
 // mapped binary, an object is a variable of an image, and a space is an address space. Each `*_bits` of the
 // request is the base-2 logarithm of a size in bytes. Sums are doubles because JavaScript reads them.
 
-#include "core/sources/spe/memory_aggregator.h"
+#include "core/aggregates/memory_aggregator.h"
 
 namespace sightline {
 namespace {

@@ -1,8 +1,8 @@
-// A cache from the PC of an SPE sample to its binary and function. Finding a function the general way takes a
-// chain of a dozen loads, each of which waits for the last. A hit in this direct-mapped cache takes one load.
-// RecordAnalyzer looks up every sample here. An image is a mapped binary, and a view is the set of mappings
-// that a thread has during some interval. The caller gives each view a number, because one address can mean
-// different code in different views.
+// A cache from a sampled address to its binary and function. Finding a function the general way takes a chain
+// of a dozen loads, each of which waits for the last. A hit in this direct-mapped cache takes one load. The
+// decoders of SPE and of ordinary samples look up every address here. An image is a mapped binary, and a view
+// is the set of mappings that a thread has during some interval. The caller gives each view a number, because
+// one address can mean different code in different views.
 
 #pragma once
 
@@ -24,7 +24,7 @@ struct CodeRange {
   uint64_t address_to_offset = 0;
   ImageId image = 0;
   FunctionId function = 0;
-  /// RecordAnalyzer stores here where the range's samples are counted: the number of the function's row in
+  /// The SPE decoder stores here where the range's samples are counted: the number of the function's row in
   /// SampleProfile (the sums by function), and the number of the chunk's counters in SiteCounter (the counts
   /// by instruction). Zero means not yet known.
   uint32_t profile_row = 0, counter_chunk = 0;

@@ -1,12 +1,12 @@
 // Turns the Operation Type packet of an SPE sample into traits: one bit for each property of the operation,
 // such as being a load, atomic or conditional. Filters and tables use the traits, so that they need not know
-// the packet's many encodings, which are in encodings.h. The packet has a class of two bits (other, load or
-// store, or branch), and a subclass, its payload byte, whose meaning depends on the class.
+// the packet's many encodings, which are in spe_encodings.h. The packet has a class of two bits (other, load
+// or store, or branch), and a subclass, its payload byte, whose meaning depends on the class.
 
 #pragma once
 
+#include "core/arch/spe_encodings.h"
 #include "core/arch/spe_record.h"
-#include "core/sources/spe/encodings.h"
 
 namespace sightline {
 

@@ -1,11 +1,11 @@
-// Adds SPE samples to the aggregates (tables of sums) that are about memory: by memory level, NUMA node,
-// address, variable, page and cache line. It fills only the aggregates that the query has enabled.
-// RecordAnalyzer calls `add` for each sample that passes the query's filters. A line is a cache line.
+// Adds sampled loads and stores to the aggregates (tables of sums) that are about memory: by memory level,
+// NUMA node, address, variable, page and cache line. It fills only the aggregates that the query has enabled.
+// The decoders call `add` for each sample that passes the query's filters. A line is a cache line.
 
 #pragma once
 
+#include "core/aggregates/access_resolver.h"
 #include "core/aggregates/aggregates.h"
-#include "core/sources/spe/access_resolver.h"
 
 namespace sightline {
 

@@ -1,0 +1,199 @@
+// The work that is done for each ordinary sample once it has been parsed: it is tested against the query's
+// filters (the selection), and added to the tables of the output. A sample's period is the number of events
+// that it stands for. One event is "counted", and others can be summed beside it by function and instruction.
+// A wait is a time for which a thread was off the CPU. An image is a mapped binary or an anonymous region.
+
+#include "core/sources/samples/sample_counter.h"
+
+#include <cmath>
+
+#include "core/aggregates/sample_filter.h"
+#include "core/sources/samples/memory_operation.h"
+#include "core/stacks/frames.h"
+
+namespace sightline {
+namespace {
+
+constexpr FunctionId kOffCpuFrame = pause_frame(Pause::kOffCpu);
+
+/// A sample tells only user mode, which is EL0, from all other exception levels.
+bool has_mode(const Selection& selection, CpuMode mode) {
+  const uint32_t levels = selection.exception_levels;
+  return levels == 0 || (mode == CpuMode::kUser ? bit(levels, 0) : levels > 1);
+}
+
+/// Returns how many nanoseconds of `wait` lie in any of `ranges`, which can overlap.
+uint64_t overlap(Interval wait, std::vector<Interval> ranges) {
+  std::ranges::sort(ranges, {}, &Interval::from);
+  uint64_t nanoseconds = 0;
+  for (const Interval& range : ranges) {
+    const Time from = std::max(wait.from, range.from);
+    const Time until = std::min(wait.until, range.until);
+    if (from >= until) continue;
+    nanoseconds += until - from;
+    wait.from = until;
+  }
+  return nanoseconds;
+}
+
+}  // namespace
+
+SampleCounter::SampleCounter(const EventTable& events, Architecture architecture, CodeLocator& code,
+                             StackReader& stacks, AddressSpaces& data_spaces, PieceRequest request,
+                             const SampleOptions& options, SampleOutput& output)
+    : events_(events),
+      code_(code),
+      stacks_(stacks),
+      request_(std::move(request)),
+      options_(options),
+      output_(output),
+      accesses_(data_spaces, code.images(), /*is_a64=*/architecture == Architecture::kAArch64),
+      memory_aggregator_(request_.aggregates, code.images(), accesses_, output.aggregates),
+      needs_detail_(memory_aggregator_.is_enabled() || options.samples || request_.selection.samples) {}
+
+void SampleCounter::add(const SampleRecord& sample, SampleWeight weight, double offset) {
+  const Selection& selection = request_.selection;
+  if (!selection.has_thread(sample.cpu, sample.pid, sample.tid) || !has_mode(selection, sample.mode)) return;
+  if (!selection.times.empty() && !clip_to_selected_times(weight)) return;
+  weight.period = std::round(weight.period * weight.use.factor);
+
+  code_.enter_thread(sample.pid, sample.tid, sample.time);
+  const CodeRange code = code_.find({sample.ip, sample.mode});
+  const FunctionId function = weight.use.adds_off_cpu_frame != 0 ? kOffCpuFrame : code.function;
+  if (!selection.has_function(function)) return;
+  if (needs_detail_ && !analyze_in_detail(sample, weight, code, offset)) return;
+
+  const FunctionPeriodRow empty_row{function, weight.use.event};
+  FunctionPeriodRow& row = output_.profile.row_of(empty_row.key(), [&] { return empty_row; });
+  row.samples += 1;
+  row.period += weight.period;
+  if (output_.aggregates.site_periods.enabled) {
+    output_.aggregates.site_periods.add(
+        {.image = code.image,
+         .event = weight.use.event,
+         .offset = code_.images().file_offset(code.image, sample.ip + code.address_to_offset),
+         .samples = 1,
+         .period = weight.period,
+         .squares = weight.period * weight.period});
+  }
+  add_to_thread(sample, weight);
+  if (weight.use.event != EventUse::kCounted) return;
+  if (request_.timeline) add_to_timeline(sample, weight);
+  if (options_.stacks) add_to_tree(sample, weight);
+}
+
+bool SampleCounter::clip_to_selected_times(SampleWeight& weight) const {
+  if (weight.during.from >= weight.during.until) return false;
+  if (!weight.is_wait) return request_.selection.has_time(weight.during.from);
+  const std::vector<Interval>& times = request_.selection.times;
+  weight.period = static_cast<double>(overlap(weight.during, times));
+  const Time earliest = std::ranges::min(times, {}, &Interval::from).from;
+  const Time latest = std::ranges::max(times, {}, &Interval::until).until;
+  weight.during = {std::max(weight.during.from, earliest), std::min(weight.during.until, latest)};
+  return weight.period > 0;
+}
+
+bool SampleCounter::analyze_in_detail(const SampleRecord& sample, const SampleWeight& weight,
+                                      const CodeRange& code, double offset) {
+  const SpeRecord operation = as_spe_record(sample);
+  const ResolvedSample resolved{.record = operation,
+                                .data_sources = data_sources_,
+                                .view = code_.view(),
+                                .cpu = sample.cpu,
+                                .tid = sample.tid,
+                                .time = sample.time,
+                                .mappings_time = sample.time,
+                                .image = code.image,
+                                .mapped_offset = sample.ip + code.address_to_offset,
+                                .function = code.function,
+                                .level = data_sources_.memory_level(operation)};
+  const std::optional<SampleFilter>& filter = request_.selection.samples;
+  if (filter && !passes_filter(*filter, resolved, code_.images(), accesses_)) return false;
+  if (weight.use.event != EventUse::kCounted) return true;
+
+  if (memory_aggregator_.is_enabled()) memory_aggregator_.add(resolved);
+  if (!options_.samples) return true;
+  Sample listed = Sample::of(resolved, code_.images(), offset);
+  listed.pc = sample.ip;
+  listed.present |= 1U << kPc;
+  listed.exception_level = sample.mode == CpuMode::kUser ? 0 : 1;
+  listed.pid = sample.pid;
+  listed.source = sample.data_source;
+  listed.period = weight.period;
+  const bool has_time = events_.attributes()[sample.attribute].has(sample_field::kTime);
+  listed.time = has_time ? weight.during.from : 0;
+  output_.samples.push_back(listed);
+  return true;
+}
+
+ThreadPeriodRow& SampleCounter::thread_row(const SampleRecord& sample, bool is_counted) {
+  const ThreadPeriodRow empty_row{sample.cpu, sample.pid, sample.tid, is_counted};
+  return output_.threads.row_of(empty_row.key(), [&] { return empty_row; });
+}
+
+void SampleCounter::add_to_thread(const SampleRecord& sample, const SampleWeight& weight) {
+  const bool is_counted = weight.use.event == EventUse::kCounted;
+  const bool has_known_time = weight.during.from < weight.during.until;
+  if (!has_known_time) {
+    // A row that covers all times keeps the engine from taking the piece to lie inside any range of time.
+    ThreadPeriodRow& all_times = thread_row(sample, /*is_counted=*/false);
+    all_times.first = 0;
+    all_times.last = kForever;
+  }
+  ThreadPeriodRow& thread = thread_row(sample, is_counted);
+  if (has_known_time) {
+    thread.first = std::min(thread.first, weight.during.from);
+    thread.last = std::max(thread.last, weight.during.until - 1);
+  }
+  if (!is_counted) return;
+  thread.samples += 1;
+  thread.period += weight.period;
+  thread.latency += static_cast<double>(std::min<uint64_t>(sample.weight, UINT16_MAX));
+  output_.has_timestamps |= events_.attributes()[sample.attribute].has(sample_field::kTime);
+}
+
+void SampleCounter::add_to_timeline(const SampleRecord& sample, const SampleWeight& weight) {
+  if (weight.during.from >= weight.during.until) return;
+  // A damaged period must not overflow the conversion, or the sums in the bins.
+  constexpr double kMaxPeriod = uint64_t{1} << 52;
+  const uint32_t lane = output_.timeline.lane(sample.cpu, sample.tid);
+  if (weight.is_wait) {
+    output_.timeline.add_duration(lane, weight.during);
+  } else {
+    output_.timeline.add(lane, weight.during.from,
+                         static_cast<uint64_t>(std::min(weight.period, kMaxPeriod)));
+  }
+}
+
+void SampleCounter::add_to_tree(const SampleRecord& sample, const SampleWeight& weight) {
+  const SampledStack& stack = stacks_.read(sample);
+  SampledTree& tree = output_.tree;
+  uint32_t node = SampledTree::kRoot;
+  if (stack.truncation) {
+    node = tree.child(node, kTruncatedFrame);
+    // The decoder of the piece has counted a damaged sample already.
+    if (!sample.is_damaged) output_.gaps.add(*stack.truncation, code_.find(stack.frames.back()).image);
+  }
+
+  const std::tuple origin{code_.view().user, code_.view().kernel, node};
+  if (origin != previous_path_origin_) previous_path_.clear();
+  previous_path_origin_ = origin;
+  auto frame = stack.frames.rbegin();
+  size_t shared = 0;
+  while (shared < previous_path_.size() && frame != stack.frames.rend() &&
+         previous_path_[shared].first == *frame) {
+    ++shared;
+    ++frame;
+  }
+  previous_path_.resize(shared);
+  if (shared > 0) node = previous_path_.back().second;
+  for (; frame != stack.frames.rend(); ++frame) {
+    node = tree.child(node, code_.find(*frame).function);
+    previous_path_.emplace_back(*frame, node);
+  }
+
+  if (weight.use.adds_off_cpu_frame != 0) node = tree.child(node, kOffCpuFrame);
+  tree.add_sample(node, weight.period);
+}
+
+}  // namespace sightline

@@ -1,0 +1,64 @@
+// Adds ordinary samples to a SampleOutput. It drops those that the query does not select, and adds the others
+// to the sums by function and thread. It fills the timeline, the call tree, the list of samples and the
+// aggregates (further tables of sums) only if the query asks for them.
+
+#pragma once
+
+#include "core/aggregates/memory_aggregator.h"
+#include "core/sources/samples/sample_output.h"
+#include "core/sources/samples/stack_reader.h"
+
+namespace sightline {
+
+/// What a sample stands for in one event. A sample that reads a group of counters has one for each of them.
+struct SampleWeight {
+  const EventUse& use;
+  /// The number of events.
+  double period;
+  /// The sample's own nanosecond or, for a wait off the CPU, the whole wait. It is empty if it is unknown.
+  Interval during;
+  /// Whether `period` is the length of `during`, so that a part of the time has a part of the period.
+  bool is_wait;
+};
+
+class SampleCounter {
+ public:
+  /// `data_spaces` has the threads' mappings that are not executable.
+  SampleCounter(const EventTable& events, Architecture architecture, CodeLocator& code, StackReader& stacks,
+                AddressSpaces& data_spaces, PieceRequest request, const SampleOptions& options,
+                SampleOutput& output);
+
+  /// `offset` is the file offset of the sample's record.
+  void add(const SampleRecord& sample, SampleWeight weight, double offset);
+
+ private:
+  /// Returns false if the sample lies outside the selected times. A wait is cut down to its part inside them.
+  bool clip_to_selected_times(SampleWeight& weight) const;
+  /// Applies the filters on single samples, and for a counted sample fills the tables about memory and the
+  /// list of samples. Returns whether the sample passes the filters.
+  bool analyze_in_detail(const SampleRecord& sample, const SampleWeight& weight, const CodeRange& code,
+                         double offset);
+  ThreadPeriodRow& thread_row(const SampleRecord& sample, bool is_counted);
+  void add_to_thread(const SampleRecord& sample, const SampleWeight& weight);
+  void add_to_timeline(const SampleRecord& sample, const SampleWeight& weight);
+  void add_to_tree(const SampleRecord& sample, const SampleWeight& weight);
+
+  const EventTable& events_;
+  CodeLocator& code_;
+  StackReader& stacks_;
+  PieceRequest request_;
+  const SampleOptions& options_;
+  SampleOutput& output_;
+  DataSources data_sources_ = DataSources::of_ordinary_samples();
+  AccessResolver accesses_;
+  MemoryAggregator memory_aggregator_;
+  bool needs_detail_;
+
+  /// Consecutive samples of a thread share most of their outer frames, whose nodes in the call tree then need
+  /// no look-up. This is the previous stack from the outermost frame inwards, with the node of each frame.
+  std::vector<std::pair<CodeAddress, uint32_t>> previous_path_;
+  /// That path can be used again only with the same mappings, and from the same first node.
+  std::tuple<const MemoryMap*, const MemoryMap*, uint32_t> previous_path_origin_;
+};
+
+}  // namespace sightline

@@ -1,0 +1,129 @@
+// Turns the call chain, the registers and the stack copy of a sample into one list of frames, `stack_`.
+//
+// A call chain has a part for each context, such as the kernel and then user space, and a marker begins each
+// part. The first address of a part is where that context was interrupted, and the others are return
+// addresses. With `--call-graph fp,defer`, the user part is only a cookie, which names a deferred record.
+
+#include "core/sources/samples/stack_reader.h"
+
+#include "core/base/byte_cursor.h"
+#include "core/stacks/frames.h"
+
+namespace sightline {
+namespace {
+
+CpuMode mode_after(uint64_t marker) {
+  if (marker == chain_context::kKernel) return CpuMode::kKernel;
+  return marker == chain_context::kUser ? CpuMode::kUser : CpuMode::kGuest;
+}
+
+}  // namespace
+
+void StackReader::add_deferred_chain(ByteView body) {
+  ByteCursor fields(body);
+  const auto cookie = fields.read<uint64_t>();
+  const ByteView entries = fields.bytes(fields.read<uint64_t>(), sizeof(uint64_t));
+  if (!fields.failed()) deferred_chains_[cookie].assign(entries.begin(), entries.end());
+}
+
+const SampledStack& StackReader::read(const SampleRecord& sample) {
+  stack_.frames.assign(1, {sample.ip, sample.mode});
+  stack_.truncation.reset();
+  is_chain_start_ = true;
+  add_chain(sample);
+
+  if (sample.is_damaged) {
+    stack_.truncation = GapKind::kBadSample;
+  } else if (events_.attributes()[sample.attribute].has(sample_field::kStackUser)) {
+    add_unwound_frames(sample);
+  } else if (architecture_ == Architecture::kAArch64 && sample.user_abi == RegisterAbi::k64Bit) {
+    add_link_register(sample);
+  }
+  if (stack_.frames.size() > kMaxDepth) {
+    stack_.frames.resize(kMaxDepth);
+    stack_.truncation = GapKind::kStackTooDeep;
+  }
+  return stack_;
+}
+
+void StackReader::add_chain(const SampleRecord& sample) {
+  ByteCursor chain(sample.chain);
+  size_t address_count = add_addresses(chain.rest(), sample.mode);
+  chain.bytes(address_count, sizeof(uint64_t));
+  while (!chain.at_end()) {
+    const auto marker = chain.read<uint64_t>();
+    if (marker == chain_context::kUserDeferred) {
+      add_deferred_addresses(chain.read<uint64_t>());
+      return;
+    }
+    // Sightline itself ends a chain with a second marker for user space, to say that unwinding fell short.
+    const bool is_repeated = marker == chain_context::kUser && stack_.frames.back().mode == CpuMode::kUser;
+    if (is_repeated && address_count > 0 && chain.at_end()) stack_.truncation = GapKind::kIncompleteChain;
+    const size_t count = add_addresses(chain.rest(), mode_after(marker));
+    chain.bytes(count, sizeof(uint64_t));
+    address_count += count;
+  }
+  // A chain that was unwound from a stack copy is not subject to the kernel's limit.
+  const EventAttribute& event = events_.attributes()[sample.attribute];
+  if (address_count == event.max_stack && !event.has(sample_field::kStackUser)) {
+    stack_.truncation = GapKind::kStackTooDeep;
+  }
+}
+
+size_t StackReader::add_addresses(ByteView entries, CpuMode mode) {
+  std::vector<CodeAddress>& frames = stack_.frames;
+  size_t count = 0;
+  for (; count < word_count(entries); ++count) {
+    const uint64_t address = word_at(entries, count);
+    if (address >= chain_context::kLowest) break;
+    // The chain begins with the sampled address again, or with an address just after it.
+    const bool repeats_sample = is_chain_start_ && mode == frames.front().mode;
+    is_chain_start_ = false;
+    if (!repeats_sample && address != 0) frames.push_back({count == 0 ? address : address - 1, mode});
+  }
+  return count;
+}
+
+void StackReader::add_deferred_addresses(uint64_t cookie) {
+  const auto found = deferred_chains_.find(cookie);
+  if (found == deferred_chains_.end()) {
+    stack_.truncation = GapKind::kIncompleteChain;
+  } else {
+    add_addresses(found->second, CpuMode::kUser);
+  }
+}
+
+/// A leaf function makes no frame record on AArch64, so the chain of frame pointers skips its caller. For
+/// that reason, `perf record -g` also saves the link register.
+void StackReader::add_link_register(const SampleRecord& sample) {
+  const uint64_t mask = events_.attributes()[sample.attribute].user_registers;
+  std::vector<CodeAddress>& frames = stack_.frames;
+  const auto leaf = std::ranges::find(frames, CpuMode::kUser, &CodeAddress::mode);
+  if (!bit(mask, kLinkRegister) || sample.chain.empty() || leaf == frames.end()) return;
+
+  const auto index = static_cast<size_t>(std::popcount(bits(mask, kLinkRegister - 1, 0)));
+  const std::optional<CodeAddress> caller =
+      caller_in_link_register(code_, leaf->address, word_at(sample.user_registers, index));
+  const auto next = std::next(leaf);
+  if (caller && (next == frames.end() || *next != *caller)) frames.insert(next, *caller);
+}
+
+void StackReader::add_unwound_frames(const SampleRecord& sample) {
+  std::vector<CodeAddress>& frames = stack_.frames;
+  // A thread of the kernel has no user registers. Android's simpleperf unwinds while it records.
+  const bool has_user_callers = frames.size() > 1 && frames.back().mode == CpuMode::kUser;
+  if (sample.user_abi == RegisterAbi::kNone || has_user_callers || sample.mode == CpuMode::kGuest) return;
+  if (architecture_ == Architecture::kOther || sample.user_abi != RegisterAbi::k64Bit) {
+    stack_.truncation = GapKind::kCannotUnwind;
+    return;
+  }
+
+  // The unwinder's first frame is the sampled one again, if the sample was taken in user space.
+  if (sample.mode == CpuMode::kUser) frames.clear();
+  stack_.truncation = unwinder_.unwind(sample, events_.attributes()[sample.attribute].user_registers, frames);
+  if (sample.mode != CpuMode::kUser) return;
+  frames.resize(std::max<size_t>(frames.size(), 1));
+  frames.front() = {sample.ip, sample.mode};
+}
+
+}  // namespace sightline

@@ -1,0 +1,71 @@
+// Builds a call tree from the results of the workers, each of which has decoded a piece, a few megabytes of
+// the capture. Instruction trace and ordinary samples each have a class for that in our C++ core.
+
+import type { Core, PieceResult } from "../../core/module.ts";
+import type { StackJoiner } from "../../core/replay-types.ts";
+import type { SampledEvent } from "../../perf/sampled-events.ts";
+import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
+import type { CallTree, TreeWithIds } from "./call-tree.ts";
+import { rankByName } from "./tree-nodes.ts";
+
+export interface StackCollector {
+  /** The pieces must come in their order. One that is not `counted` lies outside the filter. */
+  add(pieceIndex: number, result: PieceResult, counted: boolean): void;
+  /** Is called after the last piece. */
+  finish(): void;
+  /** Returns the tree of the pieces so far. */
+  build(symbols: Symbols): TreeWithIds;
+  /** Frees the WebAssembly memory. */
+  close(): void;
+}
+
+type RankFunctions = (functionIds: Uint32Array) => Uint32Array;
+
+/** The core sorts children by name but knows no names, so it asks for each function's rank in that order. */
+function namedTree(
+  symbols: Symbols,
+  build: (rank: RankFunctions) => Omit<CallTree, "functions">,
+): TreeWithIds {
+  let ids: number[] = [];
+  let functions: FunctionName[] = [];
+  const columns = build((functionIds) => {
+    ids = [...functionIds];
+    functions = ids.map((id) => symbols.nameOf(id));
+    return rankByName(functions);
+  });
+  return { tree: { functions, ...columns }, ids };
+}
+
+/** `joiner` joins the calls and returns that the workers have recorded into whole stacks. */
+export function tracedStacks(joiner: StackJoiner): StackCollector {
+  return {
+    add(pieceIndex, result, counted) {
+      if ("slices" in result) joiner.add(pieceIndex, result.slices, result.stackRecords, counted);
+    },
+    finish: () => joiner.joinRemaining(),
+    build: (symbols) =>
+      namedTree(symbols, (rank) => {
+        const { nodes, reachedMaxDepth } = joiner.callTree(rank);
+        return { ...nodes, capped: reachedMaxDepth };
+      }),
+    close: () => joiner.delete(),
+  };
+}
+
+/** Each ordinary sample has its whole stack, so the trees of the pieces are simply added up. */
+export function sampledStacks(core: Core, { name, hasPeriods }: SampledEvent): StackCollector {
+  const tree = new core.SampledTree();
+  return {
+    add(_pieceIndex, result) {
+      if ("tree" in result) tree.add(result.tree);
+    },
+    finish: () => {},
+    build: (symbols) =>
+      namedTree(symbols, (rank) => {
+        const { nodes, count, squares } = tree.callTree(rank);
+        const event = hasPeriods ? name : undefined;
+        return { ...nodes, samples: { count, squares }, capped: false, isSampled: true, event };
+      }),
+    close: () => tree.delete(),
+  };
+}

@@ -1,0 +1,202 @@
+// Lists the events of a capture by which its ordinary samples (PERF_RECORD_SAMPLE) can be counted. These are
+// the events as users think of them, and one of them can stand for several of the file's `perf_event_attr`s:
+// perf opens `cycles` once for each type of core. Counters that are only read with the samples of their
+// group's leader are listed too, and so are the derived events `off-cpu` and `wall-clock`.
+//
+// A sample's period is the number of events, such as cycles, that it stands for.
+
+import { getOrAdd, sum } from "../base/collections.ts";
+import { type Attribute, BranchSample, Sample } from "./event-attr.ts";
+import {
+  isBpfOffCpu,
+  isSwitchEvent,
+  OFF_CPU,
+  type StandardEvent,
+  standardEventOf,
+  WALL_CLOCK,
+} from "./event-kinds.ts";
+import type { EventStatistics } from "./sample-index.ts";
+import type { Waits } from "./waits.ts";
+
+/** Says how the samples of one `perf_event_attr` count towards an event. */
+export interface EventPart {
+  /** The index of the attribute in the file. */
+  attribute: number;
+  /** Each period is multiplied by this. */
+  factor: number;
+  /** Whether a sample's period is replaced by the length of the wait off the CPU that it begins. */
+  measuresWait: boolean;
+  /** Whether its samples are shown as time off the CPU, beside others that are time on the CPU. */
+  addsOffCpuFrame: boolean;
+}
+
+export interface SampledEvent extends Pick<Attribute, "period" | "frequency" | "excludedModes"> {
+  name: string;
+  parts: EventPart[];
+  /** The number of SAMPLE records that it is counted from. */
+  samples: number;
+  /** Whether Sightline has made the event from others. */
+  isDerived: boolean;
+  /** What the event counts, if that is one of the things that Sightline knows. */
+  standard?: StandardEvent;
+  /** Whether the capture says how many events each sample stands for. */
+  hasPeriods: boolean;
+  /** Whether its samples have the address of the data that was accessed, and the latency of the access. */
+  hasDataAddresses: boolean;
+  hasLatencies: boolean;
+  /** Whether its callers were recorded with `--call-graph lbr`, which Sightline does not read. */
+  hasLbrStacks: boolean;
+  /** The events as the file names them, if this event joins several or renames one. Each can be chosen alone. */
+  recordedAs: SampledEvent[];
+}
+
+/** One attribute of the file, with its name and what the records show about it. */
+export interface RecordedEvent {
+  attribute: Attribute;
+  name: string;
+  statistics?: EventStatistics;
+}
+
+/** Matches a name such as `armv8_cortex_a55/cycles/u`, and captures the event and its modifiers. */
+const NAME_WITH_PMU = /^[\w.-]+\/([^/]+)\/:?(\w*)$/;
+
+const part = (attribute: number): EventPart => ({
+  attribute,
+  factor: 1,
+  measuresWait: false,
+  addsOffCpuFrame: false,
+});
+
+function describe(recorded: readonly RecordedEvent[], index: number, isArm: boolean): SampledEvent {
+  const { attribute, name, statistics } = recorded[index];
+  // A counter that a leader reads has no samples of its own, and is known wherever the leader has one.
+  const leader = recorded.find((each) => each.statistics?.readEvents.has(index)) ?? { attribute, statistics };
+  const { sampleType, branchSampleType, period, frequency } = leader.attribute;
+  const has = (fields: number): boolean => (sampleType & fields) !== 0;
+  return {
+    name,
+    parts: [part(index)],
+    samples: leader.statistics?.samples ?? 0,
+    isDerived: false,
+    standard: standardEventOf(attribute, isArm),
+    period,
+    frequency,
+    excludedModes: attribute.excludedModes,
+    hasPeriods: Boolean(period) || has(Sample.PERIOD | Sample.READ),
+    hasDataAddresses: has(Sample.ADDR),
+    hasLatencies: has(Sample.ADDR) && has(Sample.WEIGHT | Sample.WEIGHT_STRUCT),
+    hasLbrStacks: has(Sample.BRANCH_STACK) && (branchSampleType & BranchSample.CALL_STACK) !== 0,
+    recordedAs: [],
+  };
+}
+
+function joined(name: string, events: SampledEvent[]): SampledEvent {
+  return {
+    ...events[0],
+    name,
+    parts: events.flatMap(({ parts }) => parts),
+    samples: sum(events.map(({ samples }) => samples)),
+    recordedAs: events.filter((event) => event.name !== name && event.samples > 0),
+  };
+}
+
+/** Joins the events that have the same name, and then those whose names differ only in the PMU. */
+function joinCoreTypes(events: SampledEvent[]): SampledEvent[] {
+  function groupBy(list: SampledEvent[], keyOf: (name: string) => string): [string, SampledEvent[]][] {
+    const groups = new Map<string, SampledEvent[]>();
+    for (const event of list) getOrAdd(groups, keyOf(event.name), () => []).push(event);
+    return [...groups];
+  }
+  function withoutPmu(name: string): string {
+    const [, event = name, modifiers = ""] = NAME_WITH_PMU.exec(name) ?? [];
+    return modifiers ? `${event}:${modifiers}` : event;
+  }
+  const byName = groupBy(events, (name) => name).map(([name, group]) => joined(name, group));
+  return groupBy(byName, withoutPmu).map(([name, group]) =>
+    group.length > 1 ? joined(name, group) : group[0],
+  );
+}
+
+/** Returns the event whose periods are the nanoseconds for which threads waited off the CPU, if there is one. */
+function offCpuEvent(
+  recorded: readonly RecordedEvent[],
+  events: SampledEvent[],
+  waits: Waits,
+): SampledEvent | undefined {
+  const find = (isKind: typeof isSwitchEvent): SampledEvent | undefined =>
+    events.find(({ name, parts }) => isKind(recorded[parts[0].attribute].attribute, name));
+  const ofBpf = find(isBpfOffCpu);
+  if (ofBpf)
+    return { ...ofBpf, name: OFF_CPU, hasPeriods: true, hasDataAddresses: false, recordedAs: [ofBpf] };
+
+  const switches = find(isSwitchEvent);
+  const samples = sum(waits.nanoseconds.map(Math.sign));
+  if (!switches || samples === 0) return undefined;
+  const parts = switches.parts.map((each) => ({ ...each, measuresWait: true }));
+  return {
+    ...switches,
+    name: OFF_CPU,
+    parts,
+    samples,
+    isDerived: true,
+    standard: undefined,
+    hasPeriods: true,
+    hasDataAddresses: false,
+  };
+}
+
+/** Returns the nanoseconds that one unit of an event's period stands for, or undefined if that is unknown. */
+function nanosecondsPerEvent(
+  recorded: readonly RecordedEvent[],
+  event: SampledEvent,
+  waits: Waits,
+): number | undefined {
+  if (event.standard === "cpu-clock" || event.standard === "task-clock") return 1;
+  if (event.standard !== "cycles") return undefined;
+  const cycles = sum(event.parts.map(({ attribute }) => recorded[attribute].statistics?.period ?? 0));
+  // Without switch records, the time on the CPU follows from the rate at which samples were taken.
+  const nanoseconds =
+    waits.record.length > 0 ? waits.onCpuNanoseconds : (1e9 * event.samples) / (event.frequency ?? NaN);
+  return cycles > 0 && nanoseconds > 0 ? nanoseconds / cycles : undefined;
+}
+
+/** Returns the event that has time on and off the CPU together, if any of `events` measures the former. */
+function wallClockEvent(
+  recorded: readonly RecordedEvent[],
+  events: SampledEvent[],
+  offCpu: SampledEvent,
+  waits: Waits,
+): SampledEvent | undefined {
+  for (const onCpu of events) {
+    const factor = nanosecondsPerEvent(recorded, onCpu, waits);
+    if (factor === undefined) continue;
+    const parts = [
+      ...onCpu.parts.map((each) => ({ ...each, factor })),
+      ...offCpu.parts.map((each) => ({ ...each, addsOffCpuFrame: true })),
+    ];
+    return {
+      ...offCpu,
+      name: WALL_CLOCK,
+      parts,
+      samples: onCpu.samples + offCpu.samples,
+      isDerived: true,
+      recordedAs: [],
+    };
+  }
+  return undefined;
+}
+
+/** The recorded events come first, in the order of the file. `isArm` says that the cores are Arm's. */
+export function listSampledEvents(
+  recorded: readonly RecordedEvent[],
+  waits: Waits,
+  isArm: boolean,
+): SampledEvent[] {
+  const described = recorded.map((_, index) => describe(recorded, index, isArm));
+  const events = joinCoreTypes(described).filter(({ samples }) => samples > 0);
+  const offCpu = offCpuEvent(recorded, events, waits);
+  if (!offCpu) return events;
+  const wallClock = wallClockEvent(recorded, events, offCpu, waits);
+  const others = events.filter((event) => !offCpu.recordedAs.includes(event));
+  return [...others, offCpu, ...(wallClock ? [wallClock] : [])];
+}

@@ -1,0 +1,132 @@
+// Works out for how long threads were off the CPU. A wait lasts from a thread's switch out to its next switch
+// in, which `perf record --switch-events` records. A sample of `sched:sched_switch`, taken as the thread
+// leaves, says where it waited. A thread can come back on another CPU, and perf writes each CPU's records in
+// batches, so the records are gathered while the file is indexed and are matched by time at the end.
+
+import { getOrAdd, lastIndexAtOrBefore, sum } from "../base/collections.ts";
+
+export interface Waits {
+  /** For each sample of a switch, in the order of the file: its offset, and the number of its segment. */
+  record: Float64Array;
+  segment: Uint32Array;
+  /** The length of the wait that each of those samples begins. It is zero if the wait has no known end. */
+  nanoseconds: Float64Array;
+  /** The number of waits that no sample says the place of. */
+  withoutSample: number;
+  /** The time for which all threads were on a CPU, between the first and the last that is known of each. */
+  onCpuNanoseconds: number;
+}
+
+/** Times count in nanoseconds from the first that was seen, which keeps them exact as numbers. */
+interface ThreadSwitches {
+  outs: number[];
+  ins: number[];
+  /** The times of the thread's samples of switches, and their indexes among those of all threads. */
+  sampleTimes: number[];
+  sampleIndexes: number[];
+  /** The first and the last time at which the thread is known to have run. */
+  first: number;
+  last: number;
+}
+
+/** Each CPU's idle task has this thread ID. Its time off the CPU is no wait. */
+const IDLE_TID = 0;
+
+const sorted = (times: number[]): Float64Array => Float64Array.from(times).sort();
+
+export class WaitFinder {
+  private readonly threads = new Map<number, ThreadSwitches>();
+  private readonly records: number[] = [];
+  private readonly segments: number[] = [];
+  private readonly lastSampleTimeByCpu = new Map<number, number>();
+  private origin?: bigint;
+
+  /** Adds a PERF_RECORD_SWITCH or PERF_RECORD_SWITCH_CPU_WIDE. */
+  addSwitch(tid: number, time: bigint, isOut: boolean): void {
+    const thread = this.noteRunning(tid, time);
+    (isOut ? thread.outs : thread.ins).push(this.relative(time));
+  }
+
+  /** Adds the sample that was taken as a thread left a CPU. `record` is its offset. */
+  addSwitchSample(tid: number, time: bigint, record: number, segment: number): void {
+    const thread = this.noteRunning(tid, time);
+    thread.sampleTimes.push(this.relative(time));
+    thread.sampleIndexes.push(this.records.length);
+    this.records.push(record);
+    this.segments.push(segment);
+  }
+
+  /**
+   * Stands in for the switch records, if a capture has none but samples every switch of its CPUs. The thread
+   * that leaves a CPU must then have come in at that CPU's previous sample.
+   */
+  inferSwitches(tid: number, time: bigint, cpu: number): void {
+    this.addSwitch(tid, time, /* isOut */ true);
+    const cameIn = this.lastSampleTimeByCpu.get(cpu);
+    if (cameIn !== undefined) this.noteRunning(tid, time).ins.push(cameIn);
+    this.lastSampleTimeByCpu.set(cpu, this.relative(time));
+  }
+
+  /** Notes that a thread was on a CPU at this time. */
+  noteRunning(tid: number, time: bigint): ThreadSwitches {
+    const at = this.relative(time);
+    const thread = getOrAdd(this.threads, tid, () => ({
+      outs: [],
+      ins: [],
+      sampleTimes: [],
+      sampleIndexes: [],
+      first: at,
+      last: at,
+    }));
+    thread.first = Math.min(thread.first, at);
+    thread.last = Math.max(thread.last, at);
+    return thread;
+  }
+
+  finish(): Waits {
+    const waits: Waits = {
+      record: Float64Array.from(this.records),
+      segment: Uint32Array.from(this.segments),
+      nanoseconds: new Float64Array(this.records.length),
+      withoutSample: 0,
+      onCpuNanoseconds: 0,
+    };
+    for (const [tid, thread] of this.threads) {
+      if (tid > IDLE_TID) addWaitsOfThread(thread, waits);
+    }
+    return waits;
+  }
+
+  private relative(time: bigint): number {
+    this.origin ??= time;
+    return Number(time - this.origin);
+  }
+}
+
+/** Returns the length of the wait after each switch out, or zero if the switch in is missing. */
+function lengthsAfter(outs: Float64Array, ins: Float64Array): Float64Array {
+  return outs.map((out, n) => {
+    const cameBack = ins.at(lastIndexAtOrBefore(ins, (time) => time <= out) + 1);
+    return cameBack !== undefined && cameBack <= (outs.at(n + 1) ?? Infinity) ? cameBack - out : 0;
+  });
+}
+
+function addWaitsOfThread(thread: ThreadSwitches, waits: Waits): void {
+  const outs = sorted(thread.outs);
+  const lengths = lengthsAfter(outs, sorted(thread.ins));
+  waits.onCpuNanoseconds += thread.last - thread.first - sum(lengths);
+
+  // A sample belongs to the next switch out. If records were lost, that can hold for several samples, of which
+  // the latest is right. Each element is a position in the thread's lists of samples, or -1.
+  const sampleOfWait = new Int32Array(outs.length).fill(-1);
+  for (const [sample, sampleTime] of thread.sampleTimes.entries()) {
+    const wait = lastIndexAtOrBefore(outs, (time) => time < sampleTime) + 1;
+    if (wait === outs.length) continue;
+    const rival = sampleOfWait[wait];
+    if (rival < 0 || thread.sampleTimes[rival] < sampleTime) sampleOfWait[wait] = sample;
+  }
+  for (const [wait, sample] of sampleOfWait.entries()) {
+    if (sample >= 0) waits.nanoseconds[thread.sampleIndexes[sample]] = lengths[wait];
+    else if (lengths[wait] > 0) waits.withoutSample++;
+  }
+}
