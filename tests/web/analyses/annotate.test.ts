@@ -13,9 +13,11 @@ import {
 } from "../../../tools/simulator/cases.ts";
 import { buildSpeDemo } from "../../../tools/simulator/spe/demo.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
+import { Machine } from "../../../web/symbols/elf-format.ts";
 import { cycleCountedCapture } from "../support/cycle-counts.ts";
 import { open, fileOrFolderAt } from "../support/engine.ts";
-import { save, scratch } from "../support/files.ts";
+import { readBinary, save, scratch } from "../support/files.ts";
+import { perfSampleFile } from "../support/perf-samples.ts";
 import { counters, countersCapture, otherOp } from "../support/spe-samples.ts";
 
 const demo = buildSpeDemo();
@@ -250,4 +252,40 @@ test("without the binary, the sampled addresses show", async () => {
     new Set(demo.truth.map(({ pc }) => pc)).size,
     expect.stringMatching(/no file for recommend/),
   ]);
+});
+
+describe("code of an architecture that is not disassembled", () => {
+  const E_MACHINE_OFFSET = 18;
+  const program = loadProgram("recommend");
+  const { bias } = program;
+  const { start } = program.symbol("follow_links");
+  const mapBinary = (file, origin) => file.mapBinary(origin, "/usr/bin/recommend", bias);
+  const original = perfSampleFile(mapBinary, [start + 4, start + 4]).toBuffer();
+
+  /** Opens the capture with both its header and its binary relabelled as x86-64. */
+  function openRelabelled() {
+    const binary = readBinary("usr/bin/recommend");
+    binary.writeUInt16LE(Machine.X86_64, E_MACHINE_OFFSET);
+    const bytes = Buffer.from(original);
+    bytes.write("x86_64\0", bytes.indexOf("aarch64\0"));
+    return open(bytes, { symbols: [save(binary)] });
+  }
+
+  test("has the addresses with counts, and all the lines of the function", async () => {
+    const whole = await annotate(await open(original), "follow_links");
+    const { instructions, sources, problem } = await annotate(await openRelabelled(), "follow_links");
+    expect(instructions.map(({ address, asm, count }) => [address, asm, count])).toEqual([
+      [BigInt(start + 4 - bias), undefined, 2],
+    ]);
+    expect(sources.flatMap(({ lines }) => lines).length).toBeGreaterThan(1);
+    expect(sources).toEqual(whole.sources);
+    expect(problem).toMatch(/^recommend is x86-64 code, .* Only the addresses that have counts are listed.$/);
+  });
+
+  test("has a note for its instructions, and none for its lines", async () => {
+    const capture = await openRelabelled();
+    const problemsOf = async (only) => (await capture.query(QUERIES.hotCode, {}, { only })).problems;
+    expect(await problemsOf("instructions")).toEqual([expect.stringMatching(/x86-64 code/)]);
+    expect(await problemsOf("lines")).toEqual([]);
+  });
 });
