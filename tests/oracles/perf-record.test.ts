@@ -133,3 +133,46 @@ test.skipIf(!PERF).for([[[]], [["--threads"]], [["-z"]]])(
     expect(usual(ours)).toEqual(usual(theirs));
   },
 );
+
+function sightlineRows({ cwd, env }, command, ...options) {
+  const args = [command, join(cwd, "perf.data"), ...options, "--format", "tsv"];
+  return parseTsv(sightline(args, undefined, env).stdout);
+}
+
+test.skipIf(!PERF)("page faults have the data addresses of `perf script`, also by page", ({ skip }) => {
+  const recorded = record("faults", ["-e", "page-faults", "-c", "1", "-d"], skip);
+  const { stdout } = recorded.perf("script", "--no-inline", "-F", "addr");
+  const addresses = [...stdout.matchAll(/^ *([\da-f]+)/gm)].map(([, digits]) => BigInt(`0x${digits}`));
+  expect(addresses.length).toBeGreaterThan(1000);
+  const listed = sightlineRows(recorded, "samples").map((row) => BigInt(row.data_va));
+  expect(listed.toSorted()).toEqual(addresses.toSorted());
+
+  const theirs = new Map();
+  for (const address of addresses) add(theirs, address & ~0xfffn, 1);
+  const ours = new Map();
+  for (const row of sightlineRows(recorded, "report", "--by", "page"))
+    add(ours, BigInt(row.page), row.samples);
+  expect(ours).toEqual(theirs);
+});
+
+test.skipIf(!PERF)("each caller and callee have the samples of the stacks of `perf script`", ({ skip }) => {
+  const recorded = record("busy", ["-e", "cpu-clock:u", "-g"], skip);
+  const { stdout } = recorded.perf("script", "--no-inline", "-F", "ip,sym,dso");
+  const theirs = new Map();
+  for (const sample of stdout.split("\n\n")) {
+    const frames = [...sample.matchAll(/^\s*[\da-f]+ (.*) \((.*)\)$/gm)];
+    const names = frames.map(([, name, path]) => (path.endsWith("/busy") ? name : undefined));
+    const calls = names.flatMap((callee, n) =>
+      callee && names[n + 1] ? `${names[n + 1]} calls ${callee}` : [],
+    );
+    for (const call of new Set(calls)) add(theirs, call, 1);
+  }
+  const ours = new Map();
+  const bare = (name) => name.replace(/\(.*/, "");
+  for (const row of sightlineRows(recorded, "report", "--by", "caller")) {
+    if (row.caller_binary === "busy" && row.callee_binary === "busy")
+      add(ours, `${bare(row.caller)} calls ${bare(row.callee)}`, row.samples);
+  }
+  expect(usual(theirs).size).toBeGreaterThan(0);
+  expect(usual(ours)).toEqual(usual(theirs));
+});

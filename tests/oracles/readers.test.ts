@@ -16,6 +16,7 @@ import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { examplesIn } from "../web/support/docs.ts";
 import { save, scratch } from "../web/support/files.ts";
+import { jobWithAccesses, jobWithStacks } from "../web/support/sampled-jobs.ts";
 import { run } from "./emulated.ts";
 
 const CAPTURES = {
@@ -133,6 +134,21 @@ describe("DuckDB", () => {
         /^(pc|target|data_.a|events)$/.test(key) ? `'0x' || lower(hex("${key}"))` : `"${key}"::varchar`;
       const columns = Object.keys(expected[0]).map((key) => `coalesce(${cell(key)}, '') as "${key}"`);
       expect(query(`select ${columns} from read_parquet('${exported("parquet", bytes)}')`)).toEqual(expected);
+    }
+  });
+
+  test("has every field of ordinary samples, and the fields about memory only where they were recorded", () => {
+    for (const file of [jobWithStacks(), jobWithAccesses()]) {
+      const bytes = file.toBuffer();
+      const expected = parseTsv(succeed("samples", save(bytes), "--format", "tsv"));
+      const path = exported("parquet", bytes);
+      const cell = (key) =>
+        /^(pc|data_va|source)$/.test(key) ? `'0x' || lower(hex("${key}"))` : `"${key}"::varchar`;
+      const columns = Object.keys(expected[0]).map((key) => `coalesce(${cell(key)}, '') as "${key}"`);
+      expect(query(`select ${columns} from read_parquet('${path}')`)).toEqual(expected);
+      expect("latency" in query(`select * from read_parquet('${path}') limit 1`)[0]).toBe(
+        "latency" in expected[0],
+      );
     }
   });
 

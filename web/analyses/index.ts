@@ -8,6 +8,7 @@
 import { ANNOTATE } from "./annotate/index.ts";
 import { BINARIES } from "./binaries/index.ts";
 import { BRANCHES } from "./branches/index.ts";
+import { CALLERS } from "./callers/index.ts";
 import { CALLS } from "./calls/index.ts";
 import type { Analysis } from "./common/analysis.ts";
 import { CONTENTION } from "./contention/index.ts";
@@ -28,6 +29,7 @@ const ANALYSES = [
   PROFILE,
   HOT_CODE,
   BRANCHES,
+  CALLERS,
   CALLS,
   COVERAGE,
   MEMORY,

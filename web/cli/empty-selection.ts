@@ -33,8 +33,26 @@ function explainTimes(wanted: readonly Interval[] = [], captureTime?: Interval):
   return `--time lies outside the capture, which runs from ${formatTime(captureTime.from)} to ${formatTime(captureTime.until - 1n)}.`;
 }
 
+function explainCommands(wanted: readonly string[] = [], threads: Summary["threads"]): string | undefined {
+  // The kernel cuts long names short.
+  const hasRun = (comm: string): boolean => threads.some(({ name }) => name && comm.startsWith(name));
+  return wanted.length === 0 || wanted.some(hasRun)
+    ? undefined
+    : "No thread of that command was seen to run.";
+}
+
+/** An unknown name has been refused already, so a name that `ran` lacks is that of a caller. */
+function explainCallers({ functions, binaries }: Filter, ran: Summary["functions"]): string | undefined {
+  const isOnlyCaller =
+    functions?.every((wanted) => !ran.some(({ name }) => name.startsWith(wanted))) ||
+    (binaries?.length && binaries.every((wanted) => !ran.some(({ binary }) => wanted.endsWith(binary))));
+  return isOnlyCaller
+    ? "That code is only a caller in the stacks, which `report --by caller` shows."
+    : undefined;
+}
+
 /** The summary is that of the whole capture, without the filter. */
-function explain(filter: Filter, { cpus, threads, span: captureTime }: Summary): string {
+function explain(filter: Filter, { cpus, threads, functions, span: captureTime }: Summary): string {
   const presentCpus = cpus.map(({ cpu }) => cpu);
   const presentPids = threads.map(({ pid }) => pid);
   const presentTids = threads.map(({ tid }) => tid);
@@ -43,6 +61,8 @@ function explain(filter: Filter, { cpus, threads, span: captureTime }: Summary):
     explainIds("--pid", "processes", filter.pids, presentPids) ??
     explainIds("--tid", "threads", filter.tids, presentTids) ??
     explainTimes(filter.times, captureTime) ??
+    explainCommands(filter.comms, threads) ??
+    explainCallers(filter, functions) ??
     "Leave one out to see which it is."
   );
 }

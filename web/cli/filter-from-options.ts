@@ -38,6 +38,13 @@ function eventFilter({ recording, info }: Capture, given: string[] = []): Pick<F
   }
 }
 
+/** perf's `--comms` takes a list, so a text is split at its commas, unless a thread has just that name. */
+function commandNames({ recording }: Capture, given?: string[]): string[] | undefined {
+  if (!given) return undefined;
+  const recorded = new Set(recording.names.values());
+  return given.flatMap((text) => (recorded.has(text) ? text : text.split(",")));
+}
+
 /** Gives a path, file name or build ID the letter case that it has in the capture. */
 function spelledAsRecorded({ recording }: Capture, names?: string[]): string[] | undefined {
   if (!names) return undefined;
@@ -91,6 +98,7 @@ export async function filterFromOptions(
     cpus: options.cpu,
     pids: options.pid,
     tids: options.tid,
+    comms: commandNames(capture, options.comm),
     els: options.el?.map(Number),
     functions: options.function,
     binaries: spelledAsRecorded(capture, options.binary),

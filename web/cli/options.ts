@@ -25,6 +25,7 @@ export interface CommonOptions extends RawOptions {
   cpu?: number[];
   pid?: number[];
   tid?: number[];
+  comm?: string[];
   time?: TimeFilter;
   el?: string[];
   function?: string[];
@@ -67,6 +68,7 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
     .option("--cpu <list>", "only these CPUs, such as 0,2-3", parseIds)
     .option("--pid <list>", "only these processes", parseIds)
     .option("--tid <list>", "only these threads", parseIds)
+    .option("--comm <name>", "only threads with this command name, as perf's --comms (repeatable)", repeated)
     .option(
       "--time <range>",
       "only START,STOP in seconds, or a share such as 0%-10% or 10%/2",

@@ -178,7 +178,7 @@ captureCommand(
 
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 
-captureCommand("samples", "every sample (SPE)", samples);
+captureCommand("samples", "every sample, of SPE or of an ordinary event", samples);
 
 captureCommand("dump", "the file's records, and the frames and packets of its trace", dump, {
   options: [

@@ -15,7 +15,9 @@ import {
 } from "../core/enums.ts";
 import type { Selection } from "../core/module.ts";
 
-/** The filters that only SPE samples have. */
+/**
+ * The filters on the fields of single samples. Ordinary samples have some of these fields, and SPE has all.
+ */
 export interface SampleFilter {
   /** Kinds of operation, such as loads or branches. */
   ops?: readonly Trait[];
@@ -43,6 +45,8 @@ export interface Filter extends SampleFilter {
   cpus?: readonly number[];
   pids?: readonly number[];
   tids?: readonly number[];
+  /** The command names of threads. A thread is known by the last name that it had. */
+  comms?: readonly string[];
   /** Ranges of time, in nanoseconds on perf's clock. */
   times?: readonly Interval[];
   /** For trace without timestamps, a range of instructions, which are numbered through the whole trace. */
@@ -59,7 +63,10 @@ export interface ImageRange extends Interval {
   image: number;
 }
 
-/** A filter whose names of functions, binaries, variables and mappings have been looked up. */
+/**
+ * A filter whose names of commands, functions, binaries, variables and mappings have been looked up. Its
+ * `tids` are narrowed to the threads of its `comms`.
+ */
 export interface ResolvedFilter extends Filter {
   functionIds?: readonly number[];
   /** The file offsets of the addresses in `code`. */
@@ -80,7 +87,7 @@ export interface InstructionWindow extends Interval<number> {
 /** No function has this ID. It is added to a list of functions, as the core takes an empty list for all. */
 const NO_FUNCTION = 0xffffffff;
 
-/** Whether the filter uses anything that only SPE samples have. */
+/** Whether the filter uses any field of single samples. */
 export function filtersSamples(filter: SampleFilter): boolean {
   const { ops, levels, events, minLatency, addresses, code, data, mappings } = filter;
   return (
@@ -94,9 +101,11 @@ export function needsDecodingToApply(filter: ResolvedFilter): boolean {
 }
 
 export function selectsAll(filter: ResolvedFilter): boolean {
-  const { cpus, pids, tids, times, instructions } = filter;
+  const { cpus, pids, tids, comms, times, instructions } = filter;
   return (
-    ![cpus, pids, tids, times].some((list) => list?.length) && !instructions && !needsDecodingToApply(filter)
+    ![cpus, pids, tids, comms, times].some((list) => list?.length) &&
+    !instructions &&
+    !needsDecodingToApply(filter)
   );
 }
 

@@ -17,8 +17,14 @@ export interface Capabilities {
   branches: boolean;
   /** Each sample is one operation, with its latency, its type and the events that it caused. */
   latency: boolean;
-  /** Loads and stores have their data address, and perhaps the memory level that served them. */
+  /** Samples have the address of the data that was accessed. */
   dataAddresses: boolean;
+  /** Samples tell loads from stores, and perhaps which memory level served a load. */
+  dataSources: boolean;
+  /** Accesses to data have a latency. Unless the source has `latency` too, that is only their total. */
+  accessLatency: boolean;
+  /** Accesses to data can have their physical address. */
+  physicalAddresses: boolean;
   /** The samples can be listed one by one. */
   singleSamples: boolean;
   /** Each sample has a period: the number of events that it stands for, which is its weight. */
@@ -34,6 +40,9 @@ export const NO_CAPABILITIES: Capabilities = {
   branches: false,
   latency: false,
   dataAddresses: false,
+  dataSources: false,
+  accessLatency: false,
+  physicalAddresses: false,
   singleSamples: false,
   periods: false,
 };

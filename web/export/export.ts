@@ -42,14 +42,14 @@ interface CaptureCounts {
 
 /** Says what a capture counts. Throws an InputError if the capture lacks the data that the format needs. */
 function checkCapture(format: ExportFormat, { capture, filter }: Selected): CaptureCounts {
-  const { name, interval } = capture.info;
+  const { name, interval, decodable, traceSource } = capture.info;
   // The source is the kind of data that is exported: CoreSight trace, SPE samples or ordinary samples.
   const source = requireSource(capture, filter);
-  const refusal = exportRefusal(format, name, source);
+  const refusal = exportRefusal(format, name, source, decodable ? traceSource : undefined);
   if (refusal) throw refusal;
   const event = sampledEventOf(capture.recording, filter.sampled);
   const countedData = event ? `samples of ${event.name}` : source.description;
-  return { captureName: name, countedData, samplingInterval: interval };
+  return { captureName: name, countedData, samplingInterval: event ? undefined : interval };
 }
 
 function requireSameData(first: CaptureCounts, other: CaptureCounts): void {

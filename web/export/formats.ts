@@ -5,7 +5,7 @@
 //
 // A `Source` is a capture's kind of data: CoreSight trace, SPE samples or ordinary samples. A capability is a
 // kind of information that a source contains. Only trace has `exactCounts`: every executed instruction, in
-// order. Trace and SPE both have `branches`, and `instructionCounts`: exact or sampled counts by instruction.
+// order. Trace and SPE both have `branches`. Only ordinary samples have `periods`.
 
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
@@ -91,8 +91,6 @@ const FORMAT_SPECS = {
     title: "Parquet",
     about: "A row for each sample or range, with names, for DuckDB and Spark.",
     suffix: "parquet",
-    needs: "instructionCounts",
-    neededData: "SPE samples or executed ranges",
     includesSamplingInterval: true,
     isText: false,
   },
@@ -110,18 +108,26 @@ function canExportAs(source: Source, format: ExportFormat): boolean {
   return !needs || source.has[needs];
 }
 
-/** Returns the error to show if a capture cannot be exported in the format, or else undefined. */
+/**
+ * Returns the error to show if a capture cannot be exported in the format, or else undefined. `source` is the
+ * data that is exported, and `traceSource` the trace that the capture may have besides.
+ */
 export function exportRefusal(
   format: ExportFormat,
   captureName: string,
   source: Source,
+  traceSource?: Source,
 ): InputError | undefined {
   if (canExportAs(source, format)) return undefined;
   const { title, neededData } = exportFormatSpec(format);
   const possibleFormats = EXPORT_FORMATS.filter((other) => canExportAs(source, other));
-  const isPlural = source.description.endsWith("s");
+  // Ordinary samples can have branch stacks, which Sightline does not read, so this does not say what they
+  // show.
+  const message = `${title} needs ${neededData}, which Sightline cannot get from the ${source.description} of ${captureName}.`;
+  if (traceSource && canExportAs(traceSource, format))
+    return new InputError(message, `Leave the event out, to export its ${traceSource.description}.`);
   return new InputError(
-    `${title} needs ${neededData}, which the ${source.description} of ${captureName} ${isPlural ? "do" : "does"} not show.`,
-    `Record with \`${typicalRecordCommand("trace")}\`. This capture gives ${formatList(possibleFormats, /* maxEntries */ Infinity)}.`,
+    message,
+    `Record with \`${typicalRecordCommand("trace")}\`. These samples give ${formatList(possibleFormats, /* maxEntries */ Infinity)}.`,
   );
 }

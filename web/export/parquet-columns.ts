@@ -1,14 +1,14 @@
-// The columns of the two tables that are exported as Parquet: one has a row for each SPE sample, and the
-// other for each range of instructions that a trace shows to have run. Users' queries rely on the names,
-// types and order of the columns, so none of the three may change, and a new column goes last.
+// The columns of the tables that are exported as Parquet. A table has a row for each SPE sample, for each
+// ordinary sample, or for each range of instructions that a trace shows to have run. Users' queries rely on
+// the names, types and order of the columns, so none of the three may change, and a new column goes last.
 // docs/exports.md says what each column means.
 
 import { idIfKnown, snakeCase } from "../analyses/common/columns.ts";
 import type { Ranges } from "../analyses/ranges/query.ts";
-import { type Sample, SAMPLE_FIELD_READERS } from "../analyses/samples/query.ts";
+import { type Sample, sampleReaders } from "../analyses/samples/sample.ts";
 import { getOrAdd } from "../base/collections.ts";
 import type { Samples } from "../core/module.ts";
-import type { Capture } from "../engine/index.ts";
+import { type Capture, requireSource, sampledEventOf, type Selected } from "../engine/index.ts";
 import { baseName } from "../io/folders.ts";
 
 type ColumnType = "text" | "int32" | "int64" | "uint64";
@@ -73,24 +73,52 @@ function threadName({ recording }: Capture, pid: number, tid: number): string | 
   return recording.names.get(tid) ?? recording.names.get(pid);
 }
 
-export function sampleColumns(capture: Capture): ParquetColumn<Samples>[] {
-  const { names } = capture;
+/** A damaged period can be rounded up to more than 64 bits hold. It is then written as null. */
+function toUint64(value: number | undefined): bigint | undefined {
+  return value !== undefined && value >= 0 && value < 2 ** 64 ? BigInt(value) : undefined;
+}
+
+export function sampleColumns({ capture, filter }: Selected): ParquetColumn<Samples>[] {
+  const { names: symbols, recording } = capture;
+  const readers = sampleReaders({ recording, symbols, event: sampledEventOf(recording, filter.sampled) });
   /** Returns the column for a field of a sample. Its name is the field's in snake case, such as `data_va`. */
   function sampleField(field: keyof Sample, type: ColumnType): ParquetColumn<Samples> {
-    const readField = SAMPLE_FIELD_READERS[field];
-    return column(snakeCase(field), type, (batch, row) => readField(batch, row, names));
+    return column(snakeCase(field), type, readers[field]);
   }
-  const { interval } = capture.info;
-  const samplingInterval = interval === undefined ? undefined : BigInt(interval);
-  return [
+  const commonColumns = [
     ...captureColumns(capture),
     sampleField("cpu", "int32"),
     sampleField("pid", "int32"),
     sampleField("tid", "int32"),
-    column("thread", "text", (batch, row) => threadName(capture, batch.pid[row], batch.tid[row])),
+    sampleField("thread", "text"),
     ...codeColumns(capture),
     sampleField("time", "int64"),
     sampleField("pc", "uint64"),
+  ];
+
+  // Ordinary samples, which have periods, get the columns about memory only if those were recorded.
+  const { has } = requireSource(capture, filter);
+  if (has.periods) {
+    const dataSource = [
+      sampleField("op", "text"),
+      sampleField("level", "text"),
+      sampleField("source", "uint64"),
+    ];
+    return [
+      ...commonColumns,
+      sampleField("event", "text"),
+      column("period", "uint64", (batch, row) => toUint64(readers.period(batch, row))),
+      ...(has.dataAddresses ? [sampleField("dataVa", "uint64")] : []),
+      ...(has.physicalAddresses ? [sampleField("dataPa", "uint64")] : []),
+      ...(has.accessLatency ? [sampleField("latency", "int32")] : []),
+      ...(has.dataSources ? dataSource : []),
+    ];
+  }
+
+  const { interval } = capture.info;
+  const samplingInterval = interval === undefined ? undefined : BigInt(interval);
+  return [
+    ...commonColumns,
     sampleField("el", "int32"),
     sampleField("op", "text"),
     sampleField("target", "uint64"),

@@ -1,4 +1,4 @@
-// Exports a Parquet file with a row for each SPE sample, or for each range of instructions that a trace shows
+// Exports a Parquet file with a row for each sample, or for each range of instructions that a trace shows
 // to have run. Only one row group (Parquet's unit of storage, here 100,000 rows) is in memory at a time, so
 // the file can have any size. parquet-columns.ts defines the columns. Other tools read the file, so its
 // format must not change. The rows come from a query in batches, each of which has an array for each field,
@@ -7,6 +7,7 @@
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { ParquetWriter } from "hyparquet-writer/src/parquet-writer.js";
 import { QUERIES } from "../analyses/index.ts";
+import { InputError } from "../base/input-error.ts";
 import { requireSource, type Selected } from "../engine/index.ts";
 import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, type Sink } from "./exporter.ts";
 import {
@@ -37,10 +38,12 @@ class ParquetExporter implements Exporter {
 
   constructor(private readonly write: Sink) {}
 
-  async add({ capture, filter, control }: Selected): Promise<void> {
+  async add(selected: Selected): Promise<void> {
+    const { capture, filter, control } = selected;
     if (requireSource(capture, filter).has.singleSamples) {
-      const batches = await capture.query(QUERIES.sampleColumns, filter, {}, control);
-      await this.addBatches(sampleColumns(capture), batches);
+      const columns = sampleColumns(selected);
+      this.requireSameColumns(columns, capture.info.name);
+      await this.addBatches(columns, await capture.query(QUERIES.sampleColumns, filter, {}, control));
     } else {
       // `named` adds the function of each range.
       const batches = await capture.query(QUERIES.ranges, filter, { named: true }, control);
@@ -57,6 +60,16 @@ class ParquetExporter implements Exporter {
 
   private get rowsInGroup(): number {
     return this.rowGroup[0].data.length;
+  }
+
+  /** Two captures of one event can differ in the fields that were recorded, but a file has one schema. */
+  private requireSameColumns(columns: { name: string }[], captureName: string): void {
+    const namesOf = (list: { name: string }[]): string => list.map(({ name }) => name).join();
+    if (!this.fileWriter || namesOf(columns) === namesOf(this.rowGroup)) return;
+    throw new InputError(
+      `The samples of ${captureName} have other fields than those of the captures before it.`,
+      "Export it to a file of its own.",
+    );
   }
 
   private async addBatches<Batch extends CodeBatch>(

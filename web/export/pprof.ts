@@ -90,9 +90,20 @@ class PprofExporter implements Exporter {
     });
   }
 
+  /** Returns a sample for each instruction that ordinary samples fell on, with its source line. */
+  private async lineSamples({ capture, filter, control }: Selected): Promise<SampleInput[]> {
+    const { names } = capture;
+    const instructions = await capture.query(QUERIES.costs, filter, { lines: true }, control);
+    return instructions.map(({ id, address, frames, samples, count: period }) => {
+      const locationId = this.tables.locationId(names, { ...names.nameOf(id), address }, frames.at(-1));
+      return { locationId: [locationId], value: [samples, Math.round(period)] };
+    });
+  }
+
   /** Returns a sample for each call stack. */
-  private async stackSamples({ capture, filter, control }: Selected): Promise<Iterable<SampleInput>> {
-    const { tree, unit, event } = await capture.summary(filter, { ...control, stacks: true });
+  private async stackSamples(selected: Selected): Promise<Iterable<SampleInput>> {
+    const { capture, filter, control } = selected;
+    const { tree, unit, event, has } = await capture.summary(filter, { ...control, stacks: true });
     const sampleType = [this.valueType(unit, "count")];
     // `event` is the name of the sampled event, if ordinary samples are exported. Readers show the last type
     // by default, so the sum of the periods comes last.
@@ -103,6 +114,9 @@ class PprofExporter implements Exporter {
       sampleType.push(this.valueType(event, isTime ? "nanoseconds" : "count"));
     }
     this.valueTypes = { sampleType };
+    // A call tree knows only functions. So source lines are exported only where there are no callers to lose.
+    const lacksCallers = tree?.parent.every((parent) => parent === ROOT_NODE);
+    if (has.periods && has.instructionCounts && lacksCallers) return this.lineSamples(selected);
     return tree ? samplesOfTree(this.tables, capture.names, tree) : [];
   }
 

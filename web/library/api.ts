@@ -37,14 +37,16 @@ export interface Filter {
   cpus?: readonly number[];
   pids?: readonly number[];
   tids?: readonly number[];
+  /** The command names of threads, as for `perf report --comms`. A thread is known by its last name. */
+  comms?: readonly string[];
   times?: readonly Interval[];
   functions?: readonly string[];
   binaries?: readonly string[];
   /** The event whose ordinary samples are counted, in place of the trace or of the first event. */
   event?: string;
   /**
-   * The keys from here on apply only to SPE samples: the kind of operation, the level of the memory hierarchy
-   * that supplied its data, and its latency.
+   * The keys from here on apply only to the samples of SPE and of `perf mem record`: the kind of operation,
+   * the level of the memory hierarchy that supplied its data, and its latency.
    */
   ops?: readonly Operation[];
   levels?: readonly Level[];
@@ -86,15 +88,21 @@ export interface Finding {
 /** A row of a table. Its keys are the names of the command line's columns. */
 export type Row = Record<string, string | number | bigint | undefined>;
 
-/** One operation that Arm's Statistical Profiling Extension (SPE) has sampled. */
+/** An ordinary sample, or one operation that Arm's Statistical Profiling Extension (SPE) has sampled. */
 export interface Sample {
   cpu?: number;
   pid?: number;
   tid?: number;
+  /** The command name of the thread. */
+  thread?: string;
   time?: bigint;
   pc?: bigint;
+  /** The event of an ordinary sample, and the number of those events that the sample stands for. */
+  event?: string;
+  period?: number;
   /** The exception level. */
   el?: number;
+  /** It is `other` for an ordinary sample that is not known to be of a load or a store. */
   op: Operation;
   /** The address that a branch goes to. */
   target?: bigint;
@@ -109,7 +117,10 @@ export interface Sample {
   executionLatency?: number;
   /** The bits of SPE's Events packet. */
   events?: bigint;
-  /** The CPU's own number for where the data came from. `level` is its meaning, if that is known. */
+  /**
+   * Where the data came from: the CPU's own number for SPE, and `perf_mem_data_src` for an ordinary sample.
+   * `level` is its meaning, if that is known.
+   */
   source?: bigint;
   level?: Level;
   function: string;
@@ -156,7 +167,7 @@ export interface Capture {
    * before.
    */
   findings(options?: Control): Promise<Finding[]>;
-  /** Streams the SPE samples, in the order in which perf saved their buffers. */
+  /** Streams the SPE samples or the ordinary samples, in the order in which perf saved their buffers. */
   samples(options?: QueryOptions): AsyncIterable<Sample>;
   /** Streams the executed ranges. The ranges of one thread come in the order in which they ran. */
   ranges(options?: QueryOptions): AsyncIterable<Range>;

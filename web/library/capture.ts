@@ -9,7 +9,7 @@ import { COMPARISON_KEYS } from "../analyses/compare/change.ts";
 import { changeReport } from "../analyses/compare/columns.ts";
 import { compareRuns } from "../analyses/compare/compare.ts";
 import { QUERIES, REPORT_KEYS, REPORTS } from "../analyses/index.ts";
-import type { Sample } from "../analyses/samples/query.ts";
+import type { Sample } from "../analyses/samples/sample.ts";
 import { controlForPass } from "../base/control.ts";
 import { type Capture, requireSource, type Selected } from "../engine/index.ts";
 import { exportTo } from "../export/export.ts";

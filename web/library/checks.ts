@@ -15,6 +15,7 @@ const FILTER = v.strictObject({
   cpus: optionalList(integer),
   pids: optionalList(integer),
   tids: optionalList(integer),
+  comms: optionalList(v.string()),
   times: optionalList(v.strictObject({ from: time, until: time })),
   functions: optionalList(v.string()),
   binaries: optionalList(v.string()),

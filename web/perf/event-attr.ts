@@ -21,7 +21,9 @@ export const Sample = {
   REGS_USER: 1 << 12,
   STACK_USER: 1 << 13,
   WEIGHT: 1 << 14,
+  DATA_SRC: 1 << 15,
   IDENTIFIER: 1 << 16,
+  PHYS_ADDR: 1 << 19,
   WEIGHT_STRUCT: 1 << 24,
 } as const;
 

@@ -11,8 +11,10 @@ import type { Features } from "./features.ts";
 /** The values of `enum perf_type_id`. A type from `PERF_TYPE_MAX` on is that of a PMU which has registered. */
 const PERF_TYPE_HARDWARE = 0;
 const PERF_TYPE_SOFTWARE = 1;
+const PERF_TYPE_TRACEPOINT = 2;
 const PERF_TYPE_HW_CACHE = 3;
 const PERF_TYPE_RAW = 4;
+const PERF_TYPE_BREAKPOINT = 5;
 const PERF_TYPE_MAX = 6;
 
 /** perf's names, in the order of `enum perf_hw_id` and of `enum perf_sw_ids`. */
@@ -139,3 +141,13 @@ export const WALL_CLOCK = "wall-clock";
 
 /** Tells whether the periods of an event are nanoseconds. */
 export const isClockEvent = (name: string): boolean => /\b((cpu|task|wall)-clock|off-cpu)\b/.test(name);
+
+/** The name of the event that joins those which `perf mem record` opens for loads and for stores. */
+export const LOADS_AND_STORES = "loads-and-stores";
+
+/**
+ * Whether a PMU counts the event. Only a PMU knows the latency of an access, and where its data came from.
+ */
+export function isCountedByPmu({ type }: Attribute): boolean {
+  return ![PERF_TYPE_SOFTWARE, PERF_TYPE_TRACEPOINT, PERF_TYPE_BREAKPOINT].includes(type);
+}

@@ -1,7 +1,8 @@
 // Lists the events of a capture by which its ordinary samples (PERF_RECORD_SAMPLE) can be counted. These are
 // the events as users think of them, and one of them can stand for several of the file's `perf_event_attr`s:
 // perf opens `cycles` once for each type of core. Counters that are only read with the samples of their
-// group's leader are listed too, and so are the derived events `off-cpu` and `wall-clock`.
+// group's leader are listed too, and so are the derived events `off-cpu`, `wall-clock` and
+// `loads-and-stores`.
 //
 // A sample's period is the number of events, such as cycles, that it stands for.
 
@@ -9,7 +10,9 @@ import { getOrAdd, sum } from "../base/collections.ts";
 import { type Attribute, BranchSample, Sample } from "./event-attr.ts";
 import {
   isBpfOffCpu,
+  isCountedByPmu,
   isSwitchEvent,
+  LOADS_AND_STORES,
   OFF_CPU,
   type StandardEvent,
   standardEventOf,
@@ -44,6 +47,11 @@ export interface SampledEvent extends Pick<Attribute, "period" | "frequency" | "
   /** Whether its samples have the address of the data that was accessed, and the latency of the access. */
   hasDataAddresses: boolean;
   hasLatencies: boolean;
+  /**
+   * Whether its samples have the kind and memory level of the access, and the physical address of the data.
+   */
+  hasDataSources: boolean;
+  hasPhysicalAddresses: boolean;
   /** Whether its callers were recorded with `--call-graph lbr`, which Sightline does not read. */
   hasLbrStacks: boolean;
   /** The events as the file names them, if this event joins several or renames one. Each can be chosen alone. */
@@ -73,6 +81,8 @@ function describe(recorded: readonly RecordedEvent[], index: number, isArm: bool
   const leader = recorded.find((each) => each.statistics?.readEvents.has(index)) ?? { attribute, statistics };
   const { sampleType, branchSampleType, period, frequency } = leader.attribute;
   const has = (fields: number): boolean => (sampleType & fields) !== 0;
+  // perf asks for these details with any event, and the kernel leaves them empty for its software events.
+  const describesAccesses = has(Sample.ADDR) && isCountedByPmu(leader.attribute);
   return {
     name,
     parts: [part(index)],
@@ -84,7 +94,9 @@ function describe(recorded: readonly RecordedEvent[], index: number, isArm: bool
     excludedModes: attribute.excludedModes,
     hasPeriods: Boolean(period) || has(Sample.PERIOD | Sample.READ),
     hasDataAddresses: has(Sample.ADDR),
-    hasLatencies: has(Sample.ADDR) && has(Sample.WEIGHT | Sample.WEIGHT_STRUCT),
+    hasLatencies: describesAccesses && has(Sample.WEIGHT | Sample.WEIGHT_STRUCT),
+    hasDataSources: describesAccesses && has(Sample.DATA_SRC),
+    hasPhysicalAddresses: has(Sample.PHYS_ADDR),
     hasLbrStacks: has(Sample.BRANCH_STACK) && (branchSampleType & BranchSample.CALL_STACK) !== 0,
     recordedAs: [],
   };
@@ -186,6 +198,21 @@ function wallClockEvent(
   return undefined;
 }
 
+/** Matches the names of the events that `perf mem record` and `perf c2c record` open on x86 and on POWER. */
+const LOAD_EVENT_NAME = /\bmem-loads\b(?!-aux)/;
+const STORE_EVENT_NAME = /\bmem-stores\b/;
+
+/**
+ * Sharing of a cache line shows only in loads and stores together, so this joins their events, if both exist.
+ */
+function loadsAndStoresEvent(events: SampledEvent[]): SampledEvent[] {
+  const [loads, stores] = [LOAD_EVENT_NAME, STORE_EVENT_NAME].map((pattern) =>
+    events.filter(({ name, hasDataSources }) => hasDataSources && pattern.test(name)),
+  );
+  if (loads.length === 0 || stores.length === 0) return [];
+  return [{ ...joined(LOADS_AND_STORES, [...loads, ...stores]), isDerived: true, recordedAs: [] }];
+}
+
 /** The recorded events come first, in the order of the file. `isArm` says that the cores are Arm's. */
 export function listSampledEvents(
   recorded: readonly RecordedEvent[],
@@ -194,6 +221,7 @@ export function listSampledEvents(
 ): SampledEvent[] {
   const described = recorded.map((_, index) => describe(recorded, index, isArm));
   const events = joinCoreTypes(described).filter(({ samples }) => samples > 0);
+  events.push(...loadsAndStoresEvent(events));
   const offCpu = offCpuEvent(recorded, events, waits);
   if (!offCpu) return events;
   const wallClock = wallClockEvent(recorded, events, offCpu, waits);

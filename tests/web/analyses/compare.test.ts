@@ -214,7 +214,7 @@ describe("the command", () => {
       [],
     ],
     [1, /nothing ran in the first selection/, [trace, trace], ["--cpu", "0"]],
-    [1, /Only SPE samples have memory levels/, [trace, trace], ["--by", "level"]],
+    [1, /Only the samples of SPE .* have memory levels/, [trace, trace], ["--by", "level"]],
     [2, /name two captures/, [trace], []],
     [2, /Give a percentage/, [trace, trace], ["--fail-above", "much"]],
   ])("ends with %i and says %s", (status, reason, captures, options) => {

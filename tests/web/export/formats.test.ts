@@ -215,7 +215,7 @@ describe("the command", () => {
       [spe],
       "lcov",
       [],
-      /LCOV needs every instruction that ran, which the SPE samples .*\n.*cs_etm.* gives bolt, pprof, folded and parquet/,
+      /LCOV needs every instruction that ran, which .* the SPE samples .*\n.*cs_etm.* give bolt, pprof, folded and parquet/,
     ],
     [[orders, spe], "parquet", [], /holds instruction trace and .* holds SPE samples, which do not add up/],
     [[orders, orders], "perfetto", [], /clock of one capture/],

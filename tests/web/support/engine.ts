@@ -5,7 +5,7 @@ import { statSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
-import { SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
+import { SPE_SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { fileAt, folderAt } from "../../../web/io/node/files.ts";
 import { nodePlatform } from "../../../web/io/node/platform.ts";
@@ -65,7 +65,7 @@ export async function allSamples(capture, filter = {}) {
 /** Formats a decoded SPE sample as the simulator formats those that it wrote: a string for each column. */
 export function sampleRow(sample) {
   return Object.fromEntries(
-    SAMPLE_COLUMNS.map(({ key, kind, value }) => [
+    SPE_SAMPLE_COLUMNS.map(({ key, kind, value }) => [
       key,
       value(sample)?.toString(kind === "hex" ? 16 : undefined) ?? "",
     ]),

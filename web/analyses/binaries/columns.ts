@@ -2,7 +2,7 @@
 // contains, and how much of the capture cannot be read without it. The web page's Binaries tab and the
 // command line show the table.
 
-import { column, field, hiddenInTerminal, type Report } from "../common/columns.ts";
+import { appended, column, field, hiddenInTerminal, type Report } from "../common/columns.ts";
 import type { Binaries, BinaryRow } from "./query.ts";
 
 /**
@@ -11,6 +11,10 @@ import type { Binaries, BinaryRow } from "./query.ts";
  * in anonymous memory, so there is no file to find.
  */
 const STATUS_LABELS = { found: "Found", missing: "Not found", mismatch: "Refused", none: "No file" };
+
+const IN_STACKS = appended(
+  field<BinaryRow>("total", "In stacks", "count", "The samples in it, and those in all that it calls"),
+);
 
 export function binariesReport({ unit, has, rows }: Binaries): Report<BinaryRow> {
   const isInstructionTrace = has.exactCounts;
@@ -35,6 +39,7 @@ export function binariesReport({ unit, has, rows }: Binaries): Report<BinaryRow>
       field("waiting", "Waiting", "count", waitingDescription),
       // The first argument is the column's key in TSV, CSV and JSON. `unit` is "instructions" or "samples".
       column(unit, isInstructionTrace ? "Instructions" : "Samples", "count", ({ count }) => count),
+      ...(has.periods ? [IN_STACKS] : []),
       // The file that was used or refused, as opposed to "Path", which is what perf recorded.
       { ...column<BinaryRow>("from", "From", "text", ({ file }) => file), longTextWidth: 24 },
       hiddenInTerminal(column("build_id", "Build ID", "text", ({ buildId }) => buildId)),

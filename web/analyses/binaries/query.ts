@@ -9,8 +9,15 @@
 import { compare } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { shellQuote } from "../../base/shell.ts";
-import { type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
+import {
+  type CallTree,
+  type QueryContext,
+  type ResolvedFilter,
+  summarize,
+  withScannerFor,
+} from "../../engine/index.ts";
 import type { BinaryStatus, BinaryContent } from "../../symbols/binary-status.ts";
+import { countStacksByKey, type StackCount } from "../common/sampled-stacks.ts";
 import type { Totals } from "../common/totals.ts";
 import { twoPasses } from "../common/two-passes.ts";
 
@@ -19,6 +26,8 @@ export interface BinaryRow extends BinaryStatus {
   offers: BinaryContent[];
   /** The number of instructions or samples in the image. */
   count: number;
+  /** The number of ordinary samples that have the image anywhere in their stacks. */
+  total: number;
   /**
    * What finding the file would gain: the number of samples that have no names, or the number of times that
    * the trace entered the image and could not be followed. It is zero if the file was found.
@@ -69,6 +78,11 @@ function imagesToList({ recording }: QueryContext, imagesThatRan: Set<number>): 
   });
 }
 
+function stacksByImage(tree: CallTree | undefined): Map<number, StackCount> {
+  if (!tree) return new Map();
+  return countStacksByKey(tree, (node) => tree.functions[tree.function[node]].image);
+}
+
 export async function binaries(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -77,7 +91,10 @@ export async function binaries(
 ): Promise<Binaries> {
   const { recording, symbols, scanner } = context;
   const [summaryPass, searchPass] = twoPasses(control);
-  const { unit, has, functions } = await summarize(context, filter, summaryPass);
+  // The stacks of ordinary samples can lead through binaries in which no sample fell.
+  const stacks = withScannerFor(context, filter).scanner.source.has.periods;
+  const { unit, has, functions, tree } = await summarize(context, filter, { ...summaryPass, stacks });
+  const stackCounts = stacksByImage(tree);
   const countsByImage = new Map<number, number>();
   for (const { image, count } of functions) countsByImage.set(image, (countsByImage.get(image) ?? 0) + count);
   const gapsByImage = new Map<number, number>();
@@ -94,12 +111,17 @@ export async function binaries(
     control.signal?.throwIfAborted();
     const { status, offers } = await symbols.summarizeBinary(image, imagesThatRan.has(image));
     const waiting = status.status === "found" ? 0 : (unresolvedByImage.get(image) ?? 0);
-    rows.push({ ...status, offers, count: countsByImage.get(image) ?? 0, waiting });
+    const total = stackCounts.get(image)?.count ?? 0;
+    rows.push({ ...status, offers, count: countsByImage.get(image) ?? 0, total, waiting });
     searchPass.onProgress?.(rows.length / images.length);
   }
-  rows.sort((a, b) => b.waiting - a.waiting || b.count - a.count || compare(a.path, b.path));
+  rows.sort(
+    (a, b) => b.waiting - a.waiting || b.count - a.count || b.total - a.total || compare(a.path, b.path),
+  );
 
   // A perf map gives names to samples of JIT code, but lacks the code that decoding a trace needs.
-  const missing = rows.filter(({ waiting, kind }) => waiting && !(kind === "anonymous" && has.exactCounts));
+  const missing = rows
+    .filter(({ waiting, total, status }) => waiting || (total && status !== "found"))
+    .filter(({ kind }) => !(kind === "anonymous" && has.exactCounts));
   return { unit, has, rows, command: collectionCommand(missing, !!recording.machine.android) };
 }

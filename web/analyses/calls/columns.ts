@@ -12,7 +12,7 @@ import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../common/
 import { column, type Column, field, hiddenInTerminal, type Report } from "../common/columns.ts";
 import type { Difference } from "./difference-tree.ts";
 import type { Explanation } from "./explain.ts";
-import type { CallEdge, FunctionTimes } from "./function-times.ts";
+import type { CallEdge, EdgeEnds, FunctionTimes } from "./function-times.ts";
 import type { ExecutedInstruction } from "./listing.ts";
 
 /** Makes a column for a length on the axis, in nanoseconds, cycles or instructions. */
@@ -53,7 +53,7 @@ export function callColumns(axis: Axis): Column<Call>[] {
 }
 
 /** An edge is all calls from one function to another. This makes the column of one of the two functions. */
-function edgeEndColumn(role: "caller" | "callee", title: string): Column<CallEdge> {
+function edgeEndColumn(role: "caller" | "callee", title: string): Column<EdgeEnds> {
   return {
     ...field(role, title, "text"),
     longTextWidth: 18,
@@ -61,19 +61,23 @@ function edgeEndColumn(role: "caller" | "callee", title: string): Column<CallEdg
   };
 }
 
+export const EDGE_END_COLUMNS = [edgeEndColumn("caller", "Caller"), edgeEndColumn("callee", "Callee")];
+export const EDGE_BINARY_COLUMNS: Column<EdgeEnds>[] = [
+  hiddenInTerminal(field("callerBinary", "Caller's binary", "text")),
+  hiddenInTerminal(field("calleeBinary", "Callee's binary", "text")),
+];
+
 /** Makes the table with a row for each pair of caller and callee. */
 export function edgeReport({ axis, edges }: Pick<FunctionTimes, "axis" | "edges">): Report<CallEdge> {
   const workTitle = axis === "time" ? "Time" : "Cycles";
   const workColumn = lengthColumn<CallEdge>(axis, axis, workTitle, (edge) => edge.work, WORK_DESCRIPTION);
   return {
     columns: [
-      edgeEndColumn("caller", "Caller"),
-      edgeEndColumn("callee", "Callee"),
+      ...EDGE_END_COLUMNS,
       field("calls", "Calls", "count"),
       field("instructions", "Instructions", "count", "In the callee and all that it calls"),
       ...(axis === "instructions" ? [] : [workColumn]),
-      hiddenInTerminal(field("callerBinary", "Caller's binary", "text")),
-      hiddenInTerminal(field("calleeBinary", "Callee's binary", "text")),
+      ...EDGE_BINARY_COLUMNS,
     ],
     rows: edges,
   };

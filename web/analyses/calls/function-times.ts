@@ -13,13 +13,16 @@ import { statisticsOf } from "./statistics.ts";
 import { threadIndexOf } from "./thread-index.ts";
 import { type InclusiveCounts, NO_FUNCTION, type TreeTotals } from "./timed-tree.ts";
 
-/** All calls from one function to another. The counts include all that the callee calls in turn. */
-export interface CallEdge extends InclusiveCounts {
+/** The two functions of an edge of the call graph. */
+export interface EdgeEnds {
   caller: string;
   callerBinary: string;
   callee: string;
   calleeBinary: string;
 }
+
+/** All calls from one function to another. The counts include all that the callee calls in turn. */
+export type CallEdge = EdgeEnds & InclusiveCounts;
 
 export interface FunctionTimes extends Pick<TreeTotals, "functions"> {
   axis: Axis;

@@ -4,13 +4,11 @@
 //
 // This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
 // perf.data must hold for it to run: "exactCounts" is every executed instruction, as instruction trace has.
-// The keys of `reports` are the values of `sightline report --by`. With `cacheAs`, a query's latest results
-// are kept under that name.
+// With `cacheAs`, a query's latest results are kept under that name.
 
-import { type Analysis, reportOfQuery } from "../common/analysis.ts";
+import type { Analysis } from "../common/analysis.ts";
 import { allCalls, callSlices } from "./call-slices.ts";
 import { chart, chartPlan } from "./chart.ts";
-import { edgeReport } from "./columns.ts";
 import { durationHistogram } from "./duration-histogram.ts";
 import { explain } from "./explain.ts";
 import { functionTimes } from "./function-times.ts";
@@ -34,9 +32,4 @@ const queries = {
   callInsights: { needs: "exactCounts", cacheAs: "callInsights", run: callInsights },
 } satisfies Analysis["queries"];
 
-export const CALLS = {
-  queries,
-  reports: {
-    caller: reportOfQuery(queries.functionTimes, edgeReport),
-  },
-} satisfies Analysis;
+export const CALLS = { queries } satisfies Analysis;

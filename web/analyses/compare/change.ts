@@ -25,9 +25,12 @@ export function capitalize(text: string): string {
 const REQUIREMENTS: Partial<Record<ComparisonKey, { needs: Capability; refusal(source: Source): string }>> = {
   source: {
     needs: "instructionCounts",
-    refusal: ({ description }) => `${capitalize(description)} are not counted by source line.`,
+    refusal: () => "The samples of this event are not counted by source line.",
   },
-  level: { needs: "dataAddresses", refusal: () => "Only SPE samples have memory levels." },
+  level: {
+    needs: "dataSources",
+    refusal: () => "Only the samples of SPE and of `perf mem` have memory levels.",
+  },
   stack: { needs: "stacks", refusal: ({ description }) => `${capitalize(description)} have no call stacks.` },
 };
 

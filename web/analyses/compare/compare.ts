@@ -8,7 +8,7 @@
 
 import { formatDuration } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Selected } from "../../engine/index.ts";
+import { requireSource, type Selected } from "../../engine/index.ts";
 import { type ComparisonKey, type Comparison, whyNotComparableBy } from "./change.ts";
 import { measure, type Measurement, measureWithCallees } from "./measure.ts";
 import { renamedBinaries, stableName } from "./names.ts";
@@ -76,7 +76,8 @@ export async function compareRuns(
 ): Promise<Comparison> {
   const scales = findScales(earlier, later);
   const { source, factors } = scales;
-  const refusal = whyNotComparableBy(source, by);
+  const refusal =
+    whyNotComparableBy(source, by) ?? whyNotComparableBy(requireSource(later.capture, later.filter), by);
   if (refusal) throw new InputError(refusal, "Compare by function.");
 
   const includesCallees = withCallees && source.has.stacks && Boolean(later.filter.functions);

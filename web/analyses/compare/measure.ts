@@ -76,6 +76,22 @@ async function queryMemoryLevels({ capture, filter }: Selected, control: Control
   }));
 }
 
+/**
+ * The table of memory levels has no periods, so the ordinary samples of each level take a pass of their own.
+ */
+async function periodsOfMemoryLevels(side: Selected, control: Control): Promise<CostEntry[]> {
+  const { capture, filter } = side;
+  const entries: CostEntry[] = [];
+  for (const { level = "unknown" } of await queryMemoryLevels(side, control)) {
+    // A known level implies a load. Samples of other operations have the unknown level too.
+    const ops = level === "unknown" ? (["load"] as const) : filter.ops;
+    const ofLevel = { ...filter, ops, levels: [level] };
+    const sites = await capture.query(HOT_CODE.queries.costs, ofLevel, {}, { signal: control.signal });
+    entries.push({ level, ...sumCosts(sites) });
+  }
+  return entries;
+}
+
 function entryOfSite({ capture }: Selected, site: SiteCost): CostEntry {
   const { name, binary } = capture.names.nameOf(site.id);
   const entry = { function: name, binary, ...sourceLineOf(site), ...newCost() };
@@ -97,9 +113,10 @@ export async function measure(side: Selected, source: Source, by: ComparisonKey)
 
   const sitesPass = controlForPass(control, 1, passCount);
   const sites = await capture.query(HOT_CODE.queries.costs, filter, { lines: by === "source" }, sitesPass);
+  const measureLevels = source.has.periods ? periodsOfMemoryLevels : queryMemoryLevels;
   const entries =
     by === "level"
-      ? await queryMemoryLevels(side, controlForPass(control, 2, passCount))
+      ? await measureLevels(side, controlForPass(control, 2, passCount))
       : sites.map((site) => entryOfSite(side, site));
   return { total: sumCosts(sites), functions: summary.functions, entries, timeRange: summary.span };
 }

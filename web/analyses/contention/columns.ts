@@ -1,5 +1,5 @@
 // The columns of the table that the web page shows under each contended cache line. A row is what one thread
-// did to the line with one instruction, according to SPE samples.
+// did to the line with one instruction, according to the samples.
 //
 // `offset` and `size` are the bytes of the line that the instruction touched, and `fields` are the variables
 // or struct members there. `count` is the number of samples, and `execution` is the sum of their execution
@@ -8,17 +8,23 @@
 import { formatList } from "../../base/format.ts";
 import { ADDRESS, ASM, FUNCTION, SOURCE } from "../common/code-columns.ts";
 import { column, type Column, field, ratio } from "../common/columns.ts";
+import type { Totals } from "../common/totals.ts";
 import type { LineAccess } from "./query.ts";
 
 const MAX_NAMED_FIELDS = 2;
 
-export const LINE_ACCESS_COLUMNS: Column<LineAccess>[] = [
+const byteRange = ({ offset, size }: LineAccess): string => `${offset} to ${offset + size - 1}`;
+
+const COLUMNS_WITHOUT_LATENCY: Column<LineAccess>[] = [
   {
     ...column("thread", "Thread", "text", ({ thread, tid }) => `${thread} ${tid}`.trim()),
     longTextWidth: 15,
     link: ({ tid }) => ({ to: "selection", filter: { tids: [tid] } }),
   },
-  column("bytes", "Bytes", "text", ({ offset, size }) => `${offset} to ${offset + size - 1}`),
+  {
+    ...column("bytes", "Bytes", "text", byteRange),
+    label: (row) => (row.size === 1 ? String(row.offset) : byteRange(row)),
+  },
   {
     ...column("field", "Field", "text", ({ fields }) => formatList(fields, MAX_NAMED_FIELDS) || undefined),
     longTextWidth: 18,
@@ -29,5 +35,20 @@ export const LINE_ACCESS_COLUMNS: Column<LineAccess>[] = [
   ADDRESS,
   column("reads", "Reads", "samples", ({ count, writes }) => count - writes),
   field("writes", "Writes", "samples"),
-  column("mean_execution", "Mean execution", "mean", ({ execution, count }) => ratio(execution, count)),
 ];
+
+const meanLatency = ({ execution, count }: LineAccess): number | undefined => ratio(execution, count);
+
+/**
+ * Only SPE, for which `has.latency` is true, tells the execution latency from the total. An ordinary sample
+ * with the latency 0, as that of a store often is, has not measured it.
+ */
+export function lineAccessColumns(has: Totals["has"]): Column<LineAccess>[] {
+  if (!has.accessLatency) return COLUMNS_WITHOUT_LATENCY;
+  const mean = has.latency
+    ? column("mean_execution", "Mean execution", "mean", meanLatency)
+    : column<LineAccess>("mean_latency", "Mean latency", "mean", (row) =>
+        row.execution ? meanLatency(row) : undefined,
+      );
+  return [...COLUMNS_WITHOUT_LATENCY, mean];
+}

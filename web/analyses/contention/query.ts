@@ -1,5 +1,5 @@
 // Describes the cache lines that cores contend for, much as `perf c2c` does: which threads read and wrote
-// which bytes and fields, and with which instructions. A first pass over the SPE samples finds the contended
+// which bytes and fields, and with which instructions. A first pass over the samples finds the contended
 // lines, and a second collects the accesses to the costliest lines, which the C++ decoder is given as
 // `watchedLines`. The web page's Sharing tab shows the result. Cost is execution latency: the cycles from
 // issue to completion.
@@ -66,6 +66,8 @@ export interface ContendedLine extends CacheLine {
 interface ContendedLines extends Omit<CacheLines, "lines"> {
   /** The number of contended lines. Only the costliest of them are in `lines`. */
   contendedCount: number;
+  /** The number of lines that any sample accessed. */
+  accessedCount: number;
   lines: ContendedLine[];
 }
 
@@ -235,7 +237,8 @@ export async function sharing(
   const [linesPass, accessesPass] = twoPasses(control);
   const all = await cacheLines(context, filter, { lineSize }, linesPass);
   const contended = all.lines.filter((line) => line.sharing !== "none");
-  if (!contended.length) return { ...all, contendedCount: 0, lines: [] };
+  const counts = { contendedCount: contended.length, accessedCount: all.lines.length };
+  if (!contended.length) return { ...all, ...counts, lines: [] };
 
   const costliest = contended.slice(0, MAX_DESCRIBED_LINES);
   const settings = { lineBits: Math.log2(all.lineSize), watchedLines: virtualAddresses(costliest) };
@@ -243,5 +246,5 @@ export async function sharing(
   const lines: ContendedLine[] = [];
   for (const line of costliest)
     lines.push(await describeLine(context, line, all.lineSize, accesses, maxAccesses));
-  return { ...all, contendedCount: contended.length, lines };
+  return { ...all, ...counts, lines };
 }

@@ -33,6 +33,8 @@ export interface Cost {
 export interface SiteCost extends Cost {
   /** The ID of the instruction's function. */
   id: number;
+  /** The number of instructions or samples, whatever their periods. */
+  samples: number;
   /** The link-time address. */
   address: bigint;
   /** The source location and those of the inlined calls around it, innermost first. */
@@ -73,6 +75,7 @@ export async function costs(
     const id = symbols.functionAt(image, offset);
     rows.push({
       id,
+      samples: count,
       address: symbols.addressOf(image, offset),
       frames: lines ? await code.sourceFramesOf(image, offset) : [],
       entry: lines ? await getOrAdd(entriesByFunction, id, () => findFunctionEntry(context, id)) : undefined,

@@ -1,4 +1,4 @@
-// Ranks cache lines by the execution latency (the cycles from issue to completion) of the accesses that SPE
+// Ranks cache lines by the execution latency (the cycles from issue to completion) of the accesses that were
 // sampled, and tells whether threads contend for each line through true or false sharing. The reports of
 // cache lines and of contention, and the advice about SPE samples, start from this ranking.
 //
@@ -17,9 +17,9 @@ import {
   type ResolvedFilter,
   rowsOf,
 } from "../../engine/index.ts";
-import { type Totals, totalsOfPass } from "../common/totals.ts";
 import { findPossiblyCostlyRows } from "./costly-rows.ts";
 import { aggregateData, type DataOptions, DEFAULT_LINE_SIZE } from "./data-pass.ts";
+import { type AccessTotals, accessTotals } from "./totals.ts";
 
 type LineUse = AggregateRows["lines"];
 
@@ -76,7 +76,7 @@ export interface CacheLine extends LineSums {
   linked?: { image: number; address: bigint };
 }
 
-export interface CacheLines extends Totals {
+export interface CacheLines extends AccessTotals {
   lineSize: number;
   /** The costliest line comes first. */
   lines: CacheLine[];
@@ -242,7 +242,7 @@ export async function cacheLines(
   const { lineSize = DEFAULT_LINE_SIZE, limit } = options;
   const pass = await aggregateData(context, filter, ["lines"], options, control);
   return {
-    ...totalsOfPass(context, pass),
+    ...accessTotals(context, pass),
     lineSize,
     lines: rankCacheLines(context, pass.tables.lines).slice(0, limit),
     maxMissingCycles: pass.tables.lines.error,

@@ -1,25 +1,30 @@
-// The tables of the loads and stores that SPE sampled: `report --by` level, page, data, mapping, node and
+// The tables of the loads and stores that were sampled: `report --by` level, page, data, mapping, node and
 // cacheline. The Memory tab shows the same tables. A level is the cache or memory that served a load, a page
 // is a page of memory, and a node is a NUMA node.
 //
 // A row's `sums` are the totals over its samples. The execution latency is the cycles from issue to
-// completion, and the total latency also has the wait to issue.
+// completion, and the total latency also has the wait to issue. Only SPE, for which `has.latency` is true,
+// tells the two apart. Ordinary samples have one latency or none, and a table leaves out what they do not
+// record.
 
 import { formatCount } from "../../base/format.ts";
 import { MEMORY_LEVELS } from "../../core/enums.ts";
-import type { Counted, DataName } from "../../engine/index.ts";
+import type { Capability, Counted, DataName, SampleTotals } from "../../engine/index.ts";
 import {
   column,
   type Column,
+  exportOnly,
   field,
   hiddenInTerminal,
   idColumn,
   idIfKnown,
+  ratio,
   type Report,
 } from "../common/columns.ts";
 import {
-  costColumns,
-  flatCostColumns,
+  countColumns,
+  latencyColumns,
+  PERCENTILES,
   MEMORY_LEVEL_NAMES,
   percentileColumns,
   sumColumn,
@@ -28,6 +33,7 @@ import {
 import type { Totals } from "../common/totals.ts";
 import type { CacheLine, CacheLines } from "./cache-lines.ts";
 import type { DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
+import { accessNotes, type AccessTotals } from "./totals.ts";
 
 const SYMBOL: Column<Pick<DataName, "symbol">> = {
   ...field("symbol", "Variable", "text"),
@@ -40,16 +46,56 @@ const MAPPING: Column<Pick<DataName, "mapping">> = {
 };
 const PID = idColumn<{ pid: number }>("pid", ({ pid }) => idIfKnown(pid));
 
+function onlyWith<Row>({ has }: Totals, needs: Capability, ...columns: Column<Row>[]): Column<Row>[] {
+  return has[needs] ? columns : [];
+}
+
+/** Returns the columns of a row's samples, their share and their latencies. */
+function accessCostColumns<Row extends Counted>(
+  totals: Totals,
+  getLatencies: (row: Row) => Omit<SampleTotals, "count"> | undefined,
+): Column<Row>[] {
+  const counts = countColumns(totals);
+  if (totals.has.latency) return [...counts, ...latencyColumns(totals, getLatencies)];
+  if (!totals.has.accessLatency) return counts;
+  const latency = (row: Row): number => getLatencies(row)?.latency ?? 0;
+  const share = (row: Row): number | undefined => ratio(100 * latency(row), totals.latency);
+  return [
+    ...counts,
+    exportOnly(column("latency", "Latency", "count", latency, "The samples' latencies in cycles, added up")),
+    column("latency_percent", "Latency %", "percent", share, "Of the latency of all samples in view"),
+    column("mean_latency", "Mean latency", "mean", (row) => ratio(latency(row), row.count), "In cycles"),
+  ];
+}
+
+/** Returns the keys of the cost columns that the page has room for. */
+export function accessCostKeys({ has }: Totals): string[] {
+  if (has.latency) return ["samples", "execution_percent", "mean_execution"];
+  return has.accessLatency ? ["samples", "latency_percent", "mean_latency"] : ["samples", "percent"];
+}
+
 /** Returns the cost columns of the tables of pages, variables and mappings. */
 function accessColumns(totals: Totals): Column<Counted>[] {
   return [
-    ...costColumns(totals),
-    sumColumn("loads", "Loads"),
-    sumColumn("stores", "Stores"),
-    SLOWEST_LEVEL_COLUMN,
-    sumColumn("tlbWalks", "TLB walks"),
-    sumColumn("walkLatency", "Walk cycles"),
+    ...accessCostColumns<Counted>(totals, ({ sums }) => sums),
+    ...onlyWith(totals, "dataSources", sumColumn("loads", "Loads"), sumColumn("stores", "Stores")),
+    ...onlyWith(totals, "accessLatency", SLOWEST_LEVEL_COLUMN),
+    ...onlyWith(totals, "dataSources", sumColumn("tlbWalks", "TLB walks")),
+    ...onlyWith(totals, "latency", sumColumn("walkLatency", "Walk cycles")),
   ];
+}
+
+function levelPercentileColumns(totals: Totals): Column<LevelRow>[] {
+  if (totals.has.latency) {
+    return [
+      ...percentileColumns<LevelRow>("execution", (row) => row.percentiles.execution),
+      ...percentileColumns<LevelRow>("total", (row) => row.percentiles.total),
+    ];
+  }
+  const columns = PERCENTILES.map((key) =>
+    column<LevelRow>(key, key, "count", (row) => row.percentiles.total[key], "Cycles, within 1.6%"),
+  );
+  return onlyWith(totals, "accessLatency", ...columns);
 }
 
 /**
@@ -58,8 +104,10 @@ function accessColumns(totals: Totals): Column<Counted>[] {
  */
 export function droppedRowsNotes(what: string, error: number | undefined): string[] {
   if (error === undefined) return [];
+  // Samples without latencies leave no measure of what was dropped.
+  const extent = error > 0 ? `A row can lack up to ${formatCount(error)} cycles` : "Any row can lack samples";
   return [
-    `This table is approximate: there are too many ${what} to keep, so the cheapest were dropped. A row can lack up to ${formatCount(error)} cycles. A narrower selection makes it exact.`,
+    `This table is approximate: there are too many ${what} to keep, so the cheapest were dropped. ${extent}. A narrower selection makes it exact.`,
   ];
 }
 
@@ -70,10 +118,11 @@ function mappingNotes(rows: DataName[]): string[] {
   ];
 }
 
-function nodeNotes(rows: NodeRow[]): string[] {
+function nodeNotes({ nodes: rows, has }: Memory): string[] {
   if (rows.every(({ memoryNode }) => memoryNode !== undefined)) return [];
+  const option = has.latency ? "pa_enable=1" : "--phys-data";
   return [
-    "Where the memory's node is empty, the data source tells local from remote. Nodes need the topology, and `pa_enable=1`.",
+    `Where the memory's node is empty, the data source tells local from remote. Nodes need the topology, and \`${option}\`.`,
   ];
 }
 
@@ -84,12 +133,7 @@ export function levelReport(memory: Memory): Report<LevelRow> {
     label: (row) => MEMORY_LEVEL_NAMES[row.level],
   };
   return {
-    columns: [
-      level,
-      ...flatCostColumns(memory),
-      ...percentileColumns<LevelRow>("execution", (row) => row.percentiles.execution),
-      ...percentileColumns<LevelRow>("total", (row) => row.percentiles.total),
-    ],
+    columns: [level, ...accessCostColumns<LevelRow>(memory, (row) => row), ...levelPercentileColumns(memory)],
     rows: memory.levels,
   };
 }
@@ -108,20 +152,24 @@ export function pageReport(memory: Memory, rows = memory.pages): Report<PageRow>
       ...accessColumns(memory),
     ],
     rows,
-    notes: droppedRowsNotes("pages", memory.maxMissingPageCycles),
+    notes: [...accessNotes(memory, memory.pages), ...droppedRowsNotes("pages", memory.maxMissingPageCycles)],
   };
 }
 
 /** Makes the table of variables. */
 export function variableReport(memory: Memory): Report<DataRow> {
-  return { columns: [SYMBOL, MAPPING, ...accessColumns(memory)], rows: memory.variables };
+  return {
+    columns: [SYMBOL, MAPPING, ...accessColumns(memory)],
+    rows: memory.variables,
+    notes: accessNotes(memory, memory.variables),
+  };
 }
 
 export function mappingReport(memory: Memory): Report<DataRow> {
   return {
     columns: [MAPPING, field("kind", "Kind", "text"), ...accessColumns(memory)],
     rows: memory.mappings,
-    notes: mappingNotes(memory.mappings),
+    notes: [...accessNotes(memory, memory.mappings), ...mappingNotes(memory.mappings)],
   };
 }
 
@@ -139,33 +187,54 @@ export function nodeReport(memory: Memory): Report<NodeRow> {
       field("locality", "Locality", "text"),
       field("cpuNode", "CPU node", "id"),
       field("memoryNode", "Memory node", "id"),
-      ...costColumns(memory),
+      ...accessCostColumns<NodeRow>(memory, ({ sums }) => sums),
       fromMemory,
     ],
     rows: memory.nodes,
-    notes: nodeNotes(memory.nodes),
+    notes: nodeNotes(memory),
   };
 }
 
+/** Explains how to see sharing if loads and stores were recorded as two events, of which one is counted. */
+function fullerEventNotes({ event, fullerEvent }: AccessTotals): string[] {
+  if (!fullerEvent) return [];
+  return [
+    `Sharing shows only in loads and stores together, and these are the samples of ${event}. The event ${fullerEvent} has both.`,
+  ];
+}
+
 export function cacheLineReport(result: CacheLines): Report<CacheLine> {
+  const sharing: Column<CacheLine> = {
+    ...field("sharing", "Sharing", "text"),
+    link: (row) => (row.sharing === "none" ? undefined : { to: "contention", line: row.line }),
+  };
   return {
     columns: [
       { ...field("line", "Line", "hex"), linksToSamples: true },
       SYMBOL,
-      {
-        ...field("sharing", "Sharing", "text"),
-        link: ({ line, sharing }) => (sharing === "none" ? undefined : { to: "contention", line }),
-      },
-      ...flatCostColumns(result),
+      ...onlyWith(result, "dataSources", sharing),
+      ...accessCostColumns<CacheLine>(result, (row) => row),
       field("threads", "Threads", "id"),
-      field("writes", "Writes", "samples"),
-      field("peerLoads", "From a peer", "samples", "Loads that another core's cache served"),
-      field("atomics", "Atomics", "samples"),
+      ...onlyWith<CacheLine>(
+        result,
+        "dataSources",
+        field("writes", "Writes", "samples"),
+        field("peerLoads", "From a peer", "samples", "Loads that another core's cache served"),
+        field("atomics", "Atomics", "samples"),
+      ),
       MAPPING,
       PID,
-      hiddenInTerminal(field("physical", "Physical", "hex")),
+      ...onlyWith(
+        result,
+        "physicalAddresses",
+        hiddenInTerminal(field<CacheLine>("physical", "Physical", "hex")),
+      ),
     ],
     rows: result.lines,
-    notes: droppedRowsNotes("cache lines", result.maxMissingCycles),
+    notes: [
+      ...accessNotes(result, result.lines),
+      ...fullerEventNotes(result),
+      ...droppedRowsNotes("cache lines", result.maxMissingCycles),
+    ],
   };
 }

@@ -1,4 +1,4 @@
-// Runs the pass over the SPE samples that the queries about memory start from. A pass fills aggregates, which
+// Runs the pass over the samples that the queries about memory start from. A pass fills aggregates, which
 // are the C++ decoder's tables of sums. The Memory tab shows the results of several queries together, so
 // those queries can share one cached pass that fills the aggregates of them all.
 

@@ -1,4 +1,4 @@
-// Counts the loads and stores that SPE sampled in a grid of data address by time, which the Memory tab draws
+// Counts the loads and stores that were sampled in a grid of data address by time, which the Memory tab draws
 // as a heat map. An address space is mostly empty, so the rows cover only a few bands of addresses that were
 // used, such as the heap and a stack. A first pass finds the addresses and times that occur, and a second
 // fills the grid that is laid over those addresses and times.

@@ -2,9 +2,10 @@
 // node.
 //
 // This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
-// perf.data must hold for it to run: "dataAddresses" is the data addresses of SPE samples. The keys of
-// `reports` are the values of `sightline report --by`.
+// perf.data must hold for it to run: "dataAddresses" is the data addresses of samples, and "dataSources" is
+// their kinds of access and memory levels. The keys of `reports` are the values of `sightline report --by`.
 
+import type { Capability } from "../../engine/index.ts";
 import { type Analysis, type ReportMaker, reportOfQuery } from "../common/analysis.ts";
 import type { Report } from "../common/columns.ts";
 import { cacheLines } from "./cache-lines.ts";
@@ -29,18 +30,19 @@ const queries = {
 function reportOfPart<Row>(
   part: NonNullable<MemoryOptions["parts"]>[number],
   toReport: (result: Memory) => Report<Row>,
+  needs: Capability = queries.memory.needs,
 ): ReportMaker {
-  return reportOfQuery(queries.memory, toReport, () => ({ parts: [part] }));
+  return reportOfQuery({ ...queries.memory, needs }, toReport, () => ({ parts: [part] }));
 }
 
 export const MEMORY = {
   queries,
   reports: {
-    level: reportOfPart("latencies", levelReport),
+    level: reportOfPart("latencies", levelReport, "dataSources"),
     cacheline: reportOfQuery(queries.cacheLines, cacheLineReport),
     page: reportOfPart("pages", pageReport),
     data: reportOfPart("data", variableReport),
     mapping: reportOfPart("data", mappingReport),
-    node: reportOfPart("nodes", nodeReport),
+    node: reportOfPart("nodes", nodeReport, "dataSources"),
   },
 } satisfies Analysis;

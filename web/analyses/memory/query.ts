@@ -1,4 +1,4 @@
-// Adds up the loads and stores that SPE sampled, for the Memory tab and the reports about memory: by the
+// Adds up the loads and stores that were sampled, for the Memory tab and the reports about memory: by the
 // memory level (the cache or memory) that served them, and by the page, variable, mapping and NUMA node that
 // they accessed. "Execution latency" is the cycles from an operation's issue to its completion. The lists of
 // pages, variables, mappings and nodes are sorted by that latency, the greatest first.
@@ -29,8 +29,8 @@ import {
   type ResolvedFilter,
   type SampleTotals,
 } from "../../engine/index.ts";
-import { type Totals, totalsOfPass } from "../common/totals.ts";
 import { aggregateData, type DataOptions, DEFAULT_PAGE_SIZE } from "./data-pass.ts";
+import { type AccessTotals, accessTotals } from "./totals.ts";
 
 /** The loads that one memory level served. */
 export interface LevelRow extends SampleTotals {
@@ -64,7 +64,7 @@ export interface NodeRow extends SummedSamples {
   locality: "local" | "remote" | "unknown";
 }
 
-export interface Memory extends Totals {
+export interface Memory extends AccessTotals {
   levels: LevelRow[];
   pages: PageRow[];
   /** The pages that had TLB walks, sorted by their number of walks, the greatest first. */
@@ -187,7 +187,7 @@ export async function memory(
   const mappingRows = dataRows.map((row) => ({ ...row, symbol: undefined }));
   const nodeRows = nodes.map((row) => toNodeRow(context, row));
   return {
-    ...totalsOfPass(context, pass),
+    ...accessTotals(context, pass),
     levels: toLevelRows(latencies),
     pages: pageRows.slice(0, limit),
     walkedPages: walkedPages.slice(0, limit),

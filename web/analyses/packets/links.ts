@@ -19,7 +19,8 @@ import { SOUGHT } from "../../core/module.ts";
 import type { Piece, QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { AuxSegment } from "../../perf/segments.ts";
 import { segmentsAt, type ThreadIndex, threadIndexOf } from "../calls/thread-index.ts";
-import { type Sample, sampleAt, streamSampleColumns } from "../samples/query.ts";
+import { streamSampleColumns } from "../samples/query.ts";
+import { type Sample, sampleMaker } from "../samples/sample.ts";
 
 /** Identifies one execution of an instruction. The position counts the thread's instructions before it. */
 interface StepRef {
@@ -180,7 +181,7 @@ async function findSampleAt(
       const recordOffsets = samples.record;
       const rows = [...recordOffsets.keys()].filter((row) => containsOffset(auxSegment, recordOffsets[row]));
       const index = lastIndexAtOrBefore(rows, (row) => recordOffsets[row] <= traceOffset);
-      if (index >= 0) return sampleAt(samples, rows[index], context.symbols);
+      if (index >= 0) return sampleMaker(context)(samples, rows[index]);
     }
   }
   return undefined;

@@ -104,7 +104,7 @@ const CALLS: Column<FunctionRow> = {
 function calleeColumns({ unit, has }: Summary): Column<FunctionRow>[] {
   const total: Column<FunctionRow> = {
     ...field("total", "With callees", "count", `The ${unit} in it and in all that it calls`),
-    link: ({ name, binary }) => (has.exactCounts ? { to: "callersAndCallees", name, binary } : undefined),
+    link: ({ name, binary }) => ({ to: "callersAndCallees", name, binary }),
   };
   if (!has.periods) return [total, CALLS];
   const about = "The period of the samples in it and in all that it calls";

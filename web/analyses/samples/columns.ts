@@ -1,15 +1,17 @@
-// The columns of a list of single SPE samples, for `sightline samples` and the web page's Samples tab.
+// The columns of a list of single samples, for `sightline samples` and the web page's Samples tab.
 // `sampleField` takes a field of the sample, the column's title, the format of its cells, and a description
-// for users.
+// for users. A source's `has` says what its samples contain: `periods` is true for ordinary samples, and
+// false for SPE.
 
+import type { Source } from "../../engine/index.ts";
 import type { CellLink } from "../common/cell-link.ts";
 import { BINARY, FUNCTION, linkToCode } from "../common/code-columns.ts";
 import { type CellKind, type Column, field, idColumn } from "../common/columns.ts";
-import type { Sample } from "./query.ts";
+import type { Sample } from "./sample.ts";
 
 const CACHE_LINE_BYTES = 64n;
 
-interface SampleColumn extends Column<Sample> {
+export interface SampleColumn extends Column<Sample> {
   /** The sample's field that the column shows, by which a list can be sorted. */
   name: keyof Sample;
 }
@@ -24,23 +26,70 @@ function linkToCacheLine({ dataVa = 0n }: Sample): CellLink {
   return { to: "selection", filter: { addresses: [{ from, until: from + CACHE_LINE_BYTES }] } };
 }
 
-export const SAMPLE_COLUMNS: SampleColumn[] = [
-  { name: "cpu", ...idColumn<Sample>("cpu", ({ cpu }) => cpu) },
-  { name: "tid", ...idColumn<Sample>("tid", ({ tid }) => tid) },
-  sampleField("time", "Time", "time", "Seconds on perf's clock"),
-  { ...sampleField("pc", "PC", "hex"), link: linkToCode },
+function sampleId(name: "cpu" | "pid" | "tid"): SampleColumn {
+  return { name, ...idColumn<Sample>(name, (sample) => sample[name]) };
+}
+
+const TIME = sampleField("time", "Time", "time", "Seconds on perf's clock");
+const PC: SampleColumn = { ...sampleField("pc", "PC", "hex"), link: linkToCode };
+const OP = sampleField("op", "Op", "text");
+const DATA_VA: SampleColumn = { ...sampleField("dataVa", "Data address", "hex"), link: linkToCacheLine };
+const DATA_PA = sampleField("dataPa", "Physical address", "hex");
+const LEVEL = sampleField("level", "Level", "text", "Where a load's data came from");
+const CODE: SampleColumn[] = [
+  { name: "function", ...FUNCTION },
+  { name: "binary", ...BINARY },
+];
+
+export const SPE_SAMPLE_COLUMNS: SampleColumn[] = [
+  sampleId("cpu"),
+  sampleId("tid"),
+  TIME,
+  PC,
   sampleField("el", "EL", "id", "Exception level"),
-  sampleField("op", "Op", "text"),
+  OP,
   sampleField("target", "Target", "hex"),
-  { ...sampleField("dataVa", "Data address", "hex"), link: linkToCacheLine },
-  sampleField("dataPa", "Physical address", "hex"),
+  DATA_VA,
+  DATA_PA,
   sampleField("latency", "Total", "count", "Cycles from dispatch to completion"),
   sampleField("issueLatency", "Issue", "count", "Cycles from dispatch to issue"),
   sampleField("translationLatency", "Translation", "count", "Cycles in address translation"),
   sampleField("events", "Events", "hex"),
   sampleField("source", "Source", "id", "The CPU's own number for where the data came from"),
-  sampleField("level", "Level", "text", "Where a load's data came from"),
-  { name: "function", ...FUNCTION },
-  { name: "binary", ...BINARY },
+  LEVEL,
+  ...CODE,
   sampleField("executionLatency", "Execution", "count", "Cycles from issue to completion"),
 ];
+
+const THREAD: SampleColumn = {
+  ...sampleField("thread", "Thread", "text", "The thread's command name"),
+  width: 15,
+  link: ({ thread = "" }) => ({ to: "selection", filter: { comms: [thread] } }),
+};
+const DATA_SOURCE: SampleColumn = {
+  ...sampleField("source", "Source", "hex", "The bits of perf_mem_data_src"),
+  isHiddenInTerminal: true,
+  isHiddenOnPage: true,
+};
+
+/** Ordinary samples have the columns about memory only if those were recorded. */
+export function sampleColumnsOf({ has }: Pick<Source, "has">): SampleColumn[] {
+  if (!has.periods) return SPE_SAMPLE_COLUMNS;
+  return [
+    sampleId("cpu"),
+    sampleId("pid"),
+    sampleId("tid"),
+    THREAD,
+    TIME,
+    sampleField("event", "Event", "text"),
+    sampleField("period", "Period", "count", "How many events the sample stands for"),
+    PC,
+    ...(has.dataAddresses ? [DATA_VA] : []),
+    ...(has.physicalAddresses ? [DATA_PA] : []),
+    ...(has.accessLatency
+      ? [sampleField("latency", "Latency", "count", "The sample's weight, in cycles")]
+      : []),
+    ...(has.dataSources ? [OP, LEVEL, DATA_SOURCE] : []),
+    ...CODE,
+  ];
+}

@@ -1,4 +1,4 @@
-// Lists of SPE samples that the web page's Samples tab can scroll through, although a perf.data has far too
+// Lists of samples that the web page's Samples tab can scroll through, although a perf.data has far too
 // many to hold in memory. A sorted list keeps only its first samples. A list in recorded order keeps none,
 // and decodes a piece (a few megabytes of trace) again when its rows come into view. `Samples` is the C++
 // decoder's result for one piece, with an array for each field.
@@ -7,7 +7,8 @@ import { compareCells, lastIndexAtOrBefore, sum } from "../../base/collections.t
 import type { Control } from "../../base/control.ts";
 import type { Samples } from "../../core/module.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import { type Sample, SAMPLE_FIELD_READERS, sampleAt, streamSampleColumns } from "./query.ts";
+import { streamSampleColumns } from "./query.ts";
+import { readersOfQuery, type Sample, sampleMaker } from "./sample.ts";
 
 export interface SampleOrder {
   by: keyof Sample;
@@ -46,12 +47,13 @@ function levelSortKey(samples: Samples, row: number): SortKey | undefined {
 
 /** Samples that lack the sorted field come last, and equal ones stay in recorded order. */
 async function sortedSamples(
-  { scanner, symbols }: QueryContext,
+  context: QueryContext,
   filter: ResolvedFilter,
   order: SampleOrder,
   control: Control,
 ): Promise<SampleList> {
-  const readKey = order.by === "level" ? levelSortKey : SAMPLE_FIELD_READERS[order.by];
+  const sampleAt = sampleMaker(context);
+  const readKey = order.by === "level" ? levelSortKey : readersOfQuery(context)[order.by];
   const compareKeys = (a?: SortKey, b?: SortKey): number => compareCells(a, b, order.descending);
   const candidates: Candidate[] = [];
   /** Once the list is full, this is its last sample. A new sample must sort before it to be kept. */
@@ -67,17 +69,17 @@ async function sortedSamples(
   const isSlowestFirst = order.by === "executionLatency" && order.descending;
   const minListed = (): number => (isSlowestFirst ? Number(cutoff?.key ?? 0) : 0);
   let selected = 0;
-  for await (const { result } of scanner.scan({ filter, samples: true, minListed }, control)) {
+  for await (const { result } of context.scanner.scan({ filter, samples: true, minListed }, control)) {
     if (!("samples" in result)) continue;
     const { samples, threads } = result;
     for (let row = 0; row < samples.pc.length; row++) {
-      const key = readKey(samples, row, symbols);
+      const key = readKey(samples, row);
       if (cutoff && compareKeys(key, cutoff.key) >= 0) continue;
       candidates.push({ key, row });
       if (candidates.length >= 2 * MAX_SORTED_SAMPLES) sortAndTrim();
     }
     sortAndTrim();
-    for (const candidate of candidates) candidate.sample ??= sampleAt(samples, candidate.row, symbols);
+    for (const candidate of candidates) candidate.sample ??= sampleAt(samples, candidate.row);
     // `threads.samples` has each thread's count of selected samples, including those that were left out.
     selected += sum(threads.samples);
   }
@@ -122,12 +124,13 @@ async function decodePiece(
   throw new Error("a piece has lost its samples");
 }
 
-/** Lists the samples in the order of their AUX buffers. */
+/** Lists the samples in the order of their buffers. */
 async function recordedSamples(
   context: QueryContext,
   filter: ResolvedFilter,
   control: Control,
 ): Promise<SampleList> {
+  const sampleAt = sampleMaker(context);
   const index = await indexPieces(context, filter, control);
   const length = index.at(-1)?.end ?? 0;
 
@@ -149,7 +152,7 @@ async function recordedSamples(
       const { piece, start, end } = index[lastIndexAtOrBefore(index, (entry) => entry.start <= position)];
       const samples = await samplesInPiece(piece);
       while (position < Math.min(until, end)) {
-        found.push(sampleAt(samples, position - start, context.symbols));
+        found.push(sampleAt(samples, position - start));
         position++;
       }
     }

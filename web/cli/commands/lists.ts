@@ -1,11 +1,12 @@
 // The commands that print a plain list. `sightline ranges` lists the address ranges that a CoreSight trace
-// shows to have run, `sightline samples` the SPE samples, and `sightline binaries` the mapped files.
+// shows to have run, `sightline samples` the samples, and `sightline binaries` the mapped files.
 
 import { binariesReport } from "../../analyses/binaries/columns.ts";
 import type { Column } from "../../analyses/common/columns.ts";
 import { QUERIES } from "../../analyses/index.ts";
 import type { Ranges } from "../../analyses/ranges/query.ts";
-import { SAMPLE_COLUMNS } from "../../analyses/samples/columns.ts";
+import { sampleColumnsOf } from "../../analyses/samples/columns.ts";
+import { requireSource } from "../../engine/index.ts";
 import type { CommandContext } from "../session.ts";
 import { writeNotes, writeTable } from "../tables.ts";
 
@@ -44,7 +45,7 @@ export function ranges(context: CommandContext): Promise<void> {
 
 export async function samples(context: CommandContext): Promise<void> {
   const batches = await context.capture.query(QUERIES.samples, context.filter, {}, context.control);
-  return writeTable(context, SAMPLE_COLUMNS, batches);
+  return writeTable(context, sampleColumnsOf(requireSource(context.capture, context.filter)), batches);
 }
 
 export async function binaries(context: CommandContext): Promise<void> {

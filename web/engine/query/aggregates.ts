@@ -13,7 +13,7 @@ import type { QueryContext } from "./context.ts";
 
 type AggregateName = keyof AggregateRows;
 
-/** The totals of all that passes the filter. The latencies are those of SPE samples, in cycles. */
+/** The totals of all that passes the filter. The latencies are those of samples, in cycles. */
 export interface SampleTotals {
   /** The number of instructions or samples. */
   count: number;
@@ -82,10 +82,11 @@ export async function aggregateColumns<Names extends AggregateName>(
       merger.add(result.aggregates);
       const { count, cycles, execution } = scanner.source.activityIn(result).amounts;
       totals.count += sum(count);
-      // Only SPE samples have execution latencies. The `cycles` of instruction trace are no latency.
-      if (!execution) continue;
+      // The `cycles` of instruction trace are no latency.
+      if (!scanner.source.has.accessLatency) continue;
       totals.latency += sum(cycles);
-      totals.execution += sum(execution);
+      // An ordinary sample has only one latency, which the aggregates also take for its execution latency.
+      totals.execution += sum(execution ?? cycles);
     }
     return { tables: merger.tables(), ...totals };
   } finally {

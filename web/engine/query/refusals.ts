@@ -7,11 +7,11 @@
 
 import { InputError } from "../../base/input-error.ts";
 import { typicalRecordCommand } from "../../perf/advice/recipes.ts";
+import type { SampledEvent } from "../../perf/sampled-events.ts";
 import { type Filter, filtersSamples } from "../filter.ts";
-import { shownSource } from "../info.ts";
 import type { Capability, Source } from "../source.ts";
 import { sampledEventOf } from "../sources/event-choice.ts";
-import { sourceWith } from "../sources/index.ts";
+import { sourcesWith } from "../sources/index.ts";
 import { describeSampleSource } from "../sources/perf-samples.ts";
 import type { QueryContext } from "./context.ts";
 
@@ -28,8 +28,26 @@ export interface Requirement {
 /** The subject of a refusal, for a query that names none. */
 const USUAL_SUBJECTS: Partial<Record<Capability, string>> = {
   exactCounts: "Calls, steps and coverage",
-  latency: "Reports on data and operations",
-  dataAddresses: "Reports on data and operations",
+  instructionCounts: "Counts by line and instruction",
+  branches: "Reports on branches",
+  latency: "Reports on operations and their events",
+  dataAddresses: "Reports on data",
+  dataSources: "Reports on loads and stores",
+};
+
+const HOW_TO_RECORD_ACCESSES = `Record with \`perf mem record\` or, on Arm, with \`${typicalRecordCommand("memory")}\`.`;
+
+/**
+ * What the ordinary samples of one event can lack although those of another have it, and how to record it.
+ */
+const OPTIONAL_SAMPLE_DATA: Partial<Record<Capability, { what: string; howToRecord: string }>> = {
+  instructionCounts: { what: "an instruction for each sample", howToRecord: "Choose another event." },
+  dataAddresses: {
+    what: "data addresses",
+    howToRecord: `${HOW_TO_RECORD_ACCESSES} \`perf record -e page-faults -c 1 -d\` works on any machine.`,
+  },
+  dataSources: { what: "the kind and memory level of each access", howToRecord: HOW_TO_RECORD_ACCESSES },
+  accessLatency: { what: "the latency of each access", howToRecord: HOW_TO_RECORD_ACCESSES },
 };
 
 function requireTraceSource({ info }: IndexedCapture): Source {
@@ -49,6 +67,41 @@ export function requireSource(capture: IndexedCapture, filter: Filter): Source {
   return event ? describeSampleSource(event) : requireTraceSource(capture);
 }
 
+function namesOfSourcesWith(needs: Capability): string {
+  return sourcesWith(needs)
+    .map(({ name }) => name)
+    .join(" or ");
+}
+
+/** Says how to choose other data of the same capture that has the capability, if there is any. */
+function howToChooseOtherData({ info }: IndexedCapture, needs: Capability): string | undefined {
+  if (info.decodable && info.traceSource?.has[needs]) return "Leave the event out.";
+  const event = info.sampled.find(({ source }) => source.has[needs]);
+  return event && `Choose the event ${event.name}.`;
+}
+
+/** `subjectAndVerb` begins the message, as "That filter needs" does. */
+function refusalOfEvent(
+  capture: IndexedCapture,
+  event: SampledEvent,
+  needs: Capability,
+  subjectAndVerb: string,
+): InputError {
+  const otherData = howToChooseOtherData(capture, needs);
+  const optional = OPTIONAL_SAMPLE_DATA[needs];
+  if (optional) {
+    return new InputError(
+      `${subjectAndVerb} ${optional.what}, which the samples of ${event.name} lack.`,
+      otherData ?? optional.howToRecord,
+    );
+  }
+  const [{ recordingGoal = "trace" }] = sourcesWith(needs);
+  return new InputError(
+    `${subjectAndVerb} ${namesOfSourcesWith(needs)}, and these are ordinary samples of ${event.name}.`,
+    otherData ?? `Record with \`${typicalRecordCommand(recordingGoal)}\`, on an Arm machine that offers it.`,
+  );
+}
+
 export function refuseUnlessCapable(
   capture: IndexedCapture,
   { needs, subject }: Requirement,
@@ -57,31 +110,42 @@ export function refuseUnlessCapable(
   if (!needs) return;
   const source = requireSource(capture, filter);
   if (source.has[needs]) return;
-  if (filter.sampled !== undefined && shownSource(capture.info)?.has[needs]) {
-    throw new InputError(`The samples of ${filter.sampled} cannot show that.`, "Leave the event out.");
-  }
-  const better = sourceWith(needs);
-  const recordAgain = better.recordingGoal
-    ? `, or record with \`${typicalRecordCommand(better.recordingGoal)}\``
-    : "";
+  const subjectAndVerb = `${subject ?? USUAL_SUBJECTS[needs] ?? "These results"} need`;
+  const event = sampledEventOf(capture.recording, filter.sampled);
+  if (event) throw refusalOfEvent(capture, event, needs, subjectAndVerb);
+
+  const [{ recordingGoal }] = sourcesWith(needs);
+  const recordAgain = recordingGoal ? `, or record with \`${typicalRecordCommand(recordingGoal)}\`` : "";
   throw new InputError(
-    `${subject ?? USUAL_SUBJECTS[needs] ?? "These results"} need ${better.name}, and this capture holds ${source.description}.`,
-    `List its ${source.listCommand} instead${recordAgain}.`,
+    `${subjectAndVerb} ${namesOfSourcesWith(needs)}, and this capture holds ${source.description}.`,
+    howToChooseOtherData(capture, needs) ?? `List its ${source.listCommand} instead${recordAgain}.`,
   );
 }
 
-const COMMON_FILTERS = "time, CPU, thread, exception level, function and binary";
+const COMMON_FILTERS = "time, CPU, process, thread, command, exception level, function and binary";
 
-export function refuseUnusableFilter({ info, recording }: IndexedCapture, filter: Filter): void {
+/** Lists the capabilities that a filter needs of ordinary samples. */
+function capabilitiesToApply(filter: Filter): Capability[] {
+  const { ops, levels, events, minLatency, addresses, data, mappings, instructions } = filter;
+  const hasAny = (...lists: (readonly unknown[] | undefined)[]): boolean =>
+    lists.some((list) => list?.length);
+  const needs: Capability[] = [];
+  if (hasAny(addresses, data, mappings)) needs.push("dataAddresses");
+  if (hasAny(ops, levels)) needs.push("dataSources");
+  if (minLatency) needs.push("accessLatency");
+  if (hasAny(events)) needs.push("latency");
+  if (instructions) needs.push("exactCounts");
+  return needs;
+}
+
+export function refuseUnusableFilter(capture: IndexedCapture, filter: Filter): void {
+  const { info, recording } = capture;
   const event = sampledEventOf(recording, filter.sampled);
   if (event) {
-    // Any sample has the address of its instruction, and one with a data address can be filtered like a load.
-    const lacking = event.hasDataAddresses ? { events: filter.events } : { ...filter, code: undefined };
-    if (!filtersSamples(lacking) && !filter.instructions) return;
-    throw new InputError(
-      "That filter needs SPE or trace, and these are ordinary samples.",
-      `They can be filtered by ${COMMON_FILTERS}.`,
-    );
+    const { has } = describeSampleSource(event);
+    const lacking = capabilitiesToApply(filter).find((needs) => !has[needs]);
+    if (lacking) throw refusalOfEvent(capture, event, lacking, "That filter needs");
+    return;
   }
   const source = info.traceSource;
   if (!source) return;
@@ -95,7 +159,7 @@ export function refuseUnusableFilter({ info, recording }: IndexedCapture, filter
   }
   if (filtersSamples(filter) && !source.has.latency) {
     throw new InputError(
-      `That filter needs ${sourceWith("latency").description}, and this capture holds ${source.description}.`,
+      `That filter needs SPE samples, and this capture holds ${source.description}.`,
       `Trace can be filtered by ${COMMON_FILTERS}.`,
     );
   }

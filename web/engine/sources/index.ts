@@ -25,7 +25,7 @@ export function traceSourceOf({ trace }: Recording): PieceSource | undefined {
   return TRACE_SOURCES.find(({ kind }) => kind === trace?.kind);
 }
 
-/** Returns the source to recommend to a user whose capture lacks the capability. Each capability has one. */
-export function sourceWith(capability: Capability): Source {
-  return SOURCES.find(({ has }) => has[capability])!;
+/** Returns the sources to recommend to a user whose capture lacks the capability. Each capability has one. */
+export function sourcesWith(capability: Capability): Source[] {
+  return SOURCES.filter(({ has }) => has[capability]);
 }

@@ -91,13 +91,17 @@ function addToProfile(profile: Profile, { profile: columns }: SampleResult): voi
 }
 
 /** The plain description of the source that counts an event. */
-export function describeSampleSource({ name, hasDataAddresses }: SampledEvent): Source {
-  // In `wall-clock`, time off the CPU belongs to a frame of its own, which has no instructions.
-  const instructionCounts = name !== WALL_CLOCK;
-  return {
-    ...PERF_SAMPLES,
-    has: { ...PERF_SAMPLES.has, instructionCounts, dataAddresses: hasDataAddresses },
+export function describeSampleSource(event: SampledEvent): Source {
+  const has = {
+    ...PERF_SAMPLES.has,
+    // In `wall-clock`, time off the CPU belongs to a frame of its own, which has no instructions.
+    instructionCounts: event.name !== WALL_CLOCK,
+    dataAddresses: event.hasDataAddresses,
+    dataSources: event.hasDataAddresses && event.hasDataSources,
+    accessLatency: event.hasDataAddresses && event.hasLatencies,
+    physicalAddresses: event.hasDataAddresses && event.hasPhysicalAddresses,
   };
+  return { ...PERF_SAMPLES, has };
 }
 
 export function sampleSource(recording: Recording, event: SampledEvent): PieceSource<SampleResult> {

@@ -1,7 +1,7 @@
 // Reads a view (the whole state of the page) from the fragment of a URL, when the page loads or its URL
 // changes. A link can be damaged or cut short, so a malformed parameter is reported and left out, and the
 // rest is used. The keys that are read here are stored in users' links: the keys of parameters.ts, and the
-// repeatable `symbols`, `function`, `binary`, `data`, `mapping` and `focus`.
+// repeatable `symbols`, `comm`, `function`, `binary`, `data`, `mapping` and `focus`.
 
 import * as v from "valibot";
 import { formatList } from "../../base/format.ts";
@@ -42,6 +42,7 @@ function readFilter(parsed: LinkParameters, raw: URLSearchParams): Filter | unde
     cpus: parsed.cpu,
     pids: parsed.pid,
     tids: parsed.tid,
+    comms: repeatedValues(raw, "comm"),
     times: parsed.time,
     instructions: toInstructionRange(parsed.instructions),
     els: parsed.el,

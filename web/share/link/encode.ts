@@ -61,6 +61,7 @@ function filterParameters(filter: Filter = {}): Parameter[] {
     ["latency", filter.minLatency ? String(filter.minLatency) : undefined],
     ["address", filter.addresses?.map(formatAddressRange).join()],
     ["code", filter.code?.map(formatAddressRange).join()],
+    ...repeated("comm", filter.comms),
     ...repeated("function", filter.functions),
     ...repeated("binary", filter.binaries),
     ...repeated("data", filter.data),

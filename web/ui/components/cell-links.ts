@@ -53,8 +53,8 @@ export function viewOfCell<Row>(
   row: Row,
   sampleFilterOf?: (row: Row) => Filter | undefined,
 ): View | undefined {
-  // The Samples tab lists only samples that have a latency, which are those of Arm SPE.
-  if (column.linksToSamples && hasCapability("latency")) {
+  if (column.linksToSamples && hasCapability("singleSamples")) {
+    if (column.value(row) === 0) return undefined;
     const sampleFilter = sampleFilterOf?.(row);
     return sampleFilter && viewOfSamples(sampleFilter);
   }

@@ -58,6 +58,7 @@ export function describeFilter(filter: ViewFilter): FilterCondition[] {
     ...listConditions("cpus", filter.cpus, (cpu) => (cpu < 0 ? "Unknown CPU" : `CPU ${cpu}`)),
     ...listConditions("pids", filter.pids, (pid) => `Process ${pid}`),
     ...listConditions("tids", filter.tids, (tid) => `${threadName(tid)} ${tid}`),
+    ...listConditions("comms", filter.comms, (name) => `Command ${name}`),
     ...listConditions("els", filter.els, (level) => `EL${level}`),
     ...listConditions("functions", filter.functions, (name) => `Function ${name}`),
     ...listConditions("binaries", filter.binaries, (name) => `Binary ${name}`),

@@ -9,7 +9,7 @@
 import { type Insight, summaryInsights } from "../../analyses/common/insight.ts";
 import { QUERIES, type QueryName, type QueryOptions } from "../../analyses/index.ts";
 import { type BinaryRow, binaryRows } from "../../analyses/profile/columns.ts";
-import type { Sample } from "../../analyses/samples/query.ts";
+import type { Sample } from "../../analyses/samples/sample.ts";
 import type { SampleList, SampleOrder } from "../../analyses/samples/sample-list.ts";
 import type { Axis } from "../../core/enums.ts";
 import {
@@ -79,7 +79,7 @@ export interface QueryMethods {
   /** Turns a call tree upside down, so that callees are at its root. */
   invert(tree: CallTree): CallTree;
   /**
-   * Lists the SPE samples that pass the filter, and returns only their number. `sampleRows` reads the list.
+   * Lists the samples that pass the filter, and returns only their number. `sampleRows` reads the list.
    */
   listSamples(
     filter: Filter,

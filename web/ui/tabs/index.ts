@@ -41,7 +41,7 @@ export interface SelectionTab extends TabLabel {
   shows: "selection";
   /**
    * What the data must contain for the tab to be offered. Only instruction trace has "exactCounts", and only
-   * Arm SPE samples have "latency" and "dataAddresses". Undefined means that any data will do.
+   * Arm SPE samples have "latency". Undefined means that any data will do.
    */
   needs?: Capability;
   /** Whether the body is drawn even if nothing passes the filter, or nothing could be decoded. */
@@ -68,7 +68,7 @@ const ALL_TABS: TabDefinition[] = [
   { id: "annotate", title: "Annotate", shows: "selection", needs: "instructionCounts", Body: AnnotateTab },
   { id: "coverage", title: "Coverage", shows: "selection", needs: "exactCounts", Body: CoverageTab },
   { id: "memory", title: "Memory", shows: "selection", needs: "dataAddresses", Body: MemoryTab },
-  { id: "sharing", title: "Sharing", shows: "selection", needs: "dataAddresses", Body: ContentionTab },
+  { id: "sharing", title: "Sharing", shows: "selection", needs: "dataSources", Body: ContentionTab },
   { id: "branches", title: "Branches", shows: "selection", needs: "branches", Body: BranchesTab },
   {
     id: "operations",
@@ -77,7 +77,7 @@ const ALL_TABS: TabDefinition[] = [
     needs: "latency",
     Body: OperationsTab,
   },
-  { id: "samples", title: "Samples", shows: "selection", needs: "latency", Body: SamplesTab },
+  { id: "samples", title: "Samples", shows: "selection", needs: "singleSamples", Body: SamplesTab },
   { id: "compare", title: "Compare", shows: "selection", Body: CompareTab },
   { id: "binaries", title: "Binaries", shows: "selection", showsEmptySelection: true, Body: BinariesTab },
   { id: "health", title: "Health", shows: "capture", Body: HealthTab },

@@ -10,7 +10,8 @@ import { parseAddressRanges } from "../../../share/address-notation.ts";
 import { hasCapability, wholeResult } from "../../state/capture.ts";
 import { navigate, view, viewWithFilter } from "../../state/view.ts";
 
-const MAX_SUGGESTED_FUNCTIONS = 2000;
+/** A field offers at most this many functions, processes or commands, the busiest first. */
+const MAX_CHOICES = 2000;
 
 interface Field {
   /** The member of the filter that this field of the form sets. */
@@ -28,16 +29,37 @@ interface Field {
 }
 
 function availableFields(): Field[] {
-  const functions = wholeResult.value?.summary.functions ?? [];
+  const { functions = [], processes = [], threads = [] } = wholeResult.value?.summary ?? {};
   const functionNames = [...new Set(functions.map(({ name }) => name))];
   const asList = (text: string): string[] => [text];
   const fields: Field[] = [
-    // Traits are the properties that SPE records of an operation, such as "load".
-    { key: "ops", label: "Operation", needs: "latency", choices: TRAITS, parse: asList },
+    {
+      key: "pids",
+      label: "Process",
+      choices: processes
+        .filter(({ pid }) => pid >= 0)
+        .slice(0, MAX_CHOICES)
+        .map(({ name, pid }) => `${name} ${pid}`),
+      parse: (text) => [Number(text.split(" ").at(-1))],
+    },
+    {
+      key: "comms",
+      label: "Command",
+      choices: [...new Set(threads.map(({ name }) => name))].filter(Boolean).slice(0, MAX_CHOICES),
+      parse: asList,
+    },
+    {
+      key: "ops",
+      label: "Operation",
+      needs: "dataSources",
+      // Traits are the properties that SPE records of an operation. An ordinary sample has only a few.
+      choices: hasCapability("latency") ? TRAITS : ["load", "store", "atomic"],
+      parse: asList,
+    },
     {
       key: "levels",
       label: "Memory level",
-      needs: "dataAddresses",
+      needs: "dataSources",
       // The first entry stands for an unknown level, and is not offered.
       choices: MEMORY_LEVELS.slice(1),
       parse: asList,
@@ -46,7 +68,7 @@ function availableFields(): Field[] {
     {
       key: "minLatency",
       label: "Least latency",
-      needs: "latency",
+      needs: "accessLatency",
       hint: "cycles, such as 100",
       parse: (text) => (/^\d{1,9}$/.test(text) ? Number(text) : undefined),
     },
@@ -59,7 +81,7 @@ function availableFields(): Field[] {
     {
       key: "functions",
       label: "Function",
-      choices: functionNames.slice(0, MAX_SUGGESTED_FUNCTIONS),
+      choices: functionNames.slice(0, MAX_CHOICES),
       hint: "the name of one that ran",
       parse: (text) => (functionNames.includes(text) ? [text] : undefined),
     },
@@ -115,7 +137,9 @@ function ChoiceField({ field: { key, choices } }: { field: Field }): JSX.Element
     <select id={`filter-${key}`} name={key} class="search">
       <option value="">Any</option>
       {choices?.map((choice) => (
-        <option key={choice}>{choice}</option>
+        <option key={choice} value={choice}>
+          {choice}
+        </option>
       ))}
     </select>
   );
@@ -129,7 +153,7 @@ function FilterForm({ onDone }: { onDone: () => void }): JSX.Element {
     const changes: Record<string, unknown> = {};
     for (const field of fields) {
       const input = event.currentTarget.elements.namedItem(field.key) as HTMLInputElement;
-      const text = input.value.trim();
+      const text = field.hint ? input.value.trim() : input.value;
       if (!text) continue;
       const value = field.parse(text);
       if (value === undefined) {

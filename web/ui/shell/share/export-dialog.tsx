@@ -92,7 +92,12 @@ interface FormatOptionProps {
 /** Offers one format, or says why the capture's data cannot be saved in it. */
 function FormatOption({ info, source, format, choices, runner }: FormatOptionProps): JSX.Element {
   const { title, about, coversOneBinary } = exportFormatSpec(format);
-  const refusal = exportRefusal(format, "this capture", source);
+  const refusal = exportRefusal(
+    format,
+    "this capture",
+    source,
+    info.decodable ? info.traceSource : undefined,
+  );
   const isPossible = !refusal && completeWholeResult.value;
   return (
     <TaskOption

@@ -66,15 +66,17 @@ export function sumLaneWeights(
   timeline: Timeline,
   kind: LaneKind,
   lanes: TimelineLane[],
-  { cpus, tids, pids }: NonNullable<View["filter"]> = {},
+  { cpus, tids, pids, comms }: NonNullable<View["filter"]> = {},
 ): LaneWeights[] {
-  const isFiltered = Boolean(cpus?.length || tids?.length || pids?.length);
+  const isFiltered = Boolean(cpus?.length || tids?.length || pids?.length || comms?.length);
   const weightsById = new Map<number, LaneWeights>();
   for (const { id } of lanes) {
     const all = new Float32Array(timeline.binCount);
     weightsById.set(id, { all, selected: isFiltered ? all.slice() : all });
   }
   const pidOfThread = new Map(pids?.length ? summary.threads.map(({ tid, pid }) => [tid, pid]) : []);
+  const threadsOfComms = summary.threads.filter(({ name }) => comms?.includes(name));
+  const tidsOfComms = comms?.length ? new Set(threadsOfComms.map(({ tid }) => tid)) : undefined;
 
   const { cpu, tid, bin, weight } = timeline;
   const laneIds = kind === "cpus" ? cpu : tid;
@@ -85,7 +87,10 @@ export function sumLaneWeights(
     if (!isFiltered) continue;
     // A thread that the summary does not list is taken to be a main thread, whose TID is its PID.
     const isSelected =
-      passes(cpus, cpu[row]) && passes(tids, tid[row]) && passes(pids, pidOfThread.get(tid[row]) ?? tid[row]);
+      passes(cpus, cpu[row]) &&
+      passes(tids, tid[row]) &&
+      passes(pids, pidOfThread.get(tid[row]) ?? tid[row]) &&
+      (tidsOfComms?.has(tid[row]) ?? true);
     if (isSelected) weights.selected[bin[row]] += weight[row];
   }
   return [...weightsById.values()];

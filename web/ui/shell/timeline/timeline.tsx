@@ -94,7 +94,7 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
 
   // The weights depend on these fields of the filter only, so selecting a range does not add them up again.
   const viewFilter = filter.value;
-  const laneFilterKey = [viewFilter?.cpus, viewFilter?.pids, viewFilter?.tids].join(" ");
+  const laneFilterKey = [viewFilter?.cpus, viewFilter?.pids, viewFilter?.tids, viewFilter?.comms].join(" ");
   const weights = useMemo(
     () =>
       sumLaneWeights(summary, timeline, kind, lanes.slice(firstLane, firstLane + DRAWN_LANES), viewFilter),

@@ -92,7 +92,7 @@ export function BinariesTab(): JSX.Element {
         wide
         rows={INITIAL_ROWS}
         report={report}
-        keys={["path", "status", "offers", "waiting", binaries.unit, "from"]}
+        keys={["path", "status", "offers", "waiting", binaries.unit, "total", "from"]}
       >
         <div class="card-foot">
           <p class="grow muted">

@@ -7,7 +7,8 @@
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { LINE_ACCESS_COLUMNS } from "../../../analyses/contention/columns.ts";
+import type { Totals } from "../../../analyses/common/totals.ts";
+import { lineAccessColumns } from "../../../analyses/contention/columns.ts";
 import type { ContendedLine } from "../../../analyses/contention/query.ts";
 import { MIN_EVIDENCE_SAMPLES } from "../../../analyses/sample-insights/causes.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../../base/format.ts";
@@ -86,20 +87,37 @@ function ByteGrid({ line, lineSize }: { line: ContendedLine; lineSize: number })
 interface LineProps {
   line: ContendedLine;
   lineSize: number;
-  /** The execution latency of all selected samples, in cycles. */
-  totalExecution: number;
+  /** The number and the latency of all selected samples. */
+  totals: Totals;
+}
+
+function Cost({ line, lineSize, totals: { has, count, execution } }: LineProps): JSX.Element {
+  const samples = (
+    <Link to={viewOfSamples(filterOfLine(line, lineSize))}>{plural(line.count, "sample")}</Link>
+  );
+  if (!has.accessLatency) {
+    return (
+      <>
+        <strong>{formatShare(line.count / count)}</strong> of the accesses, in {samples}.
+      </>
+    );
+  }
+  return (
+    <>
+      <strong>{formatShare(line.execution / execution)}</strong> of {has.latency ? "execution" : "all"}{" "}
+      latency, in {samples} of {formatCount(line.execution / line.count)} cycles on average.
+    </>
+  );
 }
 
 /** Says whether the sharing is true or false, what it costs, and what to do about it. */
-function Verdict({ line, lineSize, totalExecution }: LineProps): JSX.Element {
+function Verdict({ line, lineSize, totals }: LineProps): JSX.Element {
   return (
     <p class="note">
       <span class={line.sharing === "false" ? "badge warning" : "badge"}>
         {line.sharing === "false" ? "False" : "True"} sharing
       </span>{" "}
-      <strong>{formatShare(line.execution / totalExecution)}</strong> of execution latency, in{" "}
-      <Link to={viewOfSamples(filterOfLine(line, lineSize))}>{plural(line.count, "sample")}</Link> of{" "}
-      {formatCount(line.execution / line.count)} cycles on average.{" "}
+      <Cost line={line} lineSize={lineSize} totals={totals} />{" "}
       <span class="muted">
         {line.count >= MIN_EVIDENCE_SAMPLES ? ADVICE[line.sharing] : "These are too few samples to act on."}
       </span>
@@ -111,15 +129,15 @@ function Verdict({ line, lineSize, totalExecution }: LineProps): JSX.Element {
 export function LineCard({
   line,
   lineSize,
-  totalExecution,
+  totals,
   isMarked,
 }: LineProps & { isMarked: boolean }): JSX.Element {
   const card = useRef<HTMLDivElement>(null);
   const report = useMemo(() => {
     const { accesses: rows, omitted } = line;
     const truncationNote = `These are the ${formatCount(rows.length)} costliest of ${formatCount(rows.length + omitted)} rows. Filter by thread or function to see others.`;
-    return { columns: LINE_ACCESS_COLUMNS, rows, notes: omitted ? [truncationNote] : [] };
-  }, [line]);
+    return { columns: lineAccessColumns(totals.has), rows, notes: omitted ? [truncationNote] : [] };
+  }, [line, totals]);
   useLayoutEffect(() => {
     if (isMarked) card.current?.scrollIntoView({ block: "nearest" });
   }, [isMarked]);
@@ -129,7 +147,7 @@ export function LineCard({
   const hiddenThreads = line.bytes.length - MAX_THREADS;
   const intro = (
     <>
-      <Verdict line={line} lineSize={lineSize} totalExecution={totalExecution} />
+      <Verdict line={line} lineSize={lineSize} totals={totals} />
       {byteGrid}
       {hiddenThreads > 0 && <p class="note muted">The table has {plural(hiddenThreads, "more thread")}.</p>}
     </>
@@ -139,7 +157,17 @@ export function LineCard({
       <TableCard
         title={`${line.symbol ?? line.mapping} at ${formatHex(line.line)}`}
         report={report}
-        keys={["thread", "bytes", "field", "function", "source", "reads", "writes", "mean_execution"]}
+        keys={[
+          "thread",
+          "bytes",
+          "field",
+          "function",
+          "source",
+          "reads",
+          "writes",
+          "mean_execution",
+          "mean_latency",
+        ]}
         intro={intro}
       />
     </div>

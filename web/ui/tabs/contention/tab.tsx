@@ -1,16 +1,18 @@
 // The tab titled "Sharing", which finds what `perf c2c` does: cache lines that several threads use while at
-// least one writes. The tab shows a card for each such line, with the greatest latency first. The data is Arm
-// SPE samples. `view` is the page's state in the URL.
+// least one writes. The tab shows a card for each such line, with the greatest latency first. The data is the
+// samples of Arm SPE or of `perf mem record`. `view` is the page's state in the URL.
 
 import type { JSX } from "preact";
 import { droppedRowsNotes } from "../../../analyses/memory/columns.ts";
+import { whyNoAddresses } from "../../../analyses/memory/totals.ts";
 import { plural } from "../../../base/format.ts";
 import { LineCard } from "./line-card.tsx";
 import { ButtonGroup } from "../../components/choices.tsx";
 import { useGrowingCount } from "../../components/deferred.tsx";
+import { Link } from "../../components/links.tsx";
 import { Notes, Pending } from "../../components/pending.tsx";
 import { Cards } from "../../components/table-card.tsx";
-import { EmptyState } from "../../components/text.tsx";
+import { EmptyState, TextWithCode } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 
@@ -27,8 +29,23 @@ export function ContentionTab(): JSX.Element {
   const drawnCards = useGrowingCount(result?.lines.length ?? 0);
   if (!result) return <Pending />;
   // To bound memory, the analysis may drop cheap lines, and `maxMissingCycles` then estimates the error.
-  // `result.execution` is the latency of all selected samples, in cycles.
-  const { lines, contendedCount } = result;
+  const { lines, contendedCount, accessedCount, fullerEvent } = result;
+  const noAddresses = accessedCount === 0 && whyNoAddresses(result);
+  if (noAddresses) {
+    return (
+      <EmptyState title={noAddresses.message}>
+        <TextWithCode text={noAddresses.fix} />
+      </EmptyState>
+    );
+  }
+  if (fullerEvent) {
+    return (
+      <EmptyState title="Sharing shows only in loads and stores together.">
+        These are the samples of {result.event}.{" "}
+        <Link to={viewWith({ sampled: fullerEvent })}>Show the event {fullerEvent}</Link>
+      </EmptyState>
+    );
+  }
   return (
     <>
       <div class="toolbar ruled">
@@ -54,7 +71,7 @@ export function ContentionTab(): JSX.Element {
               key={`${line.pid} ${line.line}`}
               line={line}
               lineSize={result.lineSize}
-              totalExecution={result.execution}
+              totals={result}
               isMarked={line.line === markedLineAddress}
             />
           ))}

@@ -35,6 +35,8 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   const { key, descending } = sort ?? { key: weightKey, descending: true };
   // The calls and times of functions need instruction trace, and are measured in the unit `axis`.
   const times = useQuery("functionTimes", { axis }, /* isWanted */ summary.has.exactCounts);
+  const sampledEdges = useQuery("sampledEdges", {}, /* isWanted */ summary.has.periods && !!subject);
+  const graph = summary.has.periods ? sampledEdges : times;
   const unscaledReport = useMemo(() => functionReport(summary, times), [summary, times]);
   // If the user has asked for estimates, counts of samples are multiplied by the sampling interval.
   const report = useEstimatedCounts(unscaledReport);
@@ -48,7 +50,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
     () => searchAndSortRows(report, search, isAlreadySorted ? undefined : { key, descending }),
     [report, search, key, descending],
   );
-  const offersCallers = summary.tree && summary.has.exactCounts && !subject;
+  const offersCallers = summary.tree && !subject;
   // A snapshot is a link that holds what a tab showed. This offers the table to such links.
   useSnapshotPart(() => ({ ...report, columns, title: "Functions", rows }));
   return (
@@ -58,7 +60,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
         <span class="muted grow">
           {rows.length < report.rows.length && `${formatCount(rows.length)} of `}
           {plural(report.rows.length, "function")}
-          {offersCallers && ". A count with callees leads to the callers and callees."}
+          {offersCallers && ". Click a count under “With callees” to see callers and callees."}
         </span>
         <SaveButtons name="Functions" tsv={() => tableText("tsv", report.columns, rows)} />
       </div>
@@ -75,7 +77,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
       ) : (
         <EmptyState title="No function in the selection has that name.">Try a part of it.</EmptyState>
       )}
-      {subject && times && <CallersAndCallees subject={subject} times={times} />}
+      {subject && graph && <CallersAndCallees subject={subject} graph={graph} />}
     </>
   );
 }

@@ -1,4 +1,4 @@
-// The "Address against time" card of the Memory tab: a heat map of the loads and stores that Arm SPE sampled.
+// The "Address against time" card of the Memory tab: a heat map of the loads and stores that were sampled.
 // The map always spans what the page's filter selects, so selecting a rectangle in it, with the pointer or
 // the keyboard, sets the filter and thereby zooms in. The map's rows are ranges of addresses, and its columns
 // are intervals of time. For each cell, row by row, `counts` has the number of samples, and `executions` has
@@ -29,10 +29,6 @@ import {
 
 /** The array of the map by which the cells are coloured. */
 type Measure = "executions" | "counts";
-const MEASURES: [Measure, title: string][] = [
-  ["executions", "Execution latency"],
-  ["counts", "Samples"],
-];
 
 const TIME_LABEL_COUNT = 8;
 const ARROW_KEY_MOVES: Record<string, { down: number; right: number } | undefined> = {
@@ -62,7 +58,8 @@ function describeCell(map: HeatMap, cell: Cell): string {
   const interval = describeInterval(wholeResult.value?.summary.timeline, times[0]);
   const index = cell.row * map.columns.length + cell.column;
   const count = map.counts[index];
-  const mean = count ? ` of ${formatCount(map.executions[index] / count)} cycles on average` : "";
+  const cycles = map.executions[index];
+  const mean = cycles ? ` of ${formatCount(cycles / count)} cycles on average` : "";
   return `${formatAddressRange(range)} (${size}), ${interval}: ${plural(count, "sample")}${mean}`;
 }
 
@@ -159,11 +156,13 @@ function TimeLabels({ map: { columns } }: { map: HeatMap }): JSX.Element {
   );
 }
 
-export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
+/** `latencyName` is undefined if the samples have no latencies. The cells then show their number. */
+export function AddressHeatMap({ map, latencyName }: { map: HeatMap; latencyName?: string }): JSX.Element {
   const area = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const { width } = useSize(area);
-  const [measure, setMeasure] = useState<Measure>("executions");
+  const [chosenMeasure, setMeasure] = useState<Measure>("executions");
+  const measure = latencyName ? chosenMeasure : "counts";
   const { cursor, anchor, handlers } = useCellSelection(map);
   useDeferredEffect(() => {
     const context = prepareCanvas(canvas.current, width, HEIGHT_PX);
@@ -177,7 +176,17 @@ export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
       <button disabled={!addresses && !times} onClick={zoomOut}>
         Zoom out
       </button>
-      <ButtonGroup label="Colour by" choices={MEASURES} chosen={measure} onChoose={setMeasure} />
+      {latencyName && (
+        <ButtonGroup<Measure>
+          label="Colour by"
+          choices={[
+            ["executions", latencyName],
+            ["counts", "Samples"],
+          ]}
+          chosen={measure}
+          onChoose={setMeasure}
+        />
+      )}
     </>
   );
   return (

@@ -1,7 +1,7 @@
 // The card of the Memory tab that shows how long loads took. It has a histogram for each memory level (such
-// as L1 or DRAM) that served loads, all over one logarithmic axis of cycles. The cycles are execution
-// latency, which is counted from when a load was issued. A level's `histograms.execution` maps a latency to
-// its number of sampled loads.
+// as L1 or DRAM) that served loads, all over one logarithmic axis of cycles. For SPE, the cycles are
+// execution latency, which is counted from when a load was issued. A level's `histograms.execution` maps a
+// latency to its number of sampled loads.
 
 import type { JSX } from "preact";
 import { MEMORY_LEVEL_NAMES } from "../../../analyses/common/cost-columns.ts";
@@ -51,7 +51,13 @@ function LevelHistogram({
  * `levels` must not be empty, and each level must have a load. The tab leaves the card out if no load was
  * sampled.
  */
-export function Histograms({ levels }: { levels: LevelRow[] }): JSX.Element {
+export function Histograms({
+  levels,
+  latencyName,
+}: {
+  levels: LevelRow[];
+  latencyName: string;
+}): JSX.Element {
   // The axis covers whole octaves, from the fastest load of any level to the slowest.
   const usedBars = levels.flatMap(({ histograms }) => [...histograms.execution.keys()].map(barOfLatency));
   const firstOctave = Math.floor(Math.min(...usedBars) / BARS_PER_OCTAVE);
@@ -59,7 +65,7 @@ export function Histograms({ levels }: { levels: LevelRow[] }): JSX.Element {
   const firstBar = firstOctave * BARS_PER_OCTAVE;
   return (
     <Card
-      title="Execution latency of loads, by level"
+      title={`${latencyName} of loads, by level`}
       action={<span class="muted small">cycles, each row to its own scale</span>}
     >
       <div class="histograms">

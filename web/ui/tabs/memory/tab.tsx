@@ -1,4 +1,4 @@
-// The Memory tab, which shows the cost of the loads and stores that Arm SPE sampled, as `perf mem report`
+// The Memory tab, which shows the cost of the loads and stores that were sampled, as `perf mem report`
 // does. It has the latency of each memory level, a heat map of address against time, and tables by variable,
 // cache line, page, mapping and NUMA node. `keys` chooses the columns of a table, and `sampleFilterOf` gives
 // the filter with which a row links to its samples, or undefined for no link.
@@ -6,6 +6,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import {
+  accessCostKeys,
   cacheLineReport,
   variableReport,
   levelReport,
@@ -15,6 +16,7 @@ import {
 } from "../../../analyses/memory/columns.ts";
 import type { DataOptions } from "../../../analyses/memory/data-pass.ts";
 import type { Memory, PageRow } from "../../../analyses/memory/query.ts";
+import { whyNoAddresses } from "../../../analyses/memory/totals.ts";
 import type { Filter } from "../../../engine/index.ts";
 import { filterOfLine, filterOfPage } from "../../components/address-filters.ts";
 import { AddressHeatMap } from "./heat-map.tsx";
@@ -22,15 +24,9 @@ import { Histograms } from "./histograms.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { REQUESTED_ROWS, truncateReport } from "../../components/report-rows.ts";
 import { Cards, TableCard } from "../../components/table-card.tsx";
-import { EmptyState } from "../../components/text.tsx";
+import { EmptyState, TextWithCode } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { view } from "../../state/view.ts";
-
-/**
- * The columns that nearly every table has. "execution" is the latency of a sample from its issue on. Some
- * tables add "waits_for", the memory level that a row's loads spend most cycles on.
- */
-const COST_KEYS = ["samples", "execution_percent", "mean_execution"];
 
 /** With these options, one pass over the samples answers all three of the tab's queries. */
 const sharedPassOptions = (): DataOptions => ({ lineSize: view.value.lineSize, sharesPass: true });
@@ -50,6 +46,8 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
     }),
     [memory],
   );
+  // Some tables add "waits_for", the memory level that a row's loads spend most cycles on.
+  const costKeys = accessCostKeys(memory);
   const samplesOfPage = (row: PageRow): Filter => filterOfPage(row, memory.pageSize);
   // A filter cannot select by NUMA node. So the last table links a row only if no node is known for it, and
   // its loads count as remote because their memory level says so.
@@ -59,7 +57,7 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
         title="Variables"
         wide
         report={reports.data}
-        keys={["symbol", "mapping", ...COST_KEYS, "loads", "stores", "waits_for", "tlb_walks"]}
+        keys={["symbol", "mapping", ...costKeys, "loads", "stores", "waits_for", "tlb_walks"]}
         sampleFilterOf={({ symbol, mapping }) =>
           symbol ? { data: [symbol], mappings: [mapping] } : undefined
         }
@@ -69,7 +67,7 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
           title="Cache lines"
           wide
           report={lineReport}
-          keys={["line", "symbol", "sharing", ...COST_KEYS, "threads", "writes", "pid"]}
+          keys={["line", "symbol", "sharing", ...costKeys, "threads", "writes", "pid"]}
           sampleFilterOf={(line) => filterOfLine(line, lines.lineSize)}
         />
       )}
@@ -77,7 +75,7 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
         title="Pages of 4 KiB"
         wide
         report={reports.pages}
-        keys={["page", "symbol", "mapping", ...COST_KEYS, "waits_for", "pid"]}
+        keys={["page", "symbol", "mapping", ...costKeys, "waits_for", "pid"]}
         sampleFilterOf={samplesOfPage}
       />
       {reports.walks.rows.length > 0 && (
@@ -93,18 +91,20 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
         title="Mappings"
         wide
         report={reports.mappings}
-        keys={["mapping", "kind", ...COST_KEYS, "loads", "stores", "waits_for"]}
+        keys={["mapping", "kind", ...costKeys, "loads", "stores", "waits_for"]}
         sampleFilterOf={({ mapping }) => ({ mappings: [mapping] })}
       />
-      <TableCard
-        title="Local and remote loads"
-        wide
-        report={reports.nodes}
-        keys={["locality", "cpu_node", "memory_node", ...COST_KEYS, "from_memory"]}
-        sampleFilterOf={({ locality, cpuNode }) =>
-          locality === "remote" && cpuNode === undefined ? { levels: ["remote"] } : undefined
-        }
-      />
+      {memory.has.dataSources && (
+        <TableCard
+          title="Local and remote loads"
+          wide
+          report={reports.nodes}
+          keys={["locality", "cpu_node", "memory_node", ...costKeys, "from_memory"]}
+          sampleFilterOf={({ locality, cpuNode }) =>
+            locality === "remote" && cpuNode === undefined ? { levels: ["remote"] } : undefined
+          }
+        />
+      )}
     </>
   );
 }
@@ -115,26 +115,43 @@ export function MemoryTab(): JSX.Element {
   const levels = useMemo(() => memory && levelReport(memory), [memory]);
   if (!memory || !levels) return <Pending />;
   if (!memory.variables.length && !memory.levels.length) {
+    const noAddresses = whyNoAddresses(memory);
+    if (noAddresses) {
+      return (
+        <EmptyState title={noAddresses.message}>
+          <TextWithCode text={noAddresses.fix} />
+        </EmptyState>
+      );
+    }
     return (
       <EmptyState title="The selection has no loads or stores.">
         Remove a filter, or record without one on the type of operation.
       </EmptyState>
     );
   }
+  // `has.latency` is true for SPE, whose loads are judged by their execution latency: the cycles from issue
+  // on.
+  const { has } = memory;
+  const [countKey, shareKey] = accessCostKeys(memory);
+  const percentileKeys = has.latency ? ["execution_p50", "execution_p99"] : ["p50", "p99"];
+  const latencyName = has.latency ? "Execution latency" : "Latency";
   return (
     <Cards>
       {memory.levels.length > 0 && (
         <>
-          <Histograms levels={memory.levels} />
+          {has.accessLatency && <Histograms levels={memory.levels} latencyName={latencyName} />}
           <TableCard
             title="Where loads found their data"
             report={levels}
-            keys={["level", "samples", "execution_percent", "execution_p50", "execution_p99"]}
+            keys={["level", countKey, shareKey, ...percentileKeys]}
+            wide={!has.accessLatency}
             sampleFilterOf={({ level }) => ({ ops: ["load"], levels: [level] })}
           />
         </>
       )}
-      {map?.rows.length ? <AddressHeatMap map={map} /> : null}
+      {map?.rows.length ? (
+        <AddressHeatMap map={map} latencyName={has.accessLatency ? latencyName : undefined} />
+      ) : null}
       <DataTables memory={memory} />
     </Cards>
   );

@@ -8,7 +8,7 @@ import { GAP_NAMES } from "../../../analyses/health/columns.ts";
 import { formatOffset } from "../../../analyses/packets/columns.ts";
 import type { Packet } from "../../../analyses/packets/packet.ts";
 import { SHOWN_BYTES } from "../../../core/enums.ts";
-import type { Sample } from "../../../analyses/samples/query.ts";
+import type { Sample } from "../../../analyses/samples/sample.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { filterOfInstruction } from "../../components/address-filters.ts";
 import { Link, viewOfCode, viewOfStep } from "../../components/links.tsx";

@@ -1,17 +1,20 @@
-// The Samples tab: a table with a row for each Arm SPE sample that passes the page's filter, the slowest
-// first. The table can be sorted, searched by function, and saved. The sorted list stays in the engine, the
-// Web Worker that analyses the perf.data. `list.selected` counts the samples that pass the filter, and
-// `list.length` the rows of the list, which are fewer if a sorted list has been cut off.
+// The Samples tab: a table with a row for each sample that passes the page's filter. Samples that have
+// latencies are listed the slowest first. The table can be sorted, searched by function, and saved. The list
+// stays in the engine, the Web Worker that analyses the perf.data. `list.selected` counts the samples that
+// pass the filter, and `list.length` the rows of the list, which are fewer if a sorted list has been cut off.
+// `has` says what the samples contain: `latency` is true for Arm SPE, and `periods` for ordinary samples.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { offsetColumn } from "../../../analyses/packets/columns.ts";
-import { SAMPLE_COLUMNS } from "../../../analyses/samples/columns.ts";
-import type { Sample } from "../../../analyses/samples/query.ts";
+import type { Column } from "../../../analyses/common/columns.ts";
+import { formatOffset } from "../../../analyses/packets/columns.ts";
+import { type SampleColumn, sampleColumnsOf } from "../../../analyses/samples/columns.ts";
+import type { Sample } from "../../../analyses/samples/sample.ts";
 import { formatCount, plural } from "../../../base/format.ts";
-import type { Filter } from "../../../engine/index.ts";
+import type { Filter, Summary } from "../../../engine/index.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import { MAX_ROWS } from "../../../share/snapshot/format.ts";
+import type { Sort } from "../../../share/view.ts";
 import { Link } from "../../components/links.tsx";
 import { LongTable } from "../../components/long-table.tsx";
 import { Pending } from "../../components/pending.tsx";
@@ -19,13 +22,12 @@ import { searchMatcher } from "../../components/search.ts";
 import { EmptyState } from "../../components/text.tsx";
 import { SaveButtons, SearchBox } from "../../components/toolbar.tsx";
 import { callEngine } from "../../service/client.ts";
-import { completeWholeResult } from "../../state/capture.ts";
+import { completeWholeResult, type ProgressiveResult } from "../../state/capture.ts";
 import { notify } from "../../state/notices.ts";
 import { type LazySampleList, useSamples } from "./use-samples.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith, filter, navigate, view } from "../../state/view.ts";
 
-const SLOWEST_FIRST = { key: "execution_latency", descending: true };
 /** No column has this key, so sorting by it leaves the samples in the order of the file. */
 const AS_RECORDED = { key: "recorded", descending: false };
 const MAX_SAVED_SAMPLES = 100_000;
@@ -34,8 +36,12 @@ const MAX_SAVED_SAMPLES = 100_000;
 const COLUMN_KEYS = [
   "time",
   "cpu",
+  "pid",
   "tid",
+  "thread",
   "function",
+  "binary",
+  "period",
   "op",
   "execution_latency",
   "latency",
@@ -50,13 +56,38 @@ const COLUMN_KEYS = [
   "source",
   "el",
 ];
-const COLUMNS = [
-  ...COLUMN_KEYS.flatMap((key) => SAMPLE_COLUMNS.filter((column) => column.key === key)),
-  { ...offsetColumn<Sample>(), title: "Packets" },
-];
+
+const PACKETS_COLUMN: Column<Sample> = {
+  key: "offset",
+  title: "Packets",
+  kind: "hex",
+  description: "The offset of the sample's record in the capture's file",
+  value: ({ offset }) => (offset === undefined ? undefined : BigInt(offset)),
+  label: ({ offset = 0 }) => formatOffset(offset),
+  link: ({ offset }) => (offset === undefined ? undefined : { to: "packet", offset }),
+};
+
+function columnsOnPage(allColumns: SampleColumn[], { has, cpus }: Summary): Column<Sample>[] {
+  // perf records the CPU of an ordinary sample only if it is asked to. A negative number is an unknown CPU.
+  const lacksCpus = has.periods && cpus.every(({ cpu }) => cpu < 0);
+  const hasRoomForBinary = !has.dataSources;
+  const shown = allColumns.filter(({ key, isHiddenOnPage }) => {
+    if (key === "cpu") return !lacksCpus;
+    return key === "binary" ? hasRoomForBinary : !isHiddenOnPage;
+  });
+  return [...COLUMN_KEYS.flatMap((key) => shown.filter((column) => column.key === key)), PACKETS_COLUMN];
+}
+
+function defaultSort({ has }: Summary): Sort {
+  if (!has.accessLatency) return AS_RECORDED;
+  return { key: has.latency ? "execution_latency" : "latency", descending: true };
+}
 
 /** Returns the listed samples as text, and tells the user if that is not all that the filter selects. */
-async function samplesAsTsv({ length = 0, selected = 0 }: Partial<LazySampleList> = {}): Promise<string> {
+async function samplesAsTsv(
+  columns: SampleColumn[],
+  { length = 0, selected = 0 }: Partial<LazySampleList> = {},
+): Promise<string> {
   const saved = Math.min(length, MAX_SAVED_SAMPLES);
   if (saved < selected) {
     notify({
@@ -65,7 +96,7 @@ async function samplesAsTsv({ length = 0, selected = 0 }: Partial<LazySampleList
       fix: "`sightline samples --format tsv` writes them all.",
     });
   }
-  return tableText("tsv", SAMPLE_COLUMNS, await callEngine((engine) => engine.sampleRows(0, saved)));
+  return tableText("tsv", columns, await callEngine((engine) => engine.sampleRows(0, saved)));
 }
 
 /** Returns the page's filter, narrowed to the functions that match the search. */
@@ -85,10 +116,12 @@ function describeCount({ length, selected }: LazySampleList): string {
   return length < selected ? `The first ${formatCount(length)} of ${samples}. ` : `${samples}. `;
 }
 
-export function SamplesTab(): JSX.Element {
-  const { search, sort = SLOWEST_FIRST } = view.value;
+export function SamplesTab({ result: { summary } }: { result: ProgressiveResult }): JSX.Element {
+  const { search, sort = defaultSort(summary) } = view.value;
+  const allColumns = sampleColumnsOf(summary);
+  const columns = columnsOnPage(allColumns, summary);
   const searchFilter = useSearchFilter(search);
-  const sortField = SAMPLE_COLUMNS.find(({ key }) => key === sort.key)?.name;
+  const sortField = allColumns.find(({ key }) => key === sort.key)?.name;
   const order = useMemo(
     () => sortField && { by: sortField, descending: sort.descending },
     [sortField, sort.descending],
@@ -97,7 +130,7 @@ export function SamplesTab(): JSX.Element {
   // A snapshot is a link that holds what a tab showed. This offers the first rows to such links.
   useSnapshotPart(async () => ({
     title: "Samples",
-    columns: COLUMNS,
+    columns,
     rows: await callEngine((engine) => engine.sampleRows(0, MAX_ROWS)),
     length: list?.selected,
   }));
@@ -121,13 +154,13 @@ export function SamplesTab(): JSX.Element {
             "In the order of their buffers."
           )}
         </span>
-        <SaveButtons name="Samples" tsv={() => samplesAsTsv(list)} />
+        <SaveButtons name="Samples" tsv={() => samplesAsTsv(allColumns, list)} />
       </div>
       {list?.length ? (
         <LongTable
           key={`${list.selected} ${sortField} ${sort.descending}`}
           label="Samples"
-          columns={COLUMNS}
+          columns={columns}
           length={list.length}
           rowsAt={list.rowsAt}
           sort={sort}

@@ -1,17 +1,18 @@
-// Fetches the rows of the Samples tab, one for each Arm SPE sample. The list can be very long, so it stays in
+// Fetches the rows of the Samples tab, one for each sample. The list can be very long, so it stays in
 // the engine, the Web Worker that analyses the capture (the open perf.data). The table gets a batch of rows
 // at a time as the user scrolls. Making the list runs as a job, which shows its progress and can be stopped
 // (abandoned) by the user. `retryCount` goes up when the user asks to run stopped work again.
 
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import type { Sample } from "../../../analyses/samples/query.ts";
+import type { Sample } from "../../../analyses/samples/sample.ts";
 import type { SampleOrder } from "../../../analyses/samples/sample-list.ts";
 import type { Filter } from "../../../engine/index.ts";
 import { callEngine } from "../../service/client.ts";
 import { isSummarizing, completeWholeResult } from "../../state/capture.ts";
 import { retryCount, runJob, stopJob } from "../../state/jobs.ts";
 import { reportError } from "../../state/notices.ts";
+import { sampledEvent } from "../../state/view.ts";
 
 export interface LazySampleList {
   /** The number of samples that pass the filter. */
@@ -68,7 +69,9 @@ export function useSamples(filter: Filter, order: SampleOrder | undefined): Lazy
       onAbandoned(() => {
         list.value = undefined;
       });
-      const counts = await callEngine((engine) => engine.listSamples(filter, order, onProgress));
+      const counts = await callEngine((engine) =>
+        engine.listSamples({ ...filter, sampled: sampledEvent.peek() }, order, onProgress),
+      );
       batches.set(0, await fetchBatch(0));
       if (isWanted && isCurrent()) list.value = { ...counts, rowsAt };
     });
