@@ -34,7 +34,7 @@ function fingerprint(paths) {
 function fingerprintInputs() {
   return fingerprint([
     ...readdirSync(ROOT).filter((name) => /\.(json|ts)$|^LICENSE$/.test(name)),
-    ...filesIn(["web", "core", "wasm", "tools/simulator", "scripts"], ANY_PATH),
+    ...filesIn(["web", "core", "wasm", "tools", "scripts"], ANY_PATH),
     ...filesIn(["build/wasm"], /\.(js|ts|wasm)$/),
   ]);
 }

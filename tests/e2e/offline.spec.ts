@@ -41,6 +41,9 @@ test("after one visit, everything works with the server gone", async ({ page }) 
   await openDemo(page, /SPE demo/);
   await expectDisassembly(page, "follow_links");
   await page.goto(server.url);
+  await openDemo(page, /Samples demo/);
+  await expectDisassembly(page, "is_stored");
+  await page.goto(server.url);
   await openDemo(page, /ETM demo/);
   await drop(page, saveFile("perf.data", orders.bytes), SYMFS);
   await expectCounts(page, orders.threadSlices);

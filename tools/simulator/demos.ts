@@ -1,34 +1,41 @@
-// Writes the two demos that the web page offers: a simulated instruction trace and simulated SPE samples,
-// each with its binaries and source files. The build runs this to fill public/demos.
+// Writes the demos that the web page offers, each with its binaries and source files: a simulated instruction
+// trace, simulated SPE samples, and the ordinary samples in tools/recorded-demo, which real perf has recorded.
+// The build runs this to fill public/demos.
 
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { buildEtmDemo } from "./etm/demo.ts";
-import { PROGRAMS, SYMFS } from "./paths.ts";
+import { PROGRAMS, RECORDED_DEMO, SYMFS } from "./paths.ts";
 import type { ProgramName } from "./program.ts";
 import { SOURCE_ROOT, listSourceFiles } from "./sources.ts";
 import { buildSpeDemo } from "./spe/demo.ts";
 
 /** An entry of index.json. Paths are relative to that file. */
 export interface DemoEntry {
-  id: "etm" | "spe";
+  id: "etm" | "spe" | "samples";
   title: string;
   about: string;
+  /** The kind of data in the capture. */
+  kind: string;
+  /** The simulator wrote a simulated capture. Real perf recorded an emulated one, on a machine in QEMU. */
+  provenance: "Simulated" | "Emulated";
   capture: string;
   /** The capture of a later run that has a regression, to compare with `capture`. */
-  rerun: string;
+  rerun?: string;
   binaries: string[];
   sources: string[];
 }
 
-interface Demo extends Pick<DemoEntry, "id" | "title" | "about"> {
+interface SimulatedDemo extends Pick<DemoEntry, "id" | "title" | "about" | "kind"> {
   programs: ProgramName[];
   build(options?: { isRerun: boolean }): { bytes: Buffer };
 }
 
-const DEMOS: Demo[] = [
+const SIMULATED_DEMOS: SimulatedDemo[] = [
   {
     id: "etm",
+    kind: "ETM",
     title: "One slow request",
     about:
       "A simulated instruction trace of a server in which one of 360 requests is slow because it sorts a price index.",
@@ -37,6 +44,7 @@ const DEMOS: Demo[] = [
   },
   {
     id: "spe",
+    kind: "SPE",
     title: "Waiting for memory",
     about:
       "Simulated SPE samples of a four-thread job that chases pointers through DRAM and falsely shares a cache line.",
@@ -44,6 +52,41 @@ const DEMOS: Demo[] = [
     build: buildSpeDemo,
   },
 ];
+
+/** Writes a file below the demos' folder, and returns the path that it was given. */
+type WriteFile = (path: string, contents: Uint8Array) => string;
+
+function writeSimulatedDemo({ programs, build, ...description }: SimulatedDemo, write: WriteFile): DemoEntry {
+  const { id } = description;
+  return {
+    ...description,
+    provenance: "Simulated",
+    capture: write(`${id}/perf.data`, build().bytes),
+    rerun: write(`${id}/later.data`, build({ isRerun: true }).bytes),
+    binaries: programs.map((name) => write(`${id}/${name}`, readFileSync(join(SYMFS, "usr/bin", name)))),
+    sources: [...new Set(programs.flatMap(listSourceFiles))].map((path) =>
+      write(`${id}${SOURCE_ROOT}/${path}`, readFileSync(join(PROGRAMS, path))),
+    ),
+  };
+}
+
+function writeRecordedDemo(write: WriteFile): DemoEntry {
+  const id = "samples";
+  const read = (path: string): Buffer => readFileSync(join(RECORDED_DEMO, path));
+  return {
+    id,
+    kind: "Samples",
+    title: "A hot line and a lock",
+    about:
+      "Recorded by real perf on an emulated arm64 machine: one thread searches an index while three wait for its lock.",
+    provenance: "Emulated",
+    capture: write(`${id}/perf.data`, gunzipSync(read("recording/perf.data.gz"))),
+    binaries: ["dedup", "kallsyms"].map((name) => write(`${id}/${name}`, read(`recording/${name}`))),
+    sources: readdirSync(join(RECORDED_DEMO, "program"))
+      .sort()
+      .map((name) => write(`${id}${SOURCE_ROOT}/${name}`, read(`program/${name}`))),
+  };
+}
 
 /** Writes each demo's captures, binaries and sources into `folder`, with an index.json that lists them. */
 export function writeDemos(folder: string): DemoEntry[] {
@@ -54,17 +97,10 @@ export function writeDemos(folder: string): DemoEntry[] {
     return path;
   }
 
-  const entries = DEMOS.map(({ id, title, about, programs, build }) => ({
-    id,
-    title,
-    about,
-    capture: write(`${id}/perf.data`, build().bytes),
-    rerun: write(`${id}/later.data`, build({ isRerun: true }).bytes),
-    binaries: programs.map((name) => write(`${id}/${name}`, readFileSync(join(SYMFS, "usr/bin", name)))),
-    sources: [...new Set(programs.flatMap(listSourceFiles))].map((path) =>
-      write(`${id}${SOURCE_ROOT}/${path}`, readFileSync(join(PROGRAMS, path))),
-    ),
-  }));
+  const entries = [
+    ...SIMULATED_DEMOS.map((demo) => writeSimulatedDemo(demo, write)),
+    writeRecordedDemo(write),
+  ];
   writeFileSync(join(folder, "index.json"), `${JSON.stringify(entries, null, 2)}\n`);
   return entries;
 }

@@ -12,7 +12,7 @@ import { writeSpeBenchmark } from "./spe/benchmark.ts";
 
 const USAGE = `Writes simulated Arm trace captures. Their binaries are in tools/simulator/symfs.
 
-  npm run simulate -- demos DIR                   the two demos, with binaries, sources and index.json
+  npm run simulate -- demos DIR                   the page's demos, with binaries, sources and index.json
   npm run simulate -- cases DIR                   the capture of every test case
   npm run simulate -- etm MEGABYTES FILE          raw ETE trace
   npm run simulate -- etm-framed MEGABYTES FILE   ETMv4 trace in formatter frames

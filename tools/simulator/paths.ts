@@ -14,3 +14,5 @@ export const PROGRAMS = resolve("programs");
 export const RUNS = resolve("runs");
 /** The source code of the QEMU plugin that records an execution. */
 export const TRACER_SOURCE = resolve("record/tracer.cpp");
+/** The program and the recording of the one demo that is not simulated. */
+export const RECORDED_DEMO = resolve("../recorded-demo");

@@ -13,6 +13,7 @@ import { ProgressBar } from "../components/progress-bar.tsx";
 import { capture, decodeWholeCapture, type OpenCapture, wholeResult } from "../state/capture.ts";
 import { startOver } from "../state/files.ts";
 import { jobs, stopAllJobs } from "../state/jobs.ts";
+import { demoOf } from "../state/site.ts";
 import { isDark, toggleTheme } from "../state/theme.ts";
 import { applyUpdate, pendingUpdate } from "../state/updates.ts";
 import { view, viewOfTab } from "../state/view.ts";
@@ -48,14 +49,18 @@ function HealthBadge(): JSX.Element | null {
 }
 
 function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
-  // `source` says where the page fetched the capture from. The demos are simulated, and not real recordings.
-  const isDemo = info.source !== undefined && "demo" in info.source;
+  // No demo comes from real hardware, so each has a badge that says how it was made.
+  const demo = demoOf(info.source);
   // The facts are pairs of a label and a text. The first pair describes the machine itself.
   const [, machine] = describeMachine(info.machine)[0];
   return (
     <div class="capture-title">
       <h1 title={info.name}>{info.title ?? info.name}</h1>
-      {isDemo && <span class="badge">Simulated</span>}
+      {demo && (
+        <span class="badge" title={demo.about}>
+          {demo.provenance}
+        </span>
+      )}
       <span class="muted details">
         {[info.traceName, formatBytes(info.size), machine].filter(Boolean).join(" · ")}
       </span>

@@ -43,13 +43,12 @@ function Demos(): JSX.Element | null {
     <section>
       <h2>Or try a demo</h2>
       <div class="demos">
-        {demos.value.map(({ id, title, about }) => (
+        {demos.value.map(({ id, title, about, kind, provenance }) => (
           <Link key={id} class="card demo" to={{ source: { demo: id } }}>
-            <span class="demo-title">
-              <strong>{title}</strong> <span class="badge">{id.toUpperCase()} demo</span>{" "}
-              <span class="badge">Simulated</span>
+            <strong>{title}</strong> <span class="muted">{about}</span>{" "}
+            <span class="demo-badges">
+              <span class="badge">{kind} demo</span> <span class="badge">{provenance}</span>
             </span>
-            <span class="muted">{about}</span>
           </Link>
         ))}
       </div>
@@ -62,7 +61,7 @@ export function Landing(): JSX.Element {
     <div class="landing">
       <h1>See what your Arm CPU did</h1>
       <p class="lead">
-        Instruction trace (CoreSight ETM and ETE) and latency samples (SPE), straight from perf.data.
+        Instruction trace (CoreSight), latency samples (SPE) and ordinary samples, straight from perf.data.
       </p>
 
       <div class="drop-zone">

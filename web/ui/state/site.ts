@@ -8,6 +8,7 @@ import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
 import type { FileRef } from "../../io/platform.ts";
 import { type PublishedBundle, PUBLISHED_INDEX_SCHEMA, PUBLISHED_INDEX_PATH } from "../../share/site.ts";
+import type { View } from "../../share/view.ts";
 
 /** The contents of demos/index.json. Its paths are relative to demos/. */
 const DEMO_INDEX = v.array(
@@ -15,6 +16,10 @@ const DEMO_INDEX = v.array(
     id: v.string(),
     title: v.string(),
     about: v.string(),
+    // The kind of data in the capture, such as "SPE".
+    kind: v.string(),
+    // A word that says that the capture is not from real hardware, such as "Simulated".
+    provenance: v.string(),
     capture: v.string(),
     // A second run of the same program, for the Compare tab.
     rerun: v.optional(v.string()),
@@ -40,7 +45,9 @@ const LOCAL_INDEX = v.pipe(
   v.minLength(1),
 );
 
-export const demos = signal<v.InferOutput<typeof DEMO_INDEX>>([]);
+type Demo = v.InferOutput<typeof DEMO_INDEX>[number];
+
+export const demos = signal<Demo[]>([]);
 export const published = signal<PublishedBundle[]>([]);
 
 interface FetchedCapture {
@@ -71,7 +78,7 @@ const DEMO_UNAVAILABLE = new InputError(
   "Reload the page, or drop a capture of your own.",
 );
 
-async function listDemos(): Promise<typeof demos.value> {
+async function listDemos(): Promise<Demo[]> {
   if (!demos.peek().length) {
     demos.value = await fetchOrThrow(
       "demos/index.json",
@@ -80,6 +87,11 @@ async function listDemos(): Promise<typeof demos.value> {
     );
   }
   return demos.peek();
+}
+
+/** Returns the demo that an open capture was fetched from, or undefined if the capture is no demo. */
+export function demoOf(source: View["source"]): Demo | undefined {
+  return source && "demo" in source ? demos.value.find(({ id }) => id === source.demo) : undefined;
 }
 
 async function fetchDemoFile(path: string): Promise<FileRef> {

@@ -19,6 +19,7 @@ import { describeFilter } from "../../components/filter-conditions.ts";
 import { callEngine } from "../../service/client.ts";
 import { isBusy, type OpenCapture, selectionResult } from "../../state/capture.ts";
 import { collectSnapshotParts } from "../../state/snapshot-parts.ts";
+import { demoOf } from "../../state/site.ts";
 import { view } from "../../state/view.ts";
 import { tabTitle } from "../../tabs/index.ts";
 import { LinkField, linkTo, Problem, ShareOption } from "./share-option.tsx";
@@ -86,11 +87,10 @@ function snapshotSubtitle(
   { tab, filter, search }: View,
   summary: Summary | undefined,
 ): string[] {
-  const isDemo = !!info.source && "demo" in info.source;
   const conditions = describeFilter(filter ?? {}).slice(0, MAX_CONDITIONS_IN_SUBTITLE);
   const phrases = [
     tabTitle(tab),
-    isDemo && "Simulated",
+    demoOf(info.source)?.provenance,
     summary?.event ?? info.traceName,
     summary && `${formatCount(summary.count)} ${summary.unit}`,
     ...conditions.map(({ label }) => label),

@@ -11,11 +11,12 @@ import { Cards } from "../../components/table-card.tsx";
 import { Card } from "../../components/text.tsx";
 import { capture, previousCapture } from "../../state/capture.ts";
 import { compareWith } from "../../state/other-capture.ts";
+import { demoOf } from "../../state/site.ts";
 import { viewWith, filter, navigate, view } from "../../state/view.ts";
 
 function WithAnotherRun(): JSX.Element {
-  // The origin is where the page fetched the open capture from. Each demo comes with a later run, RERUN.
-  const origin = capture.value?.source;
+  // A demo can come with a later run of its program, which the view names as RERUN.
+  const hasRerun = demoOf(capture.value?.source)?.rerun !== undefined;
   // This capture was open before the present one, so it is taken as the earlier side, Before.
   const previous = previousCapture.value;
   return (
@@ -37,7 +38,7 @@ function WithAnotherRun(): JSX.Element {
               Compare with {previous.file.name}
             </button>
           )}
-          {origin && "demo" in origin && (
+          {hasRerun && (
             <Link class="button" to={viewWith({ against: RERUN, before: undefined })}>
               Compare with a later run of this demo
             </Link>
