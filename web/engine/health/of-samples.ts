@@ -46,7 +46,7 @@ export function unsampledWaitsFinding({ waits, sampled }: Recording): Finding | 
   if (!offCpu || waits.withoutSample < MIN_UNSAMPLED_SHARE * all) return undefined;
   return warning("waits-without-samples", {
     message: `${formatCount(waits.withoutSample)} of ${plural(all, "wait")} off the CPU have no sample that says where the thread waited, so ${OFF_CPU} leaves them out.`,
-    fix: "Sample every context switch, with `-e sched:sched_switch/period=1/`. Otherwise `-F` or `-c` applies to that event too.",
+    fix: "Record without `-F` and `-c`, which make perf skip context switches. Set the rate in the other event, as in `-e cycles/freq=999/ -e sched:sched_switch`.",
     extent: extent(waits.withoutSample, "record"),
   });
 }

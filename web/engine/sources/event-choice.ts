@@ -12,7 +12,7 @@ import type { SampledEvent } from "../../perf/sampled-events.ts";
 
 const MAX_LISTED_EVENTS = 12;
 const HOW_TO_RECORD_WAITS =
-  "Record with `perf record -g -e cycles -e sched:sched_switch/period=1/ --switch-events`, or with `--off-cpu`.";
+  "Record with `perf record -g -e cycles -e sched:sched_switch --switch-events`, or with `--off-cpu`.";
 
 /** A part of a name will do if it fits only one event: `cycles` names `cycles:u` or `cpu/cycles/`. */
 export function eventNamed({ sampled }: Recording, name: string): SampledEvent | undefined {
