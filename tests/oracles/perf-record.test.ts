@@ -156,19 +156,20 @@ test.skipIf(!PERF)("page faults have the data addresses of `perf script`, also b
 });
 
 test.skipIf(!PERF)("each caller and callee have the samples of the stacks of `perf script`", ({ skip }) => {
+  // perf leaves out the parameters of some C++ functions.
+  const bare = (name) => name.replace(/\(.*/, "");
   const recorded = record("busy", ["-e", "cpu-clock:u", "-g"], skip);
   const { stdout } = recorded.perf("script", "--no-inline", "-F", "ip,sym,dso");
   const theirs = new Map();
   for (const sample of stdout.split("\n\n")) {
     const frames = [...sample.matchAll(/^\s*[\da-f]+ (.*) \((.*)\)$/gm)];
-    const names = frames.map(([, name, path]) => (path.endsWith("/busy") ? name : undefined));
+    const names = frames.map(([, name, path]) => (path.endsWith("/busy") ? bare(name) : undefined));
     const calls = names.flatMap((callee, n) =>
       callee && names[n + 1] ? `${names[n + 1]} calls ${callee}` : [],
     );
     for (const call of new Set(calls)) add(theirs, call, 1);
   }
   const ours = new Map();
-  const bare = (name) => name.replace(/\(.*/, "");
   for (const row of sightlineRows(recorded, "report", "--by", "caller")) {
     if (row.caller_binary === "busy" && row.callee_binary === "busy")
       add(ours, `${bare(row.caller)} calls ${bare(row.callee)}`, row.samples);

@@ -17,6 +17,7 @@ import { countsByFunction, open } from "../support/engine.ts";
 import { folderOf, readBinary, save } from "../support/files.ts";
 import { PID, perfSampleFile } from "../support/perf-samples.ts";
 import { mapOf } from "../support/reports.ts";
+import { countersCapture, load } from "../support/spe-samples.ts";
 
 const Feature = { FILE: 128, META_INFO: 129, FILE2: 132, INIT_MAP: 134 };
 const texts = (...list) => Buffer.from(list.map((text) => `${text}\0`).join(""));
@@ -182,6 +183,21 @@ test("trace that `-z` has compressed is decoded, with the first mappings in a fe
   const offset = await capture.query(QUERIES.packetOfStep, {}, { tid: PID, position: 0 });
   const { rows } = await capture.query(QUERIES.packets, {}, { offset, before: 0, after: 1 });
   expect([offset > capture.file.size, rows]).toMatchObject([true, [{ offset, kind: "atoms" }]]);
+});
+
+test("an SPE sample that `-z` has compressed leads to its own packets", async () => {
+  function prepare(file) {
+    const auxtrace = file.auxtrace.bind(file);
+    const toBuffer = file.toBuffer.bind(file);
+    file.auxtrace = (time, queue, offset, data) =>
+      auxtrace(time, queue, offset, concat(new OpenZstdFrame().flush(data), u8(1, 0, 0)));
+    file.toBuffer = () => toBuffer({ compression: "COMPRESSED" });
+    file.features.set(Feature.META_INFO, META_INFO);
+  }
+  const capture = await open(countersCapture([[load(0x1000), load(0x2000)]], { prepare }));
+  const [, { offset }] = await (await capture.query(QUERIES.sampleList, {}, {})).rows(0, 2);
+  const { sample } = await capture.query(QUERIES.decodedAt, {}, { offset, cpu: 0 });
+  expect([offset > capture.file.size, sample.dataVa]).toEqual([true, 0x2000n]);
 });
 
 test("the AutoFDO profile has what the emulator ran", () => {
