@@ -8,13 +8,14 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { ByteWriter, concat, u32, u8 } from "../../tools/simulator/bytes.ts";
+import { ByteWriter, concat, u32, u64, u8 } from "../../tools/simulator/bytes.ts";
 import { ordersDump } from "../../tools/simulator/etm/dumps.ts";
 import { formatFrames } from "../../tools/simulator/etm/frames.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { everyKindOfSample } from "../../tools/simulator/spe/every-packet.ts";
 import { writeSample } from "../../tools/simulator/spe/sample.ts";
 import { folderOf, readBinary } from "../web/support/files.ts";
+import { Context, Events, PID, SampleFile } from "../web/support/sample-file.ts";
 
 const { SIGHTLINE_FUZZERS: FOLDER, SIGHTLINE_FUZZ_SECONDS: SECONDS } = process.env;
 
@@ -41,7 +42,37 @@ function samples(...options) {
   });
 }
 
+/** Returns seeds of ordinary samples: a byte of options, and records for the events of samples_fuzzer.cpp. */
+function ordinarySamples() {
+  const fields = ["addr", "read", "chain", "registers", "stack", "weight", "dataSource", "physical"];
+  const events = [
+    { ...Events.cycles, fields, stackBytes: 64 },
+    { ...Events.instructions, fields: ["chain", "registers"] },
+    Events.offCpuTime,
+  ];
+  const [code, stack] = [0x400700, 0x7000];
+  const file = new SampleFile(events)
+    .sample({
+      ip: code,
+      counters: [5, 7],
+      chain: [],
+      registers: [stack, code, stack, code],
+      stack: u64(stack + 16, code, 0, code),
+    })
+    .sample({ event: 1, ip: code, callers: [code + 8, code + 64], registers: [code + 200] })
+    .sample({ event: 1, ip: -4096, chain: [Context.KERNEL, -4096, Context.USER_DEFERRED, 9] })
+    .deferredChain(9, [code, code + 8])
+    .sample({ event: 2, raw: concat(u32(PID, PID), u64(500, 2, Context.USER, code, 0)) });
+  return upTo(4).map((options) => concat(u8(options), ...file.records));
+}
+
 const FUZZERS = [
+  { name: "samples", runs: 20_000, seeds: ordinarySamples },
+  {
+    name: "unwind",
+    runs: 10_000,
+    seeds: () => ["usr/bin/shapes", "usr/bin/shapes-bti", "lib/libshapes.so"].map(readBinary),
+  },
   { name: "etm", runs: 10_000, seeds: traces },
   { name: "spe", runs: 20_000, seeds: () => samples(2) },
   { name: "packets", runs: 10_000, seeds: () => [...traces(), ...samples(0, 5)] },

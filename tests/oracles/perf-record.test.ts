@@ -20,13 +20,13 @@ const keyOf = (name, binary) =>
 const usual = (counts) => new Map([...counts].filter(([, count]) => count >= 3));
 
 /** Builds a program and records it in a folder of its own, which is also perf's home. */
-function record(program, options, skip, more = {}) {
+function record(program, options, skip, more = {}, flags = ["-O1", "-fno-omit-frame-pointer"]) {
   const cwd = scratch();
   const env = { HOME: cwd, DEBUGINFOD_URLS: "", ...more };
   const perf = (...args) =>
     spawnSync(PERF, args, { cwd, env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 1 << 28 });
   const source = join(import.meta.dirname, `programs/${program}.cpp`);
-  execFileSync("c++", ["-O1", "-fno-omit-frame-pointer", "-pthread", source, "-o", program], { cwd });
+  execFileSync("c++", [...flags, "-pthread", source, "-o", program], { cwd });
   const recording = perf("record", ...options, `./${program}`);
   skip(
     recording.status !== 0 &&
@@ -177,3 +177,66 @@ test.skipIf(!PERF)("each caller and callee have the samples of the stacks of `pe
   expect(usual(theirs).size).toBeGreaterThan(0);
   expect(usual(ours)).toEqual(usual(theirs));
 });
+
+const OWN_FUNCTIONS =
+  /^(main|spin|sort|on_compare|interrupt|on_signal|align|in_thread|recurse|\[truncated\])$/;
+
+/** Returns the stacks that end in `spin`, cut down to the program's own functions, and each repeat to one. */
+function ownStacks(stacks) {
+  const periods = new Map();
+  for (const [frames, period] of stacks) {
+    const own = frames.filter((name, n) => OWN_FUNCTIONS.test(name) && name !== frames[n - 1]);
+    if (frames.at(-1) === "spin") add(periods, own.join(";"), period);
+  }
+  return Object.fromEntries(periods);
+}
+
+function stacksOfPerf(perf, file) {
+  const { stdout } = perf("script", "-f", "-i", file, "--no-inline", "-F", "period,ip,sym");
+  return ownStacks(
+    stdout.split("\n\n").map((sample) => {
+      const [period, ...frames] = sample.trim().split("\n");
+      return [frames.map((frame) => frame.trim().replace(/^\w+ /, "")).reverse(), period];
+    }),
+  );
+}
+
+function stacksOfSightline(path, env) {
+  const lines = sightline(["export", path, "--format", "folded"], undefined, env).stdout.trim().split("\n");
+  return ownStacks(lines.map((line) => [line.replace(/ \d+$/, "").split(";"), /\d+$/.exec(line)[0]]));
+}
+
+test.skipIf(!PERF).for([
+  [".eh_frame", ["-O2", "-fomit-frame-pointer"]],
+  [
+    "a compressed .debug_frame",
+    [
+      "-O2",
+      "-fomit-frame-pointer",
+      "-g",
+      "-gz",
+      "-fno-exceptions",
+      "-fno-asynchronous-unwind-tables",
+      "-fno-unwind-tables",
+    ],
+  ],
+])(
+  "stacks are unwound by %s as the program ran, and perf reads the same from a bundle",
+  ([, flags], { skip }) => {
+    const options = ["-e", "cpu-clock:u", "-F", "500", "--call-graph", "dwarf,16384"];
+    const { cwd, env, perf } = record("stacks", options, skip, {}, flags);
+    const { "[truncated];recurse;spin": tooDeep, ...whole } = stacksOfSightline(join(cwd, "perf.data"), env);
+    expect(Object.keys(whole).sort()).toEqual([
+      "in_thread;spin",
+      "main;align;spin",
+      "main;interrupt;on_signal;spin",
+      "main;sort;on_compare;spin",
+    ]);
+    const asPerfShowsThem = { ...whole, "recurse;spin": tooDeep };
+    expect(stacksOfPerf(perf, "perf.data")).toEqual(asPerfShowsThem);
+
+    sightline(["bundle", join(cwd, "perf.data"), "-o", join(cwd, "run.sightline")], undefined, env);
+    execFileSync("unzip", ["-q", "run.sightline", "capture/*"], { cwd });
+    expect(stacksOfPerf(perf, "capture/perf.data")).toEqual(asPerfShowsThem);
+  },
+);

@@ -7,6 +7,7 @@ import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { SPE_SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
 import { Capture } from "../../../web/engine/capture.ts";
+import { stackNames } from "../../../web/engine/stacks/call-tree.ts";
 import { fileAt, folderAt } from "../../../web/io/node/files.ts";
 import { nodePlatform } from "../../../web/io/node/platform.ts";
 import { save } from "./files.ts";
@@ -94,4 +95,11 @@ export async function allPackets(capture, query = {}) {
     for (const packet of batch) packets.push(packet);
   }
   return packets;
+}
+
+/** Returns the period of each stack of ordinary samples, with keys such as "main;parse". */
+export async function periodsByStack(capture, filter = {}) {
+  const { tree } = await capture.summary(filter, { stacks: true });
+  const nodes = [...tree.self.keys()].filter((node) => tree.self[node] > 0);
+  return Object.fromEntries(nodes.map((node) => [stackNames(tree, node).join(";"), tree.self[node]]));
 }
