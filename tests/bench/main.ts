@@ -15,6 +15,7 @@ import { repeatTrace } from "../../tools/simulator/repeat.ts";
 import { writeSpeBenchmark } from "../../tools/simulator/spe/benchmark.ts";
 import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/stress.ts";
 import { planOf } from "./plan.ts";
+import { raceOrdinarySamples } from "./samples.ts";
 import { secondsTogether, secondsToRead, sightline, timed, totalOf, type Timed } from "./timing.ts";
 
 const { positionals, values } = parseArgs({
@@ -215,7 +216,9 @@ async function page(): Promise<void> {
   }
 }
 
-const PARTS: Record<string, () => Promise<void>> = { peers, shapes, memory, page };
+const samples = (): void => raceOrdinarySamples(ensurePerf(), folder);
+
+const PARTS: Record<string, () => void | Promise<void>> = { peers, samples, shapes, memory, page };
 try {
   const unknown = positionals.find((name) => !(name in PARTS));
   if (unknown) {
