@@ -8,6 +8,9 @@
 // The time at which traced code ran is known only roughly, so an address that nothing maps yet gets the first
 // mapping that comes later. A space therefore needs a new map only at a replacement: a mapping that covers
 // different contents. Maps are built when they are first needed, and cached in the space's `History`.
+//
+// A JIT compiler can replace code 100,000 times, which is too often to build a map each time. So its events
+// are kept apart, and an address is looked up in them first.
 
 #include "core/symbols/address_spaces.h"
 
@@ -61,6 +64,13 @@ class MappedRanges {
   std::map<uint64_t, Range> by_start_;
 };
 
+RangeHistory history_of_ranges(const std::vector<MappingEvent>& events) {
+  std::vector<RangeHistory::Range> ranges;
+  ranges.reserve(events.size());
+  for (const MappingEvent& event : events) ranges.push_back({event.start, event.end});
+  return RangeHistory(ranges);
+}
+
 }  // namespace
 
 AddressSpaces::AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector<Task> tasks,
@@ -70,6 +80,10 @@ AddressSpaces::AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector
   std::ranges::stable_sort(tasks_, {}, [](const Task& task) { return std::pair(task.tid, task.from); });
   std::ranges::stable_sort(events_, {},
                            [](const MappingEvent& event) { return std::pair(event.space, event.time); });
+  for (const MappingEvent& event : events_) {
+    if (event.is_jit != 0) jit_code_[event.space].events.push_back(event);
+  }
+  std::erase_if(events_, [](const MappingEvent& event) { return event.is_jit != 0; });
 
   // A 32-bit kernel begins at 1 GiB or above. A kernel whose address was hidden from perf is mapped at 0.
   constexpr uint64_t kMinKernelStart = uint64_t{1} << 30;
@@ -77,12 +91,13 @@ AddressSpaces::AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector
   for (const MappingEvent& event : kernel_events) {
     if (event.start >= kMinKernelStart) kernel_start_ = std::min(kernel_start_, event.start);
   }
-  unmapped_ = {make_mapping(/*start=*/0, /*size=*/kMaxAddress, /*offset=*/0, kUnknownImage)};
+  unmapped_.mappings = {make_mapping(/*start=*/0, /*size=*/kMaxAddress, /*offset=*/0, kUnknownImage)};
+  unmapped_.map.recorded = unmapped_.mappings;
   guest_ = make_mapping(/*start=*/0, /*size=*/kMaxAddress, /*offset=*/0, kGuestImage);
 }
 
 ThreadView AddressSpaces::view(int32_t tid, Time time) {
-  ThreadView view{.pid = tid, .valid = {}, .user = &unmapped_, .kernel_start = kernel_start_};
+  ThreadView view{.pid = tid, .valid = {}, .user = &unmapped_.map, .kernel_start = kernel_start_};
   auto tasks = std::ranges::equal_range(tasks_, tid, {}, &Task::tid);
   // A task of kAnyThread, if there is one, stands for every thread that has no task of its own.
   if (tasks.empty()) tasks = std::ranges::equal_range(tasks_, kAnyThread, {}, &Task::tid);
@@ -94,7 +109,10 @@ ThreadView AddressSpaces::view(int32_t tid, Time time) {
     view.space = task->space;
     view.valid.from = task == tasks.begin() ? 0 : task->from;
     view.valid.until = next == tasks.end() ? kForever : next->from;
-    if (task->space != kKernelSpace) view.user = &map_at(task->space, time, view.valid);
+    if (task->space != kKernelSpace) {
+      const MemoryMap& recorded = map_at(task->space, time, view.valid);
+      view.user = jit_code_.empty() ? &recorded : &with_jit_code(recorded, task->space, time, view.valid);
+    }
   }
   view.kernel = &map_at(kKernelSpace, time, view.valid);
   return view;
@@ -104,6 +122,15 @@ ThreadView AddressSpaces::view(int32_t tid, Time time) {
 bool AddressSpaces::knows(int32_t tid) const {
   return std::ranges::binary_search(tasks_, tid, {}, &Task::tid) ||
          std::ranges::binary_search(tasks_, kAnyThread, {}, &Task::tid);
+}
+
+std::optional<SpaceId> AddressSpaces::parent_of(SpaceId space) const {
+  if (space >= spaces_.size()) return std::nullopt;
+  const SpaceId parent = spaces_[space].parent;
+  // A parent of `kKernelSpace` means that there is none. A real parent has a lower ID, so a walk through the
+  // ancestors ends.
+  if (parent == kKernelSpace || parent >= space) return std::nullopt;
+  return parent;
 }
 
 std::vector<const MappingEvent*> AddressSpaces::events_with_inherited(SpaceId space) const {
@@ -116,12 +143,10 @@ std::vector<const MappingEvent*> AddressSpaces::events_with_inherited(SpaceId sp
     for (const MappingEvent& event : std::views::reverse(space_events)) {
       if (event.time <= latest) events.push_back(&event);
     }
-    if (space >= spaces_.size()) break;
-    const auto [parent, forked] = spaces_[space];
-    // A parent of `kKernelSpace` means that there is none. A real parent has a lower ID, so the loop ends.
-    if (parent == kKernelSpace || parent >= space) break;
-    latest = forked;
-    space = parent;
+    const std::optional<SpaceId> parent = parent_of(space);
+    if (!parent) break;
+    latest = spaces_[space].forked;
+    space = *parent;
   }
   std::ranges::reverse(events);
   return events;
@@ -152,17 +177,84 @@ const MemoryMap& AddressSpaces::map_at(SpaceId space, Time time, Interval& valid
   const Time until = next == replacements.end() ? kForever : *next;
   valid = {std::max(valid.from, from), std::min(valid.until, until)};
 
-  MemoryMap& map = history.maps[static_cast<size_t>(next - replacements.begin())];
-  if (map.empty()) {
-    map = build_map(history, until, space == kKernelSpace ? kKernelImage : kUnknownImage);
-    cached_entries_ += map.size();
+  auto& [mappings, map] = history.maps[static_cast<size_t>(next - replacements.begin())];
+  if (mappings.empty()) {
+    mappings = build_map(history, until, space == kKernelSpace ? kKernelImage : kUnknownImage);
+    map.recorded = mappings;
+    cached_entries_ += mappings.size();
   }
   return map;
 }
 
+size_t AddressSpaces::JitCode::steps_at(Time time) const {
+  return static_cast<size_t>(std::ranges::upper_bound(events, time, {}, &MappingEvent::time) -
+                             events.begin());
+}
+
+const MemoryMap& AddressSpaces::with_jit_code(const MemoryMap& recorded, SpaceId space, Time time,
+                                              Interval& valid) {
+  std::optional<SpaceId> owner = space;
+  while (owner && !jit_code_.contains(*owner)) owner = parent_of(*owner);
+  if (!owner) return recorded;
+
+  // Inherited code stays as it was at the fork, so only the space's own events count as steps.
+  size_t steps = 0;
+  if (*owner == space) {
+    const JitCode& code = jit_code_.at(space);
+    steps = code.steps_at(time);
+    if (steps > 0) valid.from = std::max(valid.from, code.events[steps - 1].time);
+    if (steps < code.events.size()) valid.until = std::min(valid.until, code.events[steps].time);
+  }
+  const MemoryMap map{.recorded = recorded.recorded, .jit_owner = this, .space = space, .jit_steps = steps};
+  const auto [entry, is_new] = jit_maps_.try_emplace({&recorded, steps}, map);
+  if (is_new) ++cached_entries_;
+  return entry->second;
+}
+
+/// Returns the JIT code at an address or, if there is none, the part of the recorded mapping that lies
+/// between the JIT code on either side.
+const Mapping& AddressSpaces::jit_mapping_at(const MemoryMap& map, uint64_t address) {
+  uint64_t start = 0;
+  uint64_t end = kMaxAddress;
+  const MappingEvent* event = nullptr;
+  // Where a space has no JIT code of its own, it has what its parent had at the fork.
+  Time forked = kForever;
+  for (std::optional<SpaceId> space = map.space; space && event == nullptr; space = parent_of(*space)) {
+    if (const auto found = jit_code_.find(*space); found != jit_code_.end()) {
+      JitCode& code = found->second;
+      if (!code.ranges) code.ranges = history_of_ranges(code.events);
+      const size_t steps = *space == map.space ? map.jit_steps : code.steps_at(forked);
+      const RangeHistory::Part& part = code.ranges->part_at(address, steps);
+      start = std::max(start, part.start);
+      end = std::min(end, part.end);
+      if (part.range != RangeHistory::kNoRange) event = &code.events[part.range];
+    }
+    if (*space < spaces_.size()) forked = spaces_[*space].forked;
+  }
+
+  const auto stored = [&](ImageId image, uint64_t offset) -> const Mapping& {
+    const auto [entry, is_new] = jit_mappings_.try_emplace({start, end, offset, image});
+    if (is_new) {
+      entry->second = make_mapping(start, end - start, offset, image);
+      ++cached_entries_;
+    }
+    return entry->second;
+  };
+  if (event != nullptr && event->image != kUnknownImage) {
+    return stored(event->image, event->offset + (start - event->start));
+  }
+
+  const Mapping& recorded = map.recorded_at(address);
+  start = std::max(start, recorded.start);
+  end = std::min(end, recorded.start + recorded.size);
+  if (end - start == recorded.size) return recorded;
+  const bool is_hole = recorded.image <= kGuestImage;
+  return stored(recorded.image, is_hole ? 0 : recorded.offset + (start - recorded.start));
+}
+
 /// Builds the map as it is just before the time `until`. The holes between mappings get the image
 /// `placeholder`.
-MemoryMap AddressSpaces::build_map(const History& history, Time until, ImageId placeholder) {
+std::vector<Mapping> AddressSpaces::build_map(const History& history, Time until, ImageId placeholder) {
   // Future events fill the addresses that nothing maps yet. They are applied backwards, so that the earliest
   // of them wins.
   MappedRanges ranges;
@@ -173,7 +265,7 @@ MemoryMap AddressSpaces::build_map(const History& history, Time until, ImageId p
     if (event->time < until) ranges.apply(*event);
   }
 
-  MemoryMap map;
+  std::vector<Mapping> map;
   uint64_t covered = 0;
   for (const auto& [start, range] : ranges.by_start()) {
     if (start > covered) {
@@ -204,6 +296,8 @@ void AddressSpaces::trim() {
   constexpr size_t kMaxCachedEntries = size_t{1} << 20;
   if (cached_entries_ <= kMaxCachedEntries) return;
   histories_.clear();
+  jit_maps_.clear();
+  jit_mappings_.clear();
   cached_entries_ = 0;
 }
 

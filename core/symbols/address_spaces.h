@@ -6,11 +6,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <span>
 #include <tuple>
 #include <vector>
 
 #include "core/base/clock.h"
 #include "core/symbols/images.h"
+#include "core/symbols/range_history.h"
 
 namespace sightline {
 
@@ -56,6 +59,9 @@ struct MappingEvent {
   uint64_t end = 0;
   uint64_t offset = 0;
   ImageId image = kUnknownImage;
+  /// Whether this is code that a JIT compiler has announced. It shows from exactly `time` on, and lies over
+  /// all MMAP records, earlier and later. With the image kUnknownImage, it lets those records show again.
+  uint8_t is_jit = 0;
 
   static void columns(auto&& column) {
     column("space", &MappingEvent::space);
@@ -64,6 +70,7 @@ struct MappingEvent {
     column("end", &MappingEvent::end);
     column("offset", &MappingEvent::offset);
     column("image", &MappingEvent::image);
+    column("isJit", &MappingEvent::is_jit);
   }
 };
 
@@ -81,9 +88,34 @@ struct Mapping {
   bool contains(uint64_t address) const { return address - start < size; }
 };
 
-/// Sorted mappings that cover every address. A hole between real mappings is a mapping of a placeholder
-/// image, kUnknownImage or kKernelImage.
-using MemoryMap = std::vector<Mapping>;
+class AddressSpaces;
+
+/// What one address space has mapped during some interval. Two views that point to the same MemoryMap see the
+/// same code at every address, so a decoder can use the pointer as the key of a cache.
+struct MemoryMap {
+  /// What the MMAP records say, as sorted mappings that cover every address. A hole between real mappings is
+  /// a mapping of a placeholder image, kUnknownImage or kKernelImage.
+  std::span<const Mapping> recorded;
+  /// This is null unless JIT code lies over the recorded mappings. That code is looked up in `space`, as it
+  /// was after the first `jit_steps` of the space's JIT events.
+  AddressSpaces* jit_owner = nullptr;
+  SpaceId space = kKernelSpace;
+  size_t jit_steps = 0;
+
+  const Mapping& recorded_at(uint64_t address) const {
+    // This binary search does not branch on the comparison, whose outcome a CPU cannot predict.
+    const Mapping* found = recorded.data();
+    size_t count = recorded.size();
+    while (count > 1) {
+      const size_t half = count / 2;
+      found += found[half].start <= address ? half : 0;
+      count -= half;
+    }
+    return *found;
+  }
+
+  const Mapping& mapping_at(uint64_t address) const;
+};
 
 /// Kernel addresses on a 64-bit machine have the top bit set.
 constexpr uint64_t kKernelHalfStart = uint64_t{1} << 63;
@@ -106,18 +138,7 @@ struct ThreadView {
 
   const MemoryMap& map_for(uint64_t address) const { return address >= kernel_start ? *kernel : *user; }
 
-  const Mapping& mapping_at(uint64_t address) const {
-    const MemoryMap& map = map_for(address);
-    // This binary search does not branch on the comparison, whose outcome a CPU cannot predict.
-    const Mapping* found = map.data();
-    size_t count = map.size();
-    while (count > 1) {
-      const size_t half = count / 2;
-      found += found[half].start <= address ? half : 0;
-      count -= half;
-    }
-    return *found;
-  }
+  const Mapping& mapping_at(uint64_t address) const { return map_for(address).mapping_at(address); }
 };
 
 /// The threads of a capture and their mappings over time.
@@ -141,6 +162,25 @@ class AddressSpaces {
   void trim();
 
  private:
+  friend struct MemoryMap;
+
+  /// The mappings that a MemoryMap without JIT code points to, together with that map.
+  struct RecordedMap {
+    std::vector<Mapping> mappings;
+    MemoryMap map;
+  };
+
+  /// The JIT code of one address space, without what it has inherited.
+  struct JitCode {
+    /// The events are sorted by time.
+    std::vector<MappingEvent> events;
+    /// The ranges of `events`. They are indexed when an address is first looked up.
+    std::optional<RangeHistory> ranges;
+
+    /// Returns how many events have happened by `time`.
+    size_t steps_at(Time time) const;
+  };
+
   /// Everything that was ever mapped in one address space.
   struct History {
     /// The events are in order, with the inherited ones first.
@@ -148,7 +188,7 @@ class AddressSpaces {
     /// The times at which a mapping replaced different contents, in ascending order.
     std::vector<Time> replacements;
     /// The maps that have been built. The key is the number of replacements that came before.
-    std::map<size_t, MemoryMap> maps;
+    std::map<size_t, RecordedMap> maps;
   };
 
   History& history_of(SpaceId space);
@@ -157,23 +197,38 @@ class AddressSpaces {
   /// change.
   const MemoryMap& map_at(SpaceId space, Time time, Interval& valid);
   /// Builds the map as it is just before the time `until`. Its holes belong to `placeholder`.
-  MemoryMap build_map(const History& history, Time until, ImageId placeholder);
+  std::vector<Mapping> build_map(const History& history, Time until, ImageId placeholder);
+  /// Returns the space from which `space` was forked, if there is one.
+  std::optional<SpaceId> parent_of(SpaceId space) const;
+  /// Returns `recorded` with the JIT code that the space has at `time` laid over it, and narrows `valid` to
+  /// the interval in which that code does not change.
+  const MemoryMap& with_jit_code(const MemoryMap& recorded, SpaceId space, Time time, Interval& valid);
+  const Mapping& jit_mapping_at(const MemoryMap& map, uint64_t address);
   Mapping make_mapping(uint64_t start, uint64_t size, uint64_t offset, ImageId image);
 
   std::vector<AddressSpaceOrigin> spaces_;
   /// The tasks are sorted by thread and time.
   std::vector<Task> tasks_;
-  /// The events are sorted by address space and time.
+  /// The events, but for those of JIT code, are sorted by address space and time.
   std::vector<MappingEvent> events_;
   std::map<SpaceId, History> histories_;
+  std::map<SpaceId, JitCode> jit_code_;
+  /// The maps with JIT code that views point to, by their recorded map and their `jit_steps`.
+  std::map<std::pair<const MemoryMap*, size_t>, MemoryMap> jit_maps_;
+  /// The mappings that `jit_mapping_at` has returned, by their start, end, offset and image.
+  std::map<std::tuple<uint64_t, uint64_t, uint64_t, ImageId>, Mapping> jit_mappings_;
   /// The `Mapping::extent` of each combination of image, offset and size.
   std::map<std::tuple<ImageId, uint64_t, uint64_t>, uint32_t> extents_;
-  /// The number of events and mappings in `histories_`.
+  /// The number of events and mappings in `histories_`, `jit_maps_` and `jit_mappings_`.
   size_t cached_entries_ = 0;
   uint64_t kernel_start_ = kKernelHalfStart;
   /// The user mappings of a thread whose address space is unknown.
-  MemoryMap unmapped_;
+  RecordedMap unmapped_;
   Mapping guest_;
 };
+
+inline const Mapping& MemoryMap::mapping_at(uint64_t address) const {
+  return jit_owner == nullptr ? recorded_at(address) : jit_owner->jit_mapping_at(*this, address);
+}
 
 }  // namespace sightline

@@ -68,8 +68,8 @@ std::optional<DataLocation> locate_in_binary(const Mapping& code, Images& images
 
 /// `code` has the thread's executable mappings, and `data` its other mappings, if perf recorded any.
 DataLocation locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address) {
-  const MemoryMap& map = code.map_for(address);
-  const Mapping& containing = code.mapping_at(address);
+  const std::span<const Mapping> map = code.map_for(address).recorded;
+  const Mapping& containing = code.map_for(address).recorded_at(address);
   // `map` is sorted and covers every address, with placeholders in the holes. Data usually lies in such a
   // hole, so the mappings on both sides of the hole are tried too.
   const auto index = static_cast<size_t>(&containing - map.data());

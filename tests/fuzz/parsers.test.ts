@@ -3,11 +3,13 @@
 
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { deflateSync, inflateSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildEtmCase, buildSpeCase, SYMFS } from "../../tools/simulator/cases.ts";
 import { ordersDump } from "../../tools/simulator/etm/dumps.ts";
+import { JitDumpWriter } from "../../tools/simulator/perf/jit-dump.ts";
 import { InputError } from "../../web/base/input-error.ts";
 import { readFrames } from "../../web/importers/frames.ts";
 import { parseIni } from "../../web/importers/ini.ts";
@@ -27,6 +29,9 @@ import { readRecording } from "../../web/perf/recording.ts";
 import { parseManifest } from "../../web/share/bundle/manifest.ts";
 import { decodeView } from "../../web/share/link/decode.ts";
 import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
+import { parseJitDump } from "../../web/symbols/jit-dump-parser.ts";
+import { JitElf } from "../../web/symbols/jit-elf.ts";
+import { jitRanges } from "../../web/symbols/jit-ranges.ts";
 import { parseJitMap, parseKallsyms } from "../../web/symbols/symbol-lists.ts";
 import { decodeText } from "../../web/io/text-files.ts";
 import { open } from "../web/support/engine.ts";
@@ -143,6 +148,33 @@ test.each([
     "a JIT map",
     () => Buffer.from("7f0000 40 first(int)\n0x7f0040 0x10 second\n".repeat(3)),
     text(parseJitMap),
+  ],
+  [
+    "a JIT compiler's dump",
+    () => {
+      const code = Buffer.alloc(24, 0x1f);
+      const lines = [
+        [0, 1, "/a.js"],
+        [8, 2, "/b.js"],
+      ];
+      return new JitDumpWriter(700)
+        .load({ time: 1, name: "JS:*first /a.js:1:1", address: 0x7f0000, code, lines })
+        .load({ time: 2, name: "second", address: 0x7f0010, code, lines })
+        .move(3, 0, 0x7f0020)
+        .toBuffer();
+    },
+    async (bytes) => {
+      const dump = await parseJitDump(sourceOfBytes(bytes));
+      const ranges = jitRanges(dump, { toRecordTime: (time) => time, certainFrom: (time) => time + 1n });
+      expect(ranges.filter(({ start, end }) => start >= end || end >= 2n ** 64n)).toEqual([]);
+      // The ELF file is written from the dump's bytes, and then thrown away.
+      const platform = {
+        open: () => sourceOfBytes(bytes),
+        writeTemporaryFile: (_name, chunks) => buffer(chunks),
+      };
+      await new JitElf({ name: "jit-700.dump" }, dump).write(platform);
+    },
+    500,
   ],
   [
     "an .ini file",

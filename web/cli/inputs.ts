@@ -111,7 +111,7 @@ async function openSymbolsPath(platform: Platform, path: string): Promise<FileRe
   if ("list" in given || BINARY_KINDS.includes(await detectInputKind(platform, given))) return given;
   throw new InputError(
     `${path} is neither an ELF binary, an archive nor a list of symbols.`,
-    "Give --symbols a binary, a folder, kallsyms, a perf-PID.map, or what `perf archive` made.",
+    "Give --symbols a binary, a folder, kallsyms, a perf-PID.map, a jit-PID.dump, or what `perf archive` made.",
   );
 }
 

@@ -18,7 +18,7 @@ import { type InputKind, detectInputKind } from "../symbols/file-kinds.ts";
  * snapshot format, a folder of .ini files and trace buffers. "archive" is left out because it covers
  * compressed files, and a pprof export is gzipped.
  */
-const INPUT_ONLY_KINDS: readonly InputKind[] = ["capture", "binary", "kallsyms", "snapshot"];
+const INPUT_ONLY_KINDS: readonly InputKind[] = ["capture", "binary", "kallsyms", "jitdump", "snapshot"];
 /**
  * Matches the inputs that are recognized by name: the .ini and .bin files of Arm's trace snapshots,
  * perf-PID.map files, archives, compressed kernel modules, and the data.N files of `perf record --threads`.

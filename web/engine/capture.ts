@@ -77,7 +77,7 @@ export class Capture {
   readonly programFiles: ProgramFiles;
   private readonly context: QueryContext;
   /** What each worker is told about the capture before its first piece. */
-  private readonly assignment: Assignment;
+  private assignment: Assignment;
   /** Aborts when the binaries change, because running queries would then mix old and new results. */
   private untilBinariesChange = new AbortController();
 
@@ -94,7 +94,9 @@ export class Capture {
         ? { recording: saved.recording, traceFile: file }
         : await indexFile(platform, core, file, options);
       const fingerprint = options.bundled?.fingerprint ?? (await computeFingerprint(platform.open(file)));
-      return new Capture(platform, core, pool, file, fingerprint, indexed, options);
+      const capture = new Capture(platform, core, pool, file, fingerprint, indexed, options);
+      if (await capture.readJitDumps()) capture.assignWorkers();
+      return capture;
     } catch (error) {
       pool.close();
       throw error;
@@ -209,7 +211,10 @@ export class Capture {
   private async lookForBinariesAgain(): Promise<void> {
     const { context } = this;
     await context.code.closeBinaries();
+    const hasNewJitCode = await this.readJitDumps();
     const changedImages = await context.symbols.refresh();
+    // JIT code takes addresses that have counted as those of other images.
+    if (hasNewJitCode) for (const image of this.recording.images.keys()) changedImages.add(image);
     // Saved results do not say which files they were made from, so any binary in them may have changed.
     for (const image of context.saved?.binaries.keys() ?? []) changedImages.add(image);
     context.saved = undefined;
@@ -222,6 +227,14 @@ export class Capture {
     context.memo.clear();
     context.scanners.invalidate(changedImages);
     this.assignWorkers();
+  }
+
+  /** Returns whether new dumps of JIT compilers were found, whose code the workers must then be told of. */
+  private async readJitDumps(): Promise<boolean> {
+    const { jitDumps } = this.context.symbols;
+    if (!(await jitDumps.refresh())) return false;
+    this.assignment = { ...this.assignment, setup: decoderSetup(this.recording, jitDumps.mappings) };
+    return true;
   }
 
   private assignWorkers(): void {

@@ -83,7 +83,8 @@ export class ProgramFiles {
       const asksServers = imagesThatRan.includes(index);
       const match = await this.finder.find(image, asksServers);
       const dwarf = await this.finder.findDwarf(image, match, asksServers);
-      for (const file of new Set([match.binary?.file ?? match.refused?.file, match.debug?.file, dwarf])) {
+      const files = [match.binary?.file ?? match.refused?.file, match.debug?.file, dwarf];
+      for (const file of new Set(match.madeFrom ? [match.madeFrom] : files)) {
         if (file) listed.push({ ...file, serves: imageKey(image) });
       }
     }

@@ -5,6 +5,8 @@ export const Signature = {
   BZIP2: "BZh",
   ELF: "\x7fELF",
   GZIP: "\x1f\x8b",
+  /** The magic number of a JIT compiler's dump is "JiTD" as a little-endian word. */
+  JITDUMP: "DTiJ",
   XZ: "\xfd7zXZ\x00",
   /** A zip begins with the local header of its first member. */
   ZIP: "PK\x03\x04",

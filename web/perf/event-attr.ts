@@ -64,6 +64,7 @@ const AttrOffset = {
   CONFIG2: 64,
   BRANCH_SAMPLE_TYPE: 72,
   SAMPLE_REGS_USER: 80,
+  /** This word has `sample_stack_user`, and in its high half `clockid`. */
   SAMPLE_STACK_USER: 88,
   SAMPLE_REGS_INTR: 96,
   /** This word has `aux_watermark`, and in its next 16 bits `sample_max_stack`. */
@@ -85,6 +86,8 @@ export interface Attribute {
   hasSampleIdAll: boolean;
   /** Whether the records have the clock that `perf record -k` chose, and not perf's own. */
   usesClockId: boolean;
+  /** That clock, as `clock_gettime` numbers it. */
+  clockId?: number;
   branchSampleType: number;
   sampleRegsUser: bigint;
   sampleRegsIntr: bigint;
@@ -122,6 +125,8 @@ export function parseAttribute(attr: FieldReader): Attribute {
     readFormat: attr.at(AttrOffset.READ_FORMAT).u32(),
     hasSampleIdAll: (flags & SAMPLE_ID_ALL) !== 0,
     usesClockId: (flags & USE_CLOCKID) !== 0,
+    clockId:
+      flags & USE_CLOCKID ? bitField64(optionalU64At(AttrOffset.SAMPLE_STACK_USER), 63, 32) : undefined,
     branchSampleType: Number(BigInt.asUintN(32, optionalU64At(AttrOffset.BRANCH_SAMPLE_TYPE))),
     sampleRegsUser: optionalU64At(AttrOffset.SAMPLE_REGS_USER),
     sampleRegsIntr: optionalU64At(AttrOffset.SAMPLE_REGS_INTR),

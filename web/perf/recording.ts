@@ -30,7 +30,7 @@ import { describeSpeSampling, type SpeSampling } from "./sampling.ts";
 import { type MatchedTrace, matchSegments } from "./segment-matching.ts";
 import { type ContextSwitch, assignThreadsFromSwitches } from "./segment-threads.ts";
 import type { AuxRecord, AuxSegment, TraceBuffer } from "./segments.ts";
-import { type EmbeddedSymbols, findKernelStart } from "./simpleperf.ts";
+import type { EmbeddedSymbols } from "./simpleperf.ts";
 import { replayTasks } from "./task-replay.ts";
 import type { Tasks } from "./tasks.ts";
 import type { TraceInfo } from "./trace-info.ts";
@@ -88,6 +88,8 @@ export interface Recording extends Tasks {
   clock: Clock;
   /** Whether `perf record -k` has given the records another clock than the one that `clock` converts to. */
   usesClockId: boolean;
+  /** The clock that `-k` chose, as `clock_gettime` numbers it. */
+  clockId?: number;
   /** What the AUXTRACE_INFO record says. A capture of ordinary samples has none. */
   trace?: TraceInfo;
   /** The file offset of the AUXTRACE_INFO record. */
@@ -174,7 +176,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     statistics: samples.indexedEvents[index],
   }));
   return {
-    ...replayTasks(collected.taskEvents, features.buildIds, findKernelStart(simpleperf.embedded)),
+    ...replayTasks(collected.taskEvents, features.buildIds, simpleperf.embedded),
     form: header.form,
     size: source.size,
     machine,
@@ -185,6 +187,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     timed: events.hasTimes,
     clock: collected.clock,
     usesClockId,
+    clockId: events.attributes.at(0)?.clockId,
     trace,
     traceInfoOffset: collected.firstOffsets.auxtraceInfo,
     perThread: buffers.every(({ cpu }) => cpu < 0),

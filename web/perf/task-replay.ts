@@ -6,13 +6,15 @@
 // for from some time on. The kernel's "anchor" is the symbol, such as `_text`, from which kernel offsets
 // count.
 
-import { getOrAdd } from "../base/collections.ts";
+import { earlier, getOrAdd } from "../base/collections.ts";
 import { KERNEL_SPACE } from "../core/enums.ts";
+import { type EmbeddedFile, type EmbeddedSymbols, findKernelStart } from "./simpleperf.ts";
 import {
   ANY_THREAD,
   byTime,
   type Image,
   type Mapping,
+  REUSED_JIT_CODE_PATH,
   type Task,
   type Tasks,
   imageVariant,
@@ -70,6 +72,10 @@ const PLACEHOLDER_PATHS = ["[unknown]", "[kernel]", "[guest]"];
 const JIT_REGION_BYTES = 1n << 30n;
 /** The names of memory that no binary backs, including the empty name and all in brackets but the vDSO. */
 const ANONYMOUS_PATH = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\[(?!vdso)|$)/;
+/** A JIT compiler maps its dump as executable, only so that perf records the path. */
+const JIT_DUMP_PATH = /\/jit-\d+\.dump$/;
+/** simpleperf stores the symbols of a JIT compiler's map under this path, which has the process ID. */
+const EMBEDDED_JIT_MAP_PATH = /^perf-(\d+)\.map$/;
 
 /**
  * Trace that was imported from a debugger has no processes, and its mappings have the thread ANY_THREAD. Only
@@ -78,6 +84,8 @@ const ANONYMOUS_PATH = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\
 function belongsToKernel({ isKernel, tid, start }: MmapEvent): boolean {
   return isKernel || (tid === ANY_THREAD && start >= FIRST_KERNEL_ADDRESS);
 }
+
+const jitRegionOf = (address: bigint): bigint => address - (address % JIT_REGION_BYTES);
 
 /** Describes what a record maps. `kernelStart` is used if the record gives the kernel no address. */
 function describeImage(event: MmapEvent, kernelStart = 0n): Image {
@@ -95,7 +103,8 @@ function describeImage(event: MmapEvent, kernelStart = 0n): Image {
   }
   const kind = ANONYMOUS_PATH.test(path) ? "anonymous" : "file";
   const isJit = event.isJitSymbolFile || (isExecutable && kind === "anonymous");
-  if (isJit) return { path, kind, pid, start: start - (start % JIT_REGION_BYTES) };
+  if (isJit) return { path, kind, pid, start: jitRegionOf(start) };
+  if (isExecutable && JIT_DUMP_PATH.test(path)) return { path, kind, pid, start: 0n, isJitDump: true };
   // Android maps a library straight from the app's APK, a zip, so the file offset tells which library it is.
   if (isExecutable && path.endsWith(".apk")) return { path, kind, packedAt: Number(pgoff) };
   return { path, kind };
@@ -141,6 +150,29 @@ class TaskReplay {
     else if (event.kind === "comm" || event.kind === "exec") this.applyComm(event);
     else if (event.kind === "mmap") this.addMapping(event, this.currentSpace(event));
     this.updateTask(event);
+  }
+
+  /** simpleperf records no mappings for the code in a JIT compiler's map, so each symbol is given one. */
+  mapEmbeddedJitCode(path: string, { symbols }: EmbeddedFile): void {
+    const pid = Number(EMBEDDED_JIT_MAP_PATH.exec(path)?.[1]);
+    const space = this.spaceByPid.get(pid);
+    if (space === undefined) return;
+    for (const { address, size } of symbols) {
+      const start = jitRegionOf(address);
+      const image = this.indexOfImage({ path, kind: "file", pid, start }, path);
+      const end = earlier(address + BigInt(size), MAX_ADDRESS);
+      const offset = address - start;
+      this.result.mappings.push({
+        space,
+        time: 0n,
+        start: address,
+        end,
+        offset,
+        image,
+        executable: true,
+        isJit: true,
+      });
+    }
   }
 
   private applyFork(event: ForkEvent): void {
@@ -229,21 +261,30 @@ class TaskReplay {
   private findOrAddImage(event: MmapEvent): number {
     const image = describeImage(event, this.kernelStart);
     image.buildId = event.buildId ?? this.buildIds.get(image.path);
-    const key = `${image.buildId} ${imageVariant(image) ?? image.start} ${event.path}`;
+    if (image.isJitDump)
+      this.indexOfImage({ path: REUSED_JIT_CODE_PATH, kind: "placeholder" }, REUSED_JIT_CODE_PATH);
+    return this.indexOfImage(image, event.path);
+  }
+
+  /** Adds the image if it is new. */
+  private indexOfImage(image: Image, recordedPath: string): number {
+    const key = `${image.buildId} ${imageVariant(image) ?? image.start} ${recordedPath}`;
     return getOrAdd(this.imageByKey, key, () => this.result.images.push(image) - 1);
   }
 }
 
 /**
  * Sorts `events` in place, because the records of different CPUs are not in the order of their times.
- * `buildIds` has hexadecimal build IDs by path, for the mappings whose records have none.
+ * `buildIds` has hexadecimal build IDs by path, for the mappings whose records have none. `embedded` is what
+ * simpleperf has stored in the file.
  */
 export function replayTasks(
   events: TaskEvent[],
   buildIds: ReadonlyMap<string, string>,
-  kernelStart?: bigint,
+  embedded: EmbeddedSymbols,
 ): Tasks {
-  const replay = new TaskReplay(buildIds, kernelStart);
+  const replay = new TaskReplay(buildIds, findKernelStart(embedded));
   for (const event of events.sort(byTime)) replay.apply(event);
+  for (const [path, file] of embedded.files) replay.mapEmbeddedJitCode(path, file);
   return replay.result;
 }

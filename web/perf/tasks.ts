@@ -18,10 +18,17 @@ export interface Image {
   /** The process that JIT code belongs to. */
   pid?: number;
   /**
+   * Whether this is a jit-PID.dump. It stands for all the code that a JIT compiler has logged in that file.
+   */
+  isJitDump?: boolean;
+  /**
    * If the path is an APK (Android's zip of an app), the offset in the APK from which a library is mapped.
    */
   packedAt?: number;
 }
+
+/** The path of the placeholder for JIT code that could be any of the functions that had its address. */
+export const REUSED_JIT_CODE_PATH = "[JIT code at a reused address]";
 
 /**
  * Returns what tells apart the images that share a path: for JIT code, its process and start address, and for
@@ -45,6 +52,8 @@ export interface Mapping {
   /** The index of the image in `Tasks.images`. */
   image: number;
   executable: boolean;
+  /** Whether this is JIT code that no MMAP record describes. It lies over all other mappings. */
+  isJit?: boolean;
 }
 
 /** The address space of a process from one `exec` to the next. It is known by its index in `spaces`. */

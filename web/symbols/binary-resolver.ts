@@ -90,7 +90,7 @@ export class BinaryResolver {
    * architecture, such as that of the machine that runs Sightline. Only Arm and non-Arm are told apart, and
    * any file fits if the recorded architecture is unknown.
    */
-  fitsRecordedArchitecture(elf: ElfFile): boolean {
+  fitsRecordedArchitecture(elf: Pick<ElfFile, "isMade" | "machine">): boolean {
     if (elf.isMade) return true;
     const { trace, machine } = this.recording;
     const hasArmTrace = trace?.kind === "etm" || trace?.kind === "spe";

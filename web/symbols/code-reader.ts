@@ -180,12 +180,14 @@ export class CodeReader {
     // In 32-bit code, a return or another indirect branch can be conditional.
     if (!isDirectBranch) return { ...info, asm: text, branchKind, ...(conditional && { conditional }) };
 
-    const destination = this.functionAtAddress(image, target);
-    const label = destination ? ` ${targetLabel(destination, target)}` : "";
-    const asm = text.replace(BRANCH_OPERAND, formatHex(target)) + label;
+    // JIT code has been rearranged in its ELF file, which changes where its branches seem to go.
+    const { address: to, isInFile } = this.symbols.jitDumps.destinationOf(image, address, target);
+    const destination = isInFile ? this.functionAtAddress(image, to) : undefined;
+    const label = destination ? ` ${targetLabel(destination, to)}` : "";
+    const asm = text.replace(BRANCH_OPERAND, formatHex(to)) + label;
     const isLocalJump = branchKind === "jump" && destination?.name === owner.name;
     const callee = isLocalJump ? undefined : destination?.name;
-    return { ...info, asm, branchKind, conditional, target, callee };
+    return { ...info, asm, branchKind, conditional, target: isInFile ? to : undefined, callee };
   }
 
   /**

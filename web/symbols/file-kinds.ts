@@ -14,13 +14,14 @@ import { symbolListKind } from "./symbol-lists.ts";
 
 /**
  * A `capture` is a perf.data, and a `bundle` is Sightline's zip of a capture with its binaries. A `map` is a
- * JIT compiler's perf-PID.map, and a `snapshot` is the snapshot.ini of one of Arm's trace snapshots.
+ * JIT compiler's perf-PID.map, a `jitdump` is its jit-PID.dump, and a `snapshot` is the snapshot.ini of one
+ * of Arm's trace snapshots.
  */
 export type InputKind =
-  "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "snapshot" | "other";
+  "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "jitdump" | "snapshot" | "other";
 
 /** The kinds of file that can supply code or the names of functions. */
-export const BINARY_KINDS: readonly InputKind[] = ["binary", "archive", "kallsyms", "map"];
+export const BINARY_KINDS: readonly InputKind[] = ["binary", "archive", "kallsyms", "map", "jitdump"];
 
 /** A bundle is a zip whose first member has this name. */
 export const MANIFEST_NAME = "sightline-bundle.json";
@@ -40,6 +41,7 @@ export function isBundle(firstBytes: Uint8Array): boolean {
 function kindByUsualName(name: string): InputKind {
   if (/^kallsyms(\.txt)?$/i.test(name)) return "kallsyms";
   if (/^perf-\d+\.map$/i.test(name)) return "map";
+  if (/^jit-\d+\.dump$/i.test(name)) return "jitdump";
   if (/^snapshot\.ini$/i.test(name)) return "snapshot";
   return "other";
 }
@@ -49,6 +51,7 @@ export async function detectInputKind(platform: Pick<Platform, "open">, file: Fi
   if (isCapture(firstBytes)) return "capture";
   if (isBundle(firstBytes)) return "bundle";
   if (startsWith(firstBytes, Signature.ELF)) return "binary";
+  if (startsWith(firstBytes, Signature.JITDUMP)) return "jitdump";
   if (isArchive(firstBytes)) return "archive";
   const text = decodeText(firstBytes);
   if (SNAPSHOT_SECTION.test(text)) return "snapshot";

@@ -14,12 +14,17 @@ import type { BinaryResolver } from "./binary-resolver.ts";
 import { candidatesFor } from "./candidates.ts";
 import { findDebugFile } from "./debug-files.ts";
 import { ElfSearch } from "./elf-search.ts";
+import { JitDumps } from "./jit-dumps.ts";
 import { makeKernelCode } from "./kernel-code.ts";
 import type { Match } from "./match.ts";
 import { makeNamesOnlyElf } from "./names-only.ts";
 
 export class BinaryFinder {
-  constructor(readonly resolver: BinaryResolver) {}
+  readonly jitDumps: JitDumps;
+
+  constructor(readonly resolver: BinaryResolver) {
+    this.jitDumps = new JitDumps(resolver);
+  }
 
   /**
    * The slow steps are taken only if `isNeeded` is true. They are asking debuginfod servers, and unpacking
@@ -28,6 +33,7 @@ export class BinaryFinder {
   async find(image: Image, isNeeded = true): Promise<Match> {
     // A placeholder is an image that stands for code outside any mapping, so it has no file.
     if (image.kind === "placeholder") return {};
+    if (image.isJitDump) return this.jitDumps.matchOf(image);
     const match = await this.findInSearchPath(image, isNeeded);
     if (match.binary || !isNeeded) return match;
     const hasInnerArchives = await this.resolver.innerArchives.open();

@@ -1,7 +1,7 @@
 // Makes an ELF file out of code or symbols that come in another form, such as kcore, kallsyms, a JIT map or a
 // memory dump, so that the rest of Sightline needs to read and store only one format. Such a "made" file has,
 // in this order: the file header, one program header, the section headers, the symbols, the build ID note,
-// the strings and then, from a page boundary on, the code.
+// the strings, any further sections and then, from a page boundary on, the code.
 //
 // The constants and structs in `elf` have the names that <elf.h> gives them.
 
@@ -11,7 +11,7 @@ import { Signature } from "../io/signatures.ts";
 import * as elf from "./elf-format.ts";
 
 export interface MadeSymbol {
-  /** A name that begins with `$` labels an address, and is not a function. */
+  /** A name that begins with `$` and has no size labels an address, and is not a function. */
   name: string;
   address: bigint;
   /** The size in bytes. Zero means that the symbol reaches up to the next symbol. */
@@ -30,7 +30,9 @@ export interface ElfContents {
   size: number;
   symbols: MadeSymbol[];
   /** The bytes of the code. If they are unknown, the file has only names. */
-  code?: FileRef | Uint8Array;
+  code?: FileRef | Uint8Array | AsyncIterable<Uint8Array>;
+  /** The contents of further sections, such as those of DWARF, by their names. */
+  sections?: Record<string, Uint8Array>;
   /** In a file that has only names, the file offset that the code has in the real binary. */
   offset?: number;
 }
@@ -49,24 +51,26 @@ const NOTE_OWNER = `${elf.ELF_NOTE_GNU}\0`;
 const PAGE_BYTES = 4096;
 
 const SectionIndex = { NULL: 0, CODE: 1, SYMBOLS: 2, STRINGS: 3, NOTE: 4 } as const;
-const SECTION_COUNT = Object.keys(SectionIndex).length;
+const FIXED_SECTION_COUNT = Object.keys(SectionIndex).length;
 
 const PROGRAM_HEADER_OFFSET = elf.Elf64_Ehdr.size;
 const SECTION_HEADERS_OFFSET = PROGRAM_HEADER_OFFSET + elf.Elf64_Phdr.size;
-const SYMBOLS_OFFSET = SECTION_HEADERS_OFFSET + SECTION_COUNT * elf.Elf64_Shdr.size;
 
 /** The file offsets and sizes that depend on the contents. */
 interface Layout {
+  symbolsOffset: number;
   noteOffset: number;
   noteSize: number;
   stringsOffset: number;
   stringsSize: number;
+  /** The further sections. `nameOffset` is where the name lies in the string table. */
+  sections: { nameOffset: number; offset: number; bytes: Uint8Array }[];
   codeOffset: number;
 }
 
 const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 
-function writeFileHeader(view: DataView, machine: number): void {
+function writeFileHeader(view: DataView, machine: number, layout: Layout): void {
   elf.Elf64_Ehdr.write(view, 0, {
     ei_mag: new DataView(encode(Signature.ELF).buffer).getUint32(0, true),
     ei_class: elf.ELFCLASS64,
@@ -81,7 +85,7 @@ function writeFileHeader(view: DataView, machine: number): void {
     e_phentsize: elf.Elf64_Phdr.size,
     e_phnum: 1,
     e_shentsize: elf.Elf64_Shdr.size,
-    e_shnum: SECTION_COUNT,
+    e_shnum: FIXED_SECTION_COUNT + layout.sections.length,
     e_shstrndx: SectionIndex.STRINGS,
   });
 }
@@ -115,8 +119,8 @@ function writeSectionHeaders(view: DataView, { address, size, code }: ElfContent
   });
   writeSection(SectionIndex.SYMBOLS, {
     sh_type: elf.SHT_SYMTAB,
-    sh_offset: SYMBOLS_OFFSET,
-    sh_size: layout.noteOffset - SYMBOLS_OFFSET,
+    sh_offset: layout.symbolsOffset,
+    sh_size: layout.noteOffset - layout.symbolsOffset,
     sh_link: SectionIndex.STRINGS,
     // This is the index of the first global symbol.
     sh_info: 1,
@@ -133,14 +137,22 @@ function writeSectionHeaders(view: DataView, { address, size, code }: ElfContent
     sh_offset: layout.noteOffset,
     sh_size: layout.noteSize,
   });
+  for (const [n, { nameOffset, offset, bytes }] of layout.sections.entries()) {
+    writeSection(FIXED_SECTION_COUNT + n, {
+      sh_name: nameOffset,
+      sh_type: elf.SHT_PROGBITS,
+      sh_offset: offset,
+      sh_size: bytes.length,
+    });
+  }
 }
 
-function writeSymbols(view: DataView, symbols: MadeSymbol[], strings: Uint8Array): void {
+function writeSymbols(view: DataView, symbols: MadeSymbol[], strings: Uint8Array, layout: Layout): void {
   // Entry 0 of a symbol table is reserved, and stays zero.
-  let offset = SYMBOLS_OFFSET + elf.Elf64_Sym.size;
+  let offset = layout.symbolsOffset + elf.Elf64_Sym.size;
   let nameOffset = STRING_TABLE_START.length;
   for (const { name, address, size } of symbols) {
-    const type = name.startsWith("$") ? elf.STT_NOTYPE : elf.STT_FUNC;
+    const type = name.startsWith("$") && size === 0 ? elf.STT_NOTYPE : elf.STT_FUNC;
     elf.Elf64_Sym.write(view, offset, {
       st_name: nameOffset,
       st_info: (elf.STB_GLOBAL << 4) | type,
@@ -165,15 +177,28 @@ function buildIdNote(buildId: string): Uint8Array {
 
 /** Returns all of the file that comes before the code, padded to a whole number of pages. */
 export function encodeElfTables(contents: ElfContents): Uint8Array {
-  const { machine, buildId = "", symbols, code, offset = 0 } = contents;
+  const { machine, buildId = "", symbols, code, sections = {}, offset = 0 } = contents;
   const names = symbols.map(({ name }) => `${name.replaceAll("\0", "")}\0`);
-  const strings = encode(STRING_TABLE_START + names.join(""));
+  const sectionNames = Object.keys(sections).map((name) => `${name}\0`);
+  const strings = encode(STRING_TABLE_START + names.join("") + sectionNames.join(""));
   const note = buildIdNote(buildId);
 
-  const noteOffset = SYMBOLS_OFFSET + (1 + symbols.length) * elf.Elf64_Sym.size;
+  const symbolsOffset =
+    SECTION_HEADERS_OFFSET + (FIXED_SECTION_COUNT + sectionNames.length) * elf.Elf64_Shdr.size;
+  const noteOffset = symbolsOffset + (1 + symbols.length) * elf.Elf64_Sym.size;
   const stringsOffset = noteOffset + note.length;
-  const bytes = new Uint8Array(Math.ceil((stringsOffset + strings.length) / PAGE_BYTES) * PAGE_BYTES);
+  const placedSections: Layout["sections"] = [];
+  let nameOffset = strings.length - sectionNames.join("").length;
+  let end = stringsOffset + strings.length;
+  for (const [n, bytes] of Object.values(sections).entries()) {
+    placedSections.push({ nameOffset, offset: end, bytes });
+    nameOffset += sectionNames[n].length;
+    end += bytes.length;
+  }
+  const bytes = new Uint8Array(Math.ceil(end / PAGE_BYTES) * PAGE_BYTES);
   const layout: Layout = {
+    symbolsOffset,
+    sections: placedSections,
     noteOffset,
     noteSize: buildId ? note.length : 0,
     stringsOffset,
@@ -182,12 +207,13 @@ export function encodeElfTables(contents: ElfContents): Uint8Array {
   };
 
   const view = new DataView(bytes.buffer);
-  writeFileHeader(view, machine);
+  writeFileHeader(view, machine, layout);
   writeProgramHeader(view, contents, layout);
   writeSectionHeaders(view, contents, layout);
-  writeSymbols(view, symbols, strings);
+  writeSymbols(view, symbols, strings, layout);
   bytes.set(note, noteOffset);
   bytes.set(strings, stringsOffset);
+  for (const section of placedSections) bytes.set(section.bytes, section.offset);
   return bytes;
 }
 
@@ -204,7 +230,7 @@ export async function makeElf(
   async function* chunks(): AsyncGenerator<Uint8Array, void> {
     yield tables;
     if (code instanceof Uint8Array) yield code;
-    else if (code) yield* readChunks(platform.open(code));
+    else if (code) yield* "location" in code ? readChunks(platform.open(code)) : code;
   }
   const file = await platform.writeTemporaryFile(name, chunks());
   return { ...file, codeOffset: tables.length };

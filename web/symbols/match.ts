@@ -2,6 +2,7 @@
 // mapped. finder.ts produces it, and the image's code and symbols are then read from these files. If nothing
 // was found, every field is absent.
 
+import type { FileRef } from "../io/platform.ts";
 import type { ElfFile } from "./elf-files.ts";
 import type { RefusedFile } from "./refusals.ts";
 
@@ -11,6 +12,8 @@ export interface Match {
    * code.
    */
   binary?: ElfFile;
+  /** The jit-PID.dump from which `binary` was made. It is what gets passed on in place of the binary. */
+  madeFrom?: FileRef;
   /** A file with the symbols that were stripped from the binary. */
   debug?: ElfFile;
   /**

@@ -28,6 +28,7 @@ import {
 import type { ElfFile, LoadSegment } from "./elf-files.ts";
 import type { BinaryFinder } from "./finder.ts";
 import { type FunctionRange, ImageSymbols, type Variable } from "./image-symbols.ts";
+import type { JitDumps } from "./jit-dumps.ts";
 import { MAPPING_START_SYMBOL } from "./made-elf.ts";
 import type { Match } from "./match.ts";
 
@@ -115,6 +116,10 @@ export class Symbols {
   ) {
     this.nextId = earlierIds?.next ?? images.length;
     this.reservedIds = new Map(earlierIds?.byImage);
+  }
+
+  get jitDumps(): JitDumps {
+    return this.finder.jitDumps;
   }
 
   get functionIds(): FunctionIds {
@@ -209,7 +214,8 @@ export class Symbols {
    */
   async filesToBundle(image: number): Promise<ImageFiles> {
     const { binary, dwarf } = await this.binaryAndDwarfOf(image);
-    const { debug, refused } = this.matches.get(image) ?? {};
+    const { debug, refused, madeFrom } = this.matches.get(image) ?? {};
+    if (madeFrom) return { files: [madeFrom] };
     const files = new Set([binary?.file, debug?.file, dwarf]);
     return { files: [...files].filter((file) => file !== undefined), refused };
   }

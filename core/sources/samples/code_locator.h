@@ -58,7 +58,7 @@ class CodeLocator {
     map_numbers_ = {number_of(view_.user), number_of(view_.kernel), kGuestMapNumber};
     // The last entry of a map is the hole above its highest mapping. x86-64 maps [vsyscall] at the very top,
     // which gives a mask that keeps all bits, and it signs no addresses.
-    const uint64_t highest_address = view_.user->back().start - 1;
+    const uint64_t highest_address = view_.user->recorded.back().start - 1;
     user_address_mask_ = ~uint64_t{0} >> std::countl_zero(highest_address | 1);
   }
 
@@ -70,9 +70,7 @@ class CodeLocator {
 
   [[gnu::noinline]] void look_up(CodeAddress code, CodeRange& range) {
     const MemoryMap* map = code.mode == CpuMode::kKernel ? view_.kernel : view_.user;
-    const ThreadView only_that_map{.user = map, .kernel = map};
-    const Mapping& mapping =
-        code.mode == CpuMode::kGuest ? spaces_.guest() : only_that_map.mapping_at(code.address);
+    const Mapping& mapping = code.mode == CpuMode::kGuest ? spaces_.guest() : map->mapping_at(code.address);
     range = CodeRange::look_up(images_, mapping, code.address, map_numbers_[static_cast<size_t>(code.mode)]);
   }
 

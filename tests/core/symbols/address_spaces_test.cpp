@@ -48,6 +48,28 @@ TEST(AddressSpaces, AChildHasWhatItsParentHadWhenItForked) {
   EXPECT_EQ(parent.mapping_at(0x5000).image, kPlugin);
 }
 
+TEST(AddressSpaces, JitCodeLiesOverTheRecordsAndIsInheritedAsItWasAtTheFork) {
+  AddressSpaces spaces(
+      {{}, {}, {.parent = kFirstSpace, .forked = 50}},
+      {{.tid = kTid, .from = 0, .pid = kTid, .space = kFirstSpace},
+       {.tid = kChildTid, .from = 50, .pid = kChildTid, .space = kSecondSpace}},
+      {{.space = kFirstSpace, .time = 30, .start = 0x1000, .end = 0x4000, .image = kProgram},
+       {.space = kFirstSpace, .time = 20, .start = 0x2000, .end = 0x2100, .image = kShell, .is_jit = 1},
+       {.space = kFirstSpace, .time = 60, .start = 0x2000, .end = 0x2040, .image = kPlugin, .is_jit = 1}});
+
+  EXPECT_EQ(spaces.view(kTid, 19).mapping_at(0x2000).image, kProgram);
+  const ThreadView early = spaces.view(kTid, 40);
+  const ThreadView late = spaces.view(kTid, 60);
+  EXPECT_EQ(early.valid.until, 60U);
+  EXPECT_NE(early.user, late.user);
+  EXPECT_EQ(early.mapping_at(0x2000).image, kShell);
+  EXPECT_EQ(late.mapping_at(0x2000).image, kPlugin);
+  EXPECT_EQ(late.mapping_at(0x2040).offset, 0x40U);
+  EXPECT_EQ(late.mapping_at(0x1000).size, 0x1000U) << "the recorded mapping ends at the JIT code";
+  EXPECT_EQ(late.mapping_at(0x3000).offset, 0x1100U);
+  EXPECT_EQ(spaces.view(kChildTid, 70).mapping_at(0x2000).image, kShell);
+}
+
 TEST(AddressSpaces, AMappingReplacesOnlyWhatItCovers) {
   AddressSpaces spaces(
       std::vector<AddressSpaceOrigin>(2), {{.tid = kTid, .from = 0, .pid = kTid, .space = kFirstSpace}},

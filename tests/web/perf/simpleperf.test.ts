@@ -31,7 +31,8 @@ const META_INFO = texts(
   "cpu-cycles,9,0",
 );
 
-const varint = (value) => (value < 128 ? [value] : [0x80 | (value & 127), ...varint(value >> 7)]);
+const varint = (value) =>
+  value < 128 ? [value] : [0x80 | (value % 128), ...varint(Math.floor(value / 128))];
 /** Encodes a protobuf message from pairs of a field number and a value. */
 const message = (...fields) =>
   concat(
@@ -99,6 +100,16 @@ describe("the symbols in the capture name its samples", () => {
     // Its tracing data once lay inside the record.
     file.raw(0, encodeRecord(66, concat(u32(60), Buffer.alloc(60))));
     expect(countsByFunction(await (await open(file.toBuffer())).summary())).toEqual(mapOf({ "Main.run": 1 }));
+  });
+
+  test("also of a JIT compiler's map, whose code has no mapping", async () => {
+    const start = 0x7c79_304d_9000;
+    const file = perfSampleFile(() => {}, [start, start + 0xffe, start + 0xfff]);
+    const symbol = message([1, start], [2, 0xfff], [3, "generic_jit_symbol_one"]);
+    file.features.set(Feature.FILE2, sized(message([1, `perf-${PID}.map`], [2, 4], [4, symbol])));
+    expect(countsByFunction(await (await open(file.toBuffer())).summary())).toEqual(
+      mapOf({ generic_jit_symbol_one: 2, "[unknown]": 1 }),
+    );
   });
 
   test("and so does its kallsyms, which is split over records", async () => {

@@ -37,11 +37,13 @@ export interface Settings {
    * Whether ordinary samples have the user's registers and a copy of the stack, as with `--call-graph dwarf`.
    */
   stackCopies: boolean;
-  /** Whether the records use a clock chosen with `perf record -k`. */
+  /** Whether the records use the clock of `perf record -k mono`. */
   clockId: boolean;
   /** The kernel's release. */
   kernel: string;
 }
+
+const CLOCK_MONOTONIC = 1;
 
 export const DEFAULT_SETTINGS: Settings = {
   pmu: "cs_etm",
@@ -153,7 +155,8 @@ function encodeAttr(settings: Settings, fields: AttrFields): Uint8Array {
     u32(0, 0), // wakeup_events, bp_type
     u64(config1, config2),
     u64(0), // branch_sample_type
-    settings.stackCopies ? u64(USER_REGISTERS, STACK_COPY_BYTES) : u64(0, 0),
+    settings.stackCopies ? concat(u64(USER_REGISTERS), u32(STACK_COPY_BYTES)) : Buffer.alloc(12),
+    u32(settings.clockId ? CLOCK_MONOTONIC : 0),
   );
   return padded(attr, ATTR_BYTES);
 }

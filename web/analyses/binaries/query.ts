@@ -120,8 +120,11 @@ export async function binaries(
   );
 
   // A perf map gives names to samples of JIT code, but lacks the code that decoding a trace needs.
+  // A process that has written a dump needs no map, because the dump has both.
+  const dumpByPid = new Map(rows.filter(({ isJitDump }) => isJitDump).map((row) => [row.pid, row]));
   const missing = rows
     .filter(({ waiting, total, status }) => waiting || (total && status !== "found"))
-    .filter(({ kind }) => !(kind === "anonymous" && has.exactCounts));
+    .map((row) => (row.kind === "anonymous" ? (dumpByPid.get(row.pid) ?? row) : row))
+    .filter(({ kind, status }) => status !== "found" && !(kind === "anonymous" && has.exactCounts));
   return { unit, has, rows, command: collectionCommand(missing, !!recording.machine.android) };
 }

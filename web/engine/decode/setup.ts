@@ -39,7 +39,8 @@ export function unitColumns(units: readonly TraceUnit[]): DecoderSetup["units"] 
 }
 
 function mappingColumns(mappings: Recording["mappings"]): DecoderSetup["mappings"] {
-  return toColumns(mappings, "space", "time", "start", "end", "offset", "image");
+  const isJit = mappings.map((mapping) => Number(mapping.isJit ?? false));
+  return { ...toColumns(mappings, "space", "time", "start", "end", "offset", "image"), isJit };
 }
 
 function attributeColumns({ attributes }: Recording): DecoderSetup["attributes"] {
@@ -59,7 +60,8 @@ function attributeColumns({ attributes }: Recording): DecoderSetup["attributes"]
   };
 }
 
-export function decoderSetup(recording: Recording): DecoderSetup {
+/** `jitMappings` are the mappings of the code in JIT compilers' dumps. */
+export function decoderSetup(recording: Recording, jitMappings: Recording["mappings"] = []): DecoderSetup {
   const { units = [], models = [] } = recording.trace ?? {};
   return {
     imageCount: recording.images.length,
@@ -67,7 +69,7 @@ export function decoderSetup(recording: Recording): DecoderSetup {
     // A space is an address space. `tasks` says which process and space a thread has from which time on.
     spaces: toColumns(recording.spaces, "parent", "forked"),
     tasks: toColumns(recording.tasks, "tid", "from", "pid", "space"),
-    mappings: mappingColumns(recording.mappings.filter((mapping) => mapping.executable)),
+    mappings: mappingColumns(recording.mappings.filter((mapping) => mapping.executable).concat(jitMappings)),
     dataMappings: mappingColumns(recording.mappings.filter((mapping) => !mapping.executable)),
     units: unitColumns(units),
     models: toColumns(models, "cpu", "midr"),

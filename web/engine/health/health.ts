@@ -10,6 +10,7 @@ import type { Scanners } from "../sources/scanners.ts";
 import type { SummaryContext } from "../summary/context.ts";
 import type { Summary } from "../summary/summary.ts";
 import { type Account, accountOf } from "./account.ts";
+import { jitFindings } from "./of-jit.ts";
 import { unnamedFinding } from "./of-samples.ts";
 import { stackFindings } from "./of-stacks.ts";
 import { crashFinding, traceFindings } from "./of-trace.ts";
@@ -59,6 +60,7 @@ export function healthOf(
   for (const finding of sampleFindings) {
     if (finding && !findings.some(({ id }) => id === finding.id)) findings.push(finding);
   }
+  findings.push(...jitFindings(recording, symbols.jitDumps, binaries));
   // Samples without a thread have no function name either, and a finding of their own already says why.
   const summary = trace.threadless ? undefined : (seen.wholeSummary ?? saved?.summary);
   const unnamed = unnamedFinding(recording, summary, binaries);

@@ -9,6 +9,7 @@
 import { plural } from "../../base/format.ts";
 import { extent, type Finding, note, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
+import { REUSED_JIT_CODE_PATH } from "../../perf/tasks.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import { traceSourceOf } from "../sources/index.ts";
@@ -102,7 +103,9 @@ function unmappedCodeFinding(
     .filter(
       ({ kind, image }) => kind === "missing-code" && (binaries.get(image)?.status ?? "none") === "none",
     )
-    .map(({ image }) => image);
+    .map(({ image }) => image)
+    // Reused addresses of JIT code have a finding of their own.
+    .filter((image) => recording.images[image].path !== REUSED_JIT_CODE_PATH);
   const gaps: GapSelector = { kind: "missing-code", images };
   const count = countGaps(health, gaps);
   if (count === 0) return undefined;

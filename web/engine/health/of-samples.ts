@@ -9,6 +9,7 @@ import { formatCount, formatList, formatShare, plural } from "../../base/format.
 import { OFF_CPU } from "../../perf/event-kinds.ts";
 import { extent, type Finding, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
+import { REUSED_JIT_CODE_PATH } from "../../perf/tasks.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { FunctionRow, Summary } from "../summary/summary.ts";
 import { corrected, withLargerDataBuffer } from "./corrections.ts";
@@ -58,7 +59,7 @@ const isUnnamed = ({ name, isPause }: FunctionRow): boolean =>
 function howToName(recording: Recording, image: number): string {
   const { kind } = recording.images[image];
   if (kind === "anonymous")
-    return "If that is JIT code, add the `/tmp/perf-PID.map` that its runtime can write.";
+    return "If that is JIT code, add the `jit-PID.dump` or `/tmp/perf-PID.map` that its runtime can write.";
   // A placeholder stands for code that lies in no mapping.
   if (kind === "placeholder")
     return "The capture does not say what was mapped there. Record as root for the kernel, and start the program under perf.";
@@ -66,7 +67,8 @@ function howToName(recording: Recording, image: number): string {
 }
 
 /**
- * Warns if over half of the samples have no name. Missing binaries are left out, being reported elsewhere.
+ * Warns if over half of the samples have no name. Missing binaries and JIT code at reused addresses are left
+ * out, being reported elsewhere.
  */
 export function unnamedFinding(
   recording: Recording,
@@ -79,7 +81,7 @@ export function unnamedFinding(
   for (const row of summary.functions.filter(isUnnamed)) {
     const { image, binary } = row;
     const status = binaries.get(image)?.status;
-    if (status === "missing" || status === "mismatch") continue;
+    if (status === "missing" || status === "mismatch" || binary === REUSED_JIT_CODE_PATH) continue;
     getOrAdd(byImage, image, () => ({ image, binary, count: 0 })).count += row.count;
   }
   const unnamed = [...byImage.values()].sort((a, b) => b.count - a.count);

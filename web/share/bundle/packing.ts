@@ -75,7 +75,11 @@ async function neededFiles(
   }
   const binaries: Packing["binaries"] = [];
   const sources: Packing["sources"] = new Map();
-  const neededImageIds = new Set([...imageIdsThatRan, ...symbols.touchedImages()]);
+  const neededImageIds = new Set([
+    ...imageIdsThatRan,
+    ...symbols.touchedImages(),
+    ...symbols.jitDumps.dumpsBehind(imageIdsThatRan),
+  ]);
   for (const imageId of [...neededImageIds].sort((a, b) => a - b)) {
     control.signal?.throwIfAborted();
     const found = await symbols.filesToBundle(imageId);

@@ -96,7 +96,7 @@ export function BinariesTab(): JSX.Element {
       >
         <div class="card-foot">
           <p class="grow muted">
-            Files, folders, archives, APKs, kallsyms and perf-PID.map can be dropped anywhere.
+            Files, folders, archives, APKs, kallsyms, perf-PID.map and jit-PID.dump can be dropped anywhere.
           </p>
           {currentImport.value && <button onClick={reopenImportForm}>Change addresses</button>}
           <FileButton label="Choose files" />

@@ -1,0 +1,85 @@
+// Makes the findings (problems, each with its fix) about the jit-PID.dump files in which JIT compilers log
+// their code: dumps that are missing or damaged, and code that cannot be told apart for want of a common
+// clock.
+//
+// An image is a mapped binary or anonymous region, and each dump is one. The `Recording` is the index of the
+// perf.data, and `corrected` gives the user's `perf record` command with a change applied.
+
+import { formatCount, plural } from "../../base/format.ts";
+import { extent, type Finding, warning } from "../../perf/finding.ts";
+import type { Recording } from "../../perf/recording.ts";
+import { REUSED_JIT_CODE_PATH } from "../../perf/tasks.ts";
+import type { FoundDump, JitDumps } from "../../symbols/jit-dumps.ts";
+import { CLOCK_MONOTONIC } from "../../symbols/jit-timing.ts";
+import { corrected } from "./corrections.ts";
+import type { BinaryStatuses } from "./of-binaries.ts";
+
+function missingDump(recording: Recording, image: number, binaries: BinaryStatuses): Finding | undefined {
+  const { path, pid } = recording.images[image];
+  const hasRun = [...binaries.values()].some((binary) => binary.pid === pid && binary.status === "none");
+  if (!hasRun) return undefined;
+  return warning("missing-jit-dump", {
+    message: `${path} was not found, so the JIT code of process ${pid} has no names and no instructions.`,
+    fix: "Add that file, or a folder that holds it. It needs no `perf inject`.",
+    extent: extent(1, "file"),
+    image,
+  });
+}
+
+function badDump(image: number, { file, contents, problem }: FoundDump): Finding | undefined {
+  const about = { extent: extent(1, "file"), image };
+  if (problem) {
+    const message = `${file.name} was not used, so its JIT code has no names. ${problem.message}`;
+    return warning("bad-jit-dump", { message, fix: problem.fix, ...about });
+  }
+  const { earlyEnd, malformedRecords } = contents?.dump ?? {};
+  const causes: string[] = [];
+  if (malformedRecords) causes.push(`has ${plural(malformedRecords, "damaged record")}`);
+  if (earlyEnd) causes.push(`is ${earlyEnd.cause}, and was read up to byte ${formatCount(earlyEnd.offset)}`);
+  if (causes.length === 0) return undefined;
+  return warning("bad-jit-dump", {
+    message: `${file.name} ${causes.join(" and ")}. The code that is lost has no name, or the name of earlier code at its address.`,
+    fix:
+      earlyEnd?.cause === "too large"
+        ? "Record a shorter run."
+        : "Let the program exit normally, so that it finishes the file, and copy the file again.",
+    ...about,
+  });
+}
+
+function howToTellApart(recording: Recording): Pick<Finding, "fix" | "command"> {
+  const { trace, clockId } = recording;
+  const avoidReuse = "Record a shorter run, or keep the runtime from freeing and moving code.";
+  if (trace && trace.kind !== "spe") return { fix: `Trace cannot be put on the dump's clock. ${avoidReuse}` };
+  if (clockId !== CLOCK_MONOTONIC) {
+    return {
+      fix: "Record with `-k mono`, which gives the capture the dump's clock.",
+      command: corrected(recording, (command) => command.set("-k", "mono")),
+    };
+  }
+  if (!trace) return { fix: `The runtime does not write CLOCK_MONOTONIC into its dump. ${avoidReuse}` };
+  return {
+    fix: "On the dump's clock, an SPE sample has only the time of its buffer. Record with a smaller trace buffer (`-m ,SIZE`).",
+  };
+}
+
+function reusedAddresses(recording: Recording, binaries: BinaryStatuses): Finding | undefined {
+  const image = [...binaries].find(([, { path }]) => path === REUSED_JIT_CODE_PATH)?.[0];
+  if (image === undefined) return undefined;
+  return warning("jit-addresses-reused", {
+    message: `A JIT compiler put several functions at the same address in turn, and the capture's times cannot tell which of them ran. That code is shown as ${REUSED_JIT_CODE_PATH}.`,
+    ...howToTellApart(recording),
+    extent: extent(1, "file"),
+    image,
+  });
+}
+
+/** `binaries` has the images that ran. */
+export function jitFindings(recording: Recording, dumps: JitDumps, binaries: BinaryStatuses): Finding[] {
+  const ofDumps = recording.images.map(({ isJitDump }, image) => {
+    if (!isJitDump) return undefined;
+    const found = dumps.found.get(image);
+    return found ? badDump(image, found) : missingDump(recording, image, binaries);
+  });
+  return [...ofDumps, reusedAddresses(recording, binaries)].filter((finding) => finding !== undefined);
+}
