@@ -13,6 +13,7 @@ import { CALLS } from "./calls/index.ts";
 import type { Analysis } from "./common/analysis.ts";
 import { CONTENTION } from "./contention/index.ts";
 import { CONTROL_FLOW } from "./control-flow/index.ts";
+import { COUNTERS } from "./counters/index.ts";
 import { COVERAGE } from "./coverage/index.ts";
 import { HEALTH } from "./health/index.ts";
 import { HOT_CODE } from "./hot-code/index.ts";
@@ -23,6 +24,7 @@ import { PROFILE } from "./profile/index.ts";
 import { RANGES } from "./ranges/index.ts";
 import { SAMPLE_INSIGHTS } from "./sample-insights/index.ts";
 import { SAMPLES } from "./samples/index.ts";
+import { WAITS } from "./waits/index.ts";
 
 /** The command line's help lists the reports in this order. */
 const ANALYSES = [
@@ -34,10 +36,12 @@ const ANALYSES = [
   COVERAGE,
   MEMORY,
   OPERATIONS_AND_EVENTS,
+  WAITS,
   ANNOTATE,
   BINARIES,
   CONTENTION,
   CONTROL_FLOW,
+  COUNTERS,
   HEALTH,
   PACKETS,
   RANGES,

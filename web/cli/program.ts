@@ -132,7 +132,8 @@ captureCommand("report", "instructions or samples by function, source line, data
       "add calls, and instructions and time with callees, to the functions of a trace",
     ),
     axisOption(),
-    new Option("--no-insights", "leave out the remarks above a table of SPE samples, which saves a pass"),
+    new Option("--all-events", "show every event and ratio, however wide the table gets"),
+    new Option("--no-insights", "leave out the remarks above a table of samples, which saves a pass"),
   ],
 });
 

@@ -25,7 +25,7 @@ export {
 } from "./filter.ts";
 export { type Account, BYTE_STATUSES } from "./health/account.ts";
 export { type Health, sampleHealthOf } from "./health/health.ts";
-export { type CaptureInfo, describeMachine, shownSource } from "./info.ts";
+export { type CaptureInfo, describeMachine, hasOffCpuTime, shownSource } from "./info.ts";
 export {
   aggregate,
   aggregateColumns,
@@ -56,4 +56,4 @@ export { type OrderedSlice, SliceOrder, slicePart } from "./stacks/slice-order.t
 export { withScannerFor } from "./summary/context.ts";
 export { followAllStacks, summarize } from "./summary/summarize.ts";
 export type { FunctionRow, Summary } from "./summary/summary.ts";
-export type { Timeline } from "./summary/timeline.ts";
+export type { Timeline, TimelineRows } from "./summary/timeline.ts";

@@ -5,13 +5,21 @@
 
 import { plural } from "../base/format.ts";
 import { cpuModelName } from "../perf/cpu-names.ts";
+import { OFF_CPU } from "../perf/event-kinds.ts";
 import type { Machine } from "../perf/features.ts";
 import type { Finding } from "../perf/finding.ts";
 import type { Recording } from "../perf/recording.ts";
+import type { SampledEvent } from "../perf/sampled-events.ts";
 import { protocolName, type TraceKind } from "../perf/trace-info.ts";
 import type { Source } from "./source.ts";
 import { traceSourceOf } from "./sources/index.ts";
 import { describeSampleSource } from "./sources/perf-samples.ts";
+
+interface EventInfo {
+  name: string;
+  samples: number;
+  source: Source;
+}
 
 /** This is plain data, so that it can be sent between threads. */
 export interface CaptureInfo {
@@ -35,8 +43,8 @@ export interface CaptureInfo {
   traceSource?: Source;
   /** Whether there are any bytes of trace for that source to decode. */
   decodable: boolean;
-  /** The events that have ordinary samples. */
-  sampled: { name: string; samples: number; source: Source }[];
+  /** The events that have ordinary samples. One that several types of core count also has each type alone. */
+  sampled: (EventInfo & { coreTypes: EventInfo[] })[];
   /** The number of operations from one SPE sample to the next, if the capture says. */
   interval?: number;
   machine: Machine;
@@ -52,7 +60,13 @@ export interface CaptureInfo {
  */
 export function shownSource(info: CaptureInfo, sampledEvent?: string): Source | undefined {
   if (info.decodable && sampledEvent === undefined) return info.traceSource;
-  return (info.sampled.find(({ name }) => name === sampledEvent) ?? info.sampled.at(0))?.source;
+  const events = info.sampled.flatMap((event) => [event, ...event.coreTypes]);
+  return (events.find(({ name }) => name === sampledEvent) ?? events.at(0))?.source;
+}
+
+/** Whether the capture says for how long threads were off the CPU. */
+export function hasOffCpuTime({ sampled }: CaptureInfo): boolean {
+  return sampled.some(({ name }) => name === OFF_CPU);
 }
 
 function traceNameOf(recording: Recording): string | undefined {
@@ -63,6 +77,10 @@ function traceNameOf(recording: Recording): string | undefined {
 /** Drops the methods that the CoreSight and SPE sources have, which could not be sent to another thread. */
 function asPlainData({ has, unit, name, description, listCommand, recordingGoal }: Source): Source {
   return { has, unit, name, description, listCommand, recordingGoal };
+}
+
+function describeEvent(event: SampledEvent): EventInfo {
+  return { name: event.name, samples: event.samples, source: describeSampleSource(event) };
 }
 
 export function describeCapture(
@@ -84,9 +102,8 @@ export function describeCapture(
     traceSource: traceSource && asPlainData(traceSource),
     decodable: auxSegments.length > 0,
     sampled: recording.sampled.map((event) => ({
-      name: event.name,
-      samples: event.samples,
-      source: describeSampleSource(event),
+      ...describeEvent(event),
+      coreTypes: event.recordedAs.length > 1 ? event.recordedAs.map(describeEvent) : [],
     })),
     interval: recording.sampling.interval,
     machine,

@@ -121,7 +121,8 @@ function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
   }
   function formatRows(rows: readonly Row[]): string {
     const lines = rows.map((row) => columns.map((column) => printable(cellText(column, row))));
-    if (needsHeader) lines.unshift(columns.map(({ key }) => key));
+    if (needsHeader)
+      lines.unshift(columns.map(({ key, terminalHeading = key }) => printable(terminalHeading)));
     needsHeader = false;
     for (const cells of lines) widenToFit(cells);
     return lines.map((cells) => `${cells.map(pad).join("  ").trimEnd()}\n`).join("");

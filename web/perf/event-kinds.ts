@@ -140,7 +140,19 @@ export const OFF_CPU = "off-cpu";
 export const WALL_CLOCK = "wall-clock";
 
 /** Tells whether the periods of an event are nanoseconds. */
-export const isClockEvent = (name: string): boolean => /\b((cpu|task|wall)-clock|off-cpu)\b/.test(name);
+export function isClockEvent(name: string | undefined): boolean {
+  return name !== undefined && /\b((cpu|task|wall)-clock|off-cpu|offcpu-time)\b/.test(name);
+}
+
+/** Matches a term of an event that only says how to sample it, such as `period=1000`, with its comma. */
+const SAMPLING_TERM =
+  /(?<=[/,])((period|freq|call-graph|stack-size|max-stack|time|branch_type)=[^,/]*|(no-)?(inherit|overwrite))(,|(?=\/))/g;
+
+/** Leaves the terms that say how to sample out of a name, so that `cycles/freq=99/u` becomes `cycles:u`. */
+export function shortEventName(name: string): string {
+  const withoutTerms = name.replace(SAMPLING_TERM, "").replace(",/", "/");
+  return withoutTerms.replace(/\/\/:?(\w*)$/, (_, modifiers: string) => modifiers && `:${modifiers}`);
+}
 
 /** The name of the event that joins those which `perf mem record` opens for loads and for stores. */
 export const LOADS_AND_STORES = "loads-and-stores";

@@ -14,6 +14,7 @@ import {
   isSwitchEvent,
   LOADS_AND_STORES,
   OFF_CPU,
+  shortEventName,
   type StandardEvent,
   standardEventOf,
   WALL_CLOCK,
@@ -38,6 +39,8 @@ export interface SampledEvent extends Pick<Attribute, "period" | "frequency" | "
   parts: EventPart[];
   /** The number of SAMPLE records that it is counted from. */
   samples: number;
+  /** The index of the attribute that takes those samples. The counters of one group have the same. */
+  sampledBy: number;
   /** Whether Sightline has made the event from others. */
   isDerived: boolean;
   /** What the event counts, if that is one of the things that Sightline knows. */
@@ -76,9 +79,9 @@ const part = (attribute: number): EventPart => ({
 });
 
 function describe(recorded: readonly RecordedEvent[], index: number, isArm: boolean): SampledEvent {
-  const { attribute, name, statistics } = recorded[index];
+  const { attribute, name } = recorded[index];
   // A counter that a leader reads has no samples of its own, and is known wherever the leader has one.
-  const leader = recorded.find((each) => each.statistics?.readEvents.has(index)) ?? { attribute, statistics };
+  const leader = recorded.find((each) => each.statistics?.readEvents.has(index)) ?? recorded[index];
   const { sampleType, branchSampleType, period, frequency } = leader.attribute;
   const has = (fields: number): boolean => (sampleType & fields) !== 0;
   // perf asks for these details with any event, and the kernel leaves them empty for its software events.
@@ -87,6 +90,7 @@ function describe(recorded: readonly RecordedEvent[], index: number, isArm: bool
     name,
     parts: [part(index)],
     samples: leader.statistics?.samples ?? 0,
+    sampledBy: recorded.indexOf(leader),
     isDerived: false,
     standard: standardEventOf(attribute, isArm),
     period,
@@ -120,7 +124,8 @@ function joinCoreTypes(events: SampledEvent[]): SampledEvent[] {
     return [...groups];
   }
   function withoutPmu(name: string): string {
-    const [, event = name, modifiers = ""] = NAME_WITH_PMU.exec(name) ?? [];
+    // In `cycles/freq=99/`, what stands before the slash is no PMU.
+    const [, event = name, modifiers = ""] = NAME_WITH_PMU.exec(shortEventName(name)) ?? [];
     return modifiers ? `${event}:${modifiers}` : event;
   }
   const byName = groupBy(events, (name) => name).map(([name, group]) => joined(name, group));

@@ -71,6 +71,8 @@ export interface View {
   lineSize?: number;
   /** Whether counts of SPE samples are multiplied by the sampling interval, to estimate operations. */
   estimate?: boolean;
+  /** Whether the Functions tab shows every event and ratio, however wide its table gets. */
+  allEvents?: boolean;
   /** What calls are measured in: time, cycles or instructions. */
   axis?: Axis;
   /** The part of `axis` that the chart of calls shows. */

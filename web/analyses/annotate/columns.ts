@@ -5,10 +5,12 @@
 // such as latencies. The two decide which columns the table has.
 
 import { sum } from "../../base/collections.ts";
+import type { EventTotal } from "../../engine/index.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, inlinedPath, LINENO } from "../common/code-columns.ts";
 import { column, type Column, field, type Report } from "../common/columns.ts";
-import { codeCostColumns, countKind } from "../common/cost-columns.ts";
+import { codeCostColumns, countKind, skidNotes } from "../common/cost-columns.ts";
 import type { Totals } from "../common/totals.ts";
+import { counterColumns } from "../counters/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "./query.ts";
 
 /** Only the first instruction of each basic block has values in these columns. */
@@ -17,14 +19,23 @@ const BLOCK_COLUMNS: Column<AnnotatedInstruction>[] = [
   column("ipc", "IPC", "mean", ({ block }) => block?.ipc),
 ];
 
+/** Adds up the totals of each event of ordinary samples over the functions. */
+function totalsByEvent(annotations: Annotation[]): EventTotal[] | undefined {
+  return annotations[0].byEvent?.map((total, event) => ({
+    ...total,
+    samples: sum(annotations.map(({ byEvent }) => byEvent?.[event].samples ?? 0)),
+    period: sum(annotations.map(({ byEvent }) => byEvent?.[event].period ?? 0)),
+  }));
+}
+
 /** Makes one table of the annotations of one or more functions that have the same name. */
 export function annotationReport(annotations: Annotation[]): Report<AnnotatedInstruction> {
-  const [{ unit, has, event, byEvent }] = annotations;
+  const [{ unit, has, event }] = annotations;
   const totals: Totals = {
     unit,
     has,
     event,
-    byEvent,
+    byEvent: totalsByEvent(annotations),
     period: event === undefined ? undefined : sum(annotations.map(({ period = 0 }) => period)),
     count: sum(annotations.map(({ count }) => count)),
     latency: sum(annotations.map(({ latency }) => latency)),
@@ -41,6 +52,7 @@ export function annotationReport(annotations: Annotation[]): Report<AnnotatedIns
       FILE,
       LINENO,
       ...codeCostColumns(totals, hasCycles),
+      ...counterColumns(totals, "shares"),
       field("taken", "Taken", countKind(totals)),
       ...(hasBlockCycles ? BLOCK_COLUMNS : []),
       column("inlined", "Inlined", "text", inlinedPath),
@@ -49,6 +61,6 @@ export function annotationReport(annotations: Annotation[]): Report<AnnotatedIns
       column("text", "Source text", "text", ({ source }) => source?.trim()),
     ],
     rows,
-    notes: [...new Set(notes.filter((note) => note !== undefined))],
+    notes: [...new Set(notes.filter((note) => note !== undefined)), ...skidNotes(totals)],
   };
 }

@@ -6,18 +6,18 @@
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import type { SourceFrame } from "../../core/inspector.ts";
-import { type QueryContext, weightOf } from "../../engine/index.ts";
+import { addPeriods, type Counted, type QueryContext, weightOf } from "../../engine/index.ts";
 import type { InstructionRow, Site } from "../common/sites.ts";
 import { countOutcomesSeen, type CoverageCounts, OUTCOMES_PER_BRANCH } from "../coverage/query.ts";
 
-export interface SourceLine {
+export interface SourceLine extends Pick<Counted, "period" | "otherEvents"> {
   line: number;
   text?: string;
   /** The count of the line's instructions, including those of the calls that were inlined there. */
   count: number;
   /**
    * The weight by which the line is coloured. For SPE samples it is the cycles from issue to completion of
-   * those instructions, and for instruction trace it is their count.
+   * those instructions, for ordinary samples their period, and for instruction trace their count.
    */
   heat: number;
   /**
@@ -49,9 +49,7 @@ const MAX_LINE_DISTANCE = 12;
  * Counts each instruction for its own line, and for the line of every inlined call around it. Returns the
  * counted lines by file.
  */
-function countLines(
-  instructions: Pick<Instruction, "frames" | "count" | "sums">[],
-): Map<string, LinesByNumber> {
+function countLines(instructions: (Pick<Instruction, "frames"> & Counted)[]): Map<string, LinesByNumber> {
   const files = new Map<string, LinesByNumber>();
   for (const instruction of instructions) {
     // The frames are reversed so that the function's own file becomes the first in `files`. A line that is
@@ -64,6 +62,7 @@ function countLines(
       const lines = getOrAdd(files, file, (): LinesByNumber => new Map());
       const counted = getOrAdd(lines, line, () => ({ line, count: 0, heat: 0 }));
       counted.count += instruction.count;
+      addPeriods(counted, instruction);
       counted.heat += weightOf(instruction);
     }
   }

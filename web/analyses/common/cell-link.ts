@@ -12,6 +12,8 @@ export type CellLink =
   /** Every call of the function `name`, with their durations. */
   | { to: "allCalls"; name: string; binary: string }
   | { to: "callersAndCallees"; name: string; binary: string }
+  /** The frame of the flame graph that has this call stack, the outermost function first. */
+  | { to: "stack"; stack: string[] }
   | { to: "functionsOfBinary"; name: string }
   | { to: "coverageOfFile"; name: string }
   /** The perf record or the trace packet at an offset in the capture's file. */

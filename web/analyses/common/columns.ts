@@ -37,6 +37,12 @@ export interface Column<Row> {
   isHiddenInTerminal?: boolean;
   /** Whether the wide tables of the Functions and Compare tabs leave the column out, to save room. */
   isHiddenOnPage?: boolean;
+  /** Whether it is the share of another perf event or a ratio of events, which users can ask to see all of. */
+  isAboutEvents?: boolean;
+  /** The heading in the command line's aligned table, if that is not the key. */
+  terminalHeading?: string;
+  /** Whether the page draws a percentage without its bar, to save room. */
+  hasNoBar?: boolean;
   /** For texts of any length: the number of characters that the page makes room for, and may cut them to. */
   longTextWidth?: number;
   /** A fixed width in characters, for a table that is printed before all its rows are known. */

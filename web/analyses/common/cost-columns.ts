@@ -9,9 +9,11 @@
 // the totals over its SPE samples. A memory level is the cache or memory that served a load. `exportOnly`
 // keeps a column for TSV, CSV and JSON alone, and `appended` puts it last there.
 
+import { formatCount, formatDuration } from "../../base/format.ts";
 import { type MemoryLevel, MEMORY_LEVELS } from "../../core/enums.ts";
 import { type Percentiles, slowestLevel, type Sums } from "../../core/sums.ts";
 import type { Counted, SampleTotals } from "../../engine/index.ts";
+import { isClockEvent, shortEventName } from "../../perf/event-kinds.ts";
 import {
   appended,
   type Cell,
@@ -58,6 +60,29 @@ export function countColumn(
   };
 }
 
+/** Returns a column of periods. Those of a clock are nanoseconds, which people are shown as durations. */
+export function periodColumn<Row = Counted>(
+  event: string | undefined,
+  key: string,
+  period: (row: Row) => Cell,
+): Column<Row> {
+  return isClockEvent(event)
+    ? column(key, "Time", "duration", period, `The time that the samples of ${event} stand for`)
+    : column(key, "Period", "count", period, `How many ${event} the samples stand for`);
+}
+
+/** Returns a phrase such as "1,200 cycles" or "1.2 ms" for the period of ordinary samples, and else none. */
+export function describePeriod({ event, period }: Pick<Totals, "event" | "period">): string[] {
+  if (event === undefined || !period) return [];
+  return [isClockEvent(event) ? formatDuration(period) : `${formatCount(period)} ${shortEventName(event)}`];
+}
+
+/** Returns the notes for a table of instructions or source lines. */
+export function skidNotes({ has }: Pick<Totals, "has">): string[] {
+  if (!has.periods) return [];
+  return ["A sample can land a little after its cause, so also look at the code just before a hot spot."];
+}
+
 /**
  * Returns the columns of a row's count and share. Samples that have periods are weighted by their periods.
  */
@@ -76,7 +101,7 @@ export function countColumns(totals: Omit<Totals, keyof Latencies>, exactTitle?:
   return [
     counted,
     column("percent", "Share", "percent", percentOfPeriod, aboutShare),
-    appended(column("period", "Period", "count", rowPeriod, `How many ${event} the samples stand for`)),
+    appended(periodColumn(event, "period", rowPeriod)),
   ];
 }
 

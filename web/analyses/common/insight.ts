@@ -1,15 +1,16 @@
 // An insight is one sentence about the profiled program that is worth reading first, such as "40% of
 // instructions are in `parse` itself". The web page and the command line show a few. This file defines the
 // type, and finds the insights that need only the summary of a perf.data. The insights that take another pass
-// over the trace are found in web/analyses/sample-insights and web/analyses/calls.
+// over the data are found in the folders sample-insights, calls, counters and waits of web/analyses.
 //
 // The summary has the counts by function and thread, the heaviest first, and can have a call tree. That tree
 // is a table with an array for each column, in which node 0 is the root and `total` includes callees. A
 // `count` is of instructions or samples. Only ordinary perf samples have a `period`, the number of events
 // that they stand for.
 
-import { formatCount, formatShare, plural } from "../../base/format.ts";
+import { formatCount, formatDuration, formatShare, plural } from "../../base/format.ts";
 import { type CallTree, stackNames, type Summary, weightOf } from "../../engine/index.ts";
+import { isClockEvent, OFF_CPU, shortEventName, WALL_CLOCK } from "../../perf/event-kinds.ts";
 import type { Call } from "./call.ts";
 
 /** What an insight is about, so that the page can link to it. A `line` is the address of a cache line. */
@@ -17,6 +18,7 @@ export type Evidence =
   | { function: string; address?: bigint }
   | { stack: string[] }
   | { tid: number }
+  | { event: string }
   | { line: bigint }
   | { call: Call };
 
@@ -78,28 +80,56 @@ function rareCallInsight({ tree, count }: Summary): Insight | undefined {
   };
 }
 
-function hottestFunctionInsight({ functions, count, period, unit, event, has }: Summary): Insight {
-  const [hottest] = functions;
-  const amount = has.periods ? plural(hottest.count, "sample") : formatCount(hottest.count);
+/** Returns the words that follow a share, such as "of cycles are". */
+function ofWhole({ event, unit }: Summary): string {
+  if (event === OFF_CPU) return "of the time off the CPU is";
+  if (event === WALL_CLOCK) return "of the threads' time is";
+  if (isClockEvent(event)) return "of the CPU time is";
+  return `of ${event === undefined ? unit : shortEventName(event)} are`;
+}
+
+/** In the event `wall-clock`, the time off the CPU is a pause, which has a row among the functions. */
+function offCpuShareInsight(summary: Summary): Insight | undefined {
+  const { functions, event, period } = summary;
+  const offCpu = event === WALL_CLOCK && functions.find((row) => row.isPause && row.period);
+  if (!offCpu || !period) return undefined;
+  return {
+    kind: "off-cpu-share",
+    share: weightOf(offCpu) / period,
+    text: `${ofWhole(summary)} spent off the CPU: ${formatDuration(weightOf(offCpu))} of ${formatDuration(period)}.`,
+    evidence: { event: OFF_CPU },
+  };
+}
+
+function hottestFunctionInsight(summary: Summary): Insight | undefined {
+  const { functions, count, period, event, has } = summary;
+  const hottest = functions.find((row) => row.count > 0 && !row.isPause);
+  // Every wait ends in the scheduler. web/analyses/waits finds where the program itself waited.
+  if (!hottest || event === OFF_CPU) return undefined;
+  const samples = has.periods ? plural(hottest.count, "sample") : formatCount(hottest.count);
+  const amount = isClockEvent(event) ? `${formatDuration(weightOf(hottest))}, from ${samples}` : samples;
   const inCalls = hottest.calls ? `, in ${plural(hottest.calls, "call")}` : "";
   return {
     kind: "hottest",
     share: weightOf(hottest) / (period ?? count),
-    text: `of ${event ?? unit} are in \`${hottest.name}\` itself: ${amount}${inCalls}.`,
+    text: `${ofWhole(summary)} in \`${hottest.name}\` itself: ${amount}${inCalls}.`,
     evidence: { function: hottest.name },
   };
 }
 
-function busiestThreadInsight({ threads, event, unit, count, period }: Summary): Insight | undefined {
-  if (threads.length < 2) return undefined;
+function busiestThreadInsight(summary: Summary): Insight | undefined {
+  const { threads, event, count, period } = summary;
+  // By the wall clock, the thread with the most time is only the one that lived longest.
+  if (threads.length < 2 || event === WALL_CLOCK) return undefined;
   const [busiest] = threads;
   const share = period === undefined ? busiest.count / count : busiest.period / period;
   if (share < MIN_THREAD_IMBALANCE / threads.length) return undefined;
   const thread = `\`${busiest.name || "thread"}\` (${busiest.tid})`;
+  const superlative = event === OFF_CPU ? "which waited longest" : "the busiest";
   return {
     kind: "busiest-thread",
     share,
-    text: `of ${event ?? unit} are of ${thread}, the busiest of ${plural(threads.length, "thread")}.`,
+    text: `${ofWhole(summary)} of ${thread}, ${superlative} of ${plural(threads.length, "thread")}.`,
     evidence: { tid: busiest.tid },
   };
 }
@@ -110,7 +140,9 @@ function busiestThreadInsight({ threads, event, unit, count, period }: Summary):
  */
 export function summaryInsights(summary: Summary): Insight[] {
   if (summary.has.latency || !summary.count) return [];
-  const insights = [rareCallInsight(summary), hottestFunctionInsight(summary), busiestThreadInsight(summary)];
+  const insights = [rareCallInsight, offCpuShareInsight, hottestFunctionInsight, busiestThreadInsight].map(
+    (find) => find(summary),
+  );
   return insights.filter((insight) => insight !== undefined);
 }
 

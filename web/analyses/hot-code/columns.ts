@@ -13,26 +13,28 @@ import {
   sourceColumns,
 } from "../common/code-columns.ts";
 import type { Report } from "../common/columns.ts";
-import { codeCostColumns } from "../common/cost-columns.ts";
+import { codeCostColumns, skidNotes } from "../common/cost-columns.ts";
 import type { InstructionRow } from "../common/sites.ts";
+import { counterColumns } from "../counters/columns.ts";
 import type { HotCode, SourceRow } from "./query.ts";
 
 export function sourceReport(result: HotCode): Report<SourceRow> {
   const [source, file, line] = sourceColumns<SourceRow>((row) => row);
+  const costs = [...codeCostColumns(result, result.hasCycles), ...counterColumns(result, "ratios")];
   return {
-    columns: [source, FUNCTION, BINARY, ...codeCostColumns(result, result.hasCycles), file, line],
+    columns: [source, FUNCTION, BINARY, ...costs, file, line],
     rows: result.lines,
     omitted: result.omitted.lines,
-    notes: result.problems,
+    notes: [...result.problems, ...skidNotes(result)],
   };
 }
 
 export function instructionReport(result: HotCode): Report<InstructionRow> {
-  const costs = codeCostColumns(result, result.hasCycles);
+  const costs = [...codeCostColumns(result, result.hasCycles), ...counterColumns(result, "shares")];
   return {
     columns: [ADDRESS, ASM, FUNCTION, BINARY, SOURCE, ...costs, FILE, LINENO],
     rows: result.instructions,
     omitted: result.omitted.instructions,
-    notes: result.problems,
+    notes: [...result.problems, ...skidNotes(result)],
   };
 }

@@ -29,10 +29,12 @@ import {
   costColumns,
   countColumns,
   latencyColumns,
+  periodColumn,
   sumColumn,
   SLOWEST_LEVEL_COLUMN,
 } from "../common/cost-columns.ts";
 import type { Totals } from "../common/totals.ts";
+import { counterColumns } from "../counters/columns.ts";
 
 /** Returns the totals that the columns of percentages are shares of. */
 function totalsOf({ unit, has, event, byEvent, count, period, cpus }: Summary): Totals {
@@ -101,14 +103,15 @@ const CALLS: Column<FunctionRow> = {
 };
 
 /** These columns need the call tree. */
-function calleeColumns({ unit, has }: Summary): Column<FunctionRow>[] {
+function calleeColumns({ unit, has, event }: Summary): Column<FunctionRow>[] {
   const total: Column<FunctionRow> = {
     ...field("total", "With callees", "count", `The ${unit} in it and in all that it calls`),
     link: ({ name, binary }) => ({ to: "callersAndCallees", name, binary }),
   };
   if (!has.periods) return [total, CALLS];
-  const about = "The period of the samples in it and in all that it calls";
-  return [total, appended(field("totalPeriod", "Period with callees", "count", about))];
+  const period = periodColumn<FunctionRow>(event, "total_period", (row) => row.totalPeriod);
+  const description = `${period.description}, in it and in all that it calls`;
+  return [total, appended({ ...period, title: `${period.title} with callees`, description })];
 }
 
 /** Makes the table of functions. `times`, from instruction trace, adds each function's time or cycles. */
@@ -120,6 +123,7 @@ export function functionReport(summary: Summary, times?: FunctionTimes): Report<
       ...profileColumns(summary, "Self instructions"),
       ...(summary.tree ? calleeColumns(summary) : []),
       ...(times ? timeColumns(times) : []),
+      ...counterColumns(summary, "ratios"),
     ],
     rows: summary.functions,
   };
@@ -147,7 +151,7 @@ export function binaryRows(summary: Summary): BinaryRow[] {
 }
 
 export function binaryReport(summary: Summary, rows = binaryRows(summary)): Report<BinaryRow> {
-  return { columns: [BINARY, ...profileColumns(summary)], rows };
+  return { columns: [BINARY, ...profileColumns(summary), ...counterColumns(summary, "ratios")], rows };
 }
 
 /** Makes a table of processes, threads or CPUs. The `nameColumns` identify a row, and the counts follow. */

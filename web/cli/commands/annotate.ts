@@ -7,7 +7,9 @@ import { annotationReport } from "../../analyses/annotate/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
 import type { SourceLine } from "../../analyses/annotate/source-excerpts.ts";
 import { inlinedPath } from "../../analyses/common/code-columns.ts";
-import { column, type Column } from "../../analyses/common/columns.ts";
+import { column, type Column, ratio } from "../../analyses/common/columns.ts";
+import { describePeriod } from "../../analyses/common/cost-columns.ts";
+import { counterColumns, describeRatios } from "../../analyses/counters/columns.ts";
 import { QUERIES } from "../../analyses/index.ts";
 import { formatCount } from "../../base/format.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
@@ -17,11 +19,11 @@ import type { CommandContext } from "../session.ts";
 import { withEstimates, writeNotes, writeTable } from "../tables.ts";
 
 /**
- * The keys of the columns that the format "table" shows, in order. A capture has only some of them: SPE has
+ * The keys of the counts that the format "table" shows, in order. A capture has only some of them: SPE has
  * latencies, and trace has cycles. The counts come first, so that the code and its source line up at the
  * right.
  */
-const LISTING_KEYS = [
+const COUNT_KEYS = [
   "samples",
   "operations",
   "instructions",
@@ -35,9 +37,9 @@ const LISTING_KEYS = [
   "taken",
   "block_cycles",
   "ipc",
-  "address",
-  "asm",
 ];
+/** Ordinary samples differ in their periods, so their number says less than their share of the period. */
+const PERIOD_KEYS = ["samples", "percent"];
 
 /**
  * Returns the source line of an instruction as one line of text, which is empty if there is no debug
@@ -57,23 +59,37 @@ function sourceHeading(instruction: AnnotatedInstruction): string {
     .join("  ");
 }
 
+function withBlankZeros<Row>(original: Column<Row>): Column<Row> {
+  return { ...original, value: (row) => original.value(row) || undefined };
+}
+
 /** Leaves out the columns that are empty in this function, and shows a count of zero as a blank. */
 function listingColumns(
   columns: Column<AnnotatedInstruction>[],
-  instructions: AnnotatedInstruction[],
+  { instructions, has }: Annotation,
 ): Column<AnnotatedInstruction>[] {
-  return LISTING_KEYS.flatMap((key) => columns.filter((column) => column.key === key)).flatMap((column) => {
+  const withKeys = (keys: string[]): Column<AnnotatedInstruction>[] =>
+    keys.flatMap((key) => columns.filter((column) => column.key === key));
+  const ofOtherEvents = columns.filter((column) => column.isAboutEvents && !column.isHiddenInTerminal);
+  const counts = has.periods ? [...withKeys(PERIOD_KEYS), ...ofOtherEvents] : withKeys(COUNT_KEYS);
+  return [...counts, ...withKeys(["address", "asm"])].flatMap((column) => {
     // An address is shown even if it is 0.
     if (column.kind === "hex") return [column];
     if (!instructions.some((row) => column.value(row))) return [];
-    return [{ ...column, value: (row: AnnotatedInstruction) => column.value(row) || undefined }];
+    return [withBlankZeros(column)];
   });
 }
 
 /** Returns the function's source as a table, with an empty line after it. */
-function sourceTable({ sources, unit }: Annotation): string {
+function sourceTable(annotation: Annotation): string {
+  const { sources, unit, period } = annotation;
+  const share = column<SourceLine>("percent", "Share", "percent", ({ heat }) =>
+    ratio(100 * heat, period ?? 0),
+  );
+  const ofOtherEvents = counterColumns(annotation, "ratios").filter((each) => !each.isHiddenInTerminal);
   const columns: Column<SourceLine & { file: string }>[] = [
     column(unit, unit, "count", ({ count }) => count || undefined),
+    ...(period === undefined ? [] : [share, ...ofOtherEvents].map(withBlankZeros)),
     column("source", "Source", "text", ({ file, line }) => `${baseName(file)}:${line}`),
     column("text", "Source text", "text", ({ text }) => text?.replaceAll("\t", "    ")),
   ];
@@ -83,11 +99,14 @@ function sourceTable({ sources, unit }: Annotation): string {
 
 function listing(annotation: Annotation, columns: Column<AnnotatedInstruction>[]): string {
   const { instructions, count, unit } = annotation;
-  const [header, ...rows] = tableText("table", listingColumns(columns, instructions), instructions).split(
-    "\n",
-  );
+  const [header, ...rows] = tableText("table", listingColumns(columns, annotation), instructions).split("\n");
   const title = printable(`${annotation.function} in ${annotation.binary}`);
-  const lines = [`${title}: ${formatCount(count)} ${unit}`, ""];
+  const facts = [
+    `${formatCount(count)} ${unit}`,
+    ...describePeriod(annotation),
+    ...describeRatios(annotation),
+  ];
+  const lines = [`${title}: ${printable(facts.join(", "))}`, ""];
   const isDisassembled = instructions.some(({ asm }) => asm);
   if (!isDisassembled && annotation.sources.length > 0) lines.push(sourceTable(annotation));
   lines.push(header);

@@ -1,14 +1,17 @@
 // `sightline report`: a table of counts by function, or by whatever `--by` names. In the format "table",
-// which is for people, a report of SPE samples is preceded by insights, which say in sentences where the
-// latency comes from.
+// which is for people, a report of samples is preceded by insights, which say in sentences what slows the
+// program down: the latencies of SPE, the misses that hardware events count, or the waits off the CPU.
 
 import type { ReportSettings } from "../../analyses/common/analysis.ts";
-import { insightSentence } from "../../analyses/common/insight.ts";
+import type { Report } from "../../analyses/common/columns.ts";
+import { type Insight, insightSentence } from "../../analyses/common/insight.ts";
 import { QUERIES, type ReportKey, REPORTS } from "../../analyses/index.ts";
+import { waitInsights } from "../../analyses/waits/insights.ts";
 import { formatList } from "../../base/format.ts";
 import type { Axis } from "../../core/enums.ts";
-import { requireSource, sampledEventOf } from "../../engine/index.ts";
+import { hasOffCpuTime, requireSource, sampledEventOf } from "../../engine/index.ts";
 import { printable } from "../../export/text-tables.ts";
+import { OFF_CPU, WALL_CLOCK } from "../../perf/event-kinds.ts";
 import type { CommandContext } from "../session.ts";
 import { maxRowsFor, withEstimates, writeNotes, writeReport } from "../tables.ts";
 
@@ -26,39 +29,85 @@ interface ReportOptions {
   inclusive?: boolean;
   /** What those calls are measured in: time, cycles or instructions. */
   axis?: Axis;
+  /** Shows the share of every event and every ratio, however wide the table gets. */
+  allEvents?: boolean;
   /** `--no-insights` makes it false. */
   insights: boolean;
 }
 
 const MAX_LISTED_EVENTS = 8;
 
-async function insightsText(
+/** Returns the insights about the data that is counted, and sentences that say how far to trust them. */
+async function findInsights(
   { capture, filter, control }: CommandContext,
+  { by }: ReportOptions,
   { lineSize }: ReportSettings,
+): Promise<{ insights: Insight[]; caveats?: string[] }> {
+  const event = sampledEventOf(capture.recording, filter.sampled)?.name;
+  if (by === "wait" || event === OFF_CPU || event === WALL_CLOCK) {
+    return { insights: waitInsights(await capture.query(QUERIES.waitPlaces, filter, {}, control), OFF_CPU) };
+  }
+  const { has } = requireSource(capture, filter);
+  if (has.periods) return { insights: await capture.query(QUERIES.counterInsights, filter, {}, control) };
+  return has.latency ? capture.query(QUERIES.diagnose, filter, { lineSize }, control) : { insights: [] };
+}
+
+async function insightsText(
+  context: CommandContext,
+  options: ReportOptions,
+  settings: ReportSettings,
 ): Promise<string> {
-  const { insights, caveats } = await capture.query(QUERIES.diagnose, filter, { lineSize }, control);
+  const { insights, caveats = [] } = await findInsights(context, options, settings);
   const lines = [
-    ...insights.flatMap((insight, n) => [`${n + 1}. ${insightSentence(insight)}`, `   ${insight.advice}`]),
+    ...insights.flatMap((insight, n) => [
+      `${n + 1}. ${insightSentence(insight)}`,
+      ...(insight.advice ? [`   ${insight.advice}`] : []),
+    ]),
     ...caveats,
   ];
   return lines.length > 0 ? `${lines.map(printable).join("\n")}\n\n` : "";
 }
 
-/**
- * A report counts the trace or the samples of one perf event, so a note names the other events with samples.
- */
-function notesOnOtherEvents({ capture, filter }: CommandContext): string[] {
+/** A report is ranked by the trace or by one perf event, so notes say which, and what else the capture has. */
+function notesOnEvents({ capture, filter }: CommandContext): string[] {
   const shown = sampledEventOf(capture.recording, filter.sampled)?.name;
-  const others = capture.info.sampled.map(({ name }) => name).filter((name) => name !== shown);
-  if (others.length === 0) return [];
-  const counted = shown ? `These are the samples of ${shown}. ` : "";
-  return [`${counted}--event picks those of ${formatList(others, MAX_LISTED_EVENTS)}.`];
+  const others = capture.info.sampled
+    .flatMap((event) => [event, ...event.coreTypes])
+    .map(({ name }) => name)
+    .filter((name) => name !== shown);
+  const choices = formatList(others, MAX_LISTED_EVENTS);
+  const notes = [
+    others.length > 0 &&
+      (shown
+        ? `Rows are ranked by ${shown}. --event ranks them by ${choices}.`
+        : `--event picks the samples of ${choices}.`),
+    hasOffCpuTime(capture.info) && "--by wait shows where the program waited off the CPU, and why.",
+  ];
+  return notes.filter((note) => note !== false);
+}
+
+/** Carries out `--all-events`. Without it, a table for people gets a note on the columns that did not fit. */
+function withChosenEvents<Row>(
+  table: Report<Row>,
+  { format }: CommandContext,
+  showsAll = false,
+): Report<Row> {
+  const leftOut = table.columns.filter((column) => column.isAboutEvents && column.isHiddenInTerminal);
+  if (format !== "table" || leftOut.length === 0) return table;
+  if (showsAll) {
+    const columns = table.columns.map((each) =>
+      leftOut.includes(each) ? { ...each, isHiddenInTerminal: false } : each,
+    );
+    return { ...table, columns };
+  }
+  const headings = leftOut.map(({ key, terminalHeading = key }) => terminalHeading);
+  const note = `--all-events adds ${headings.length > 1 ? "the columns" : "the column"} ${formatList(headings, MAX_LISTED_EVENTS)}.`;
+  return { ...table, notes: [...(table.notes ?? []), note] };
 }
 
 export async function report(context: CommandContext, options: ReportOptions): Promise<void> {
-  // The source is the kind of data that is counted: CoreSight trace, SPE samples, or a perf event's samples.
-  // This throws if the capture has no such data.
-  const source = requireSource(context.capture, context.filter);
+  // This throws if the capture has neither trace nor samples to count.
+  requireSource(context.capture, context.filter);
   const settings: ReportSettings = {
     inclusive: options.inclusive,
     axis: options.axis,
@@ -66,15 +115,18 @@ export async function report(context: CommandContext, options: ReportOptions): P
     pageSize: Number(options.pageSize),
     maxRows: maxRowsFor(context, options.limit),
   };
-  // Insights are about latency, which only SPE samples have.
-  const showsInsights = context.format === "table" && options.insights && source.has.latency;
+  const showsInsights = context.format === "table" && options.insights;
   // The pass over the capture that finds the insights also caches the counts by function. If it runs first,
   // the table by function needs no pass of its own.
   const earlyInsights =
-    showsInsights && options.by === "function" ? await insightsText(context, settings) : undefined;
-  const table = withEstimates(context, await REPORTS[options.by](context, settings), options.estimate);
-  if (showsInsights) await context.write(earlyInsights ?? (await insightsText(context, settings)));
+    showsInsights && options.by === "function" ? await insightsText(context, options, settings) : undefined;
+  const counted = withEstimates(context, await REPORTS[options.by](context, settings), options.estimate);
+  const table = withChosenEvents(counted, context, options.allEvents);
+  if (showsInsights) await context.write(earlyInsights ?? (await insightsText(context, options, settings)));
 
   await writeReport(context, table, options.limit);
-  await writeNotes(context, [...(table.notes ?? []), ...notesOnOtherEvents(context)]);
+  await writeNotes(context, [
+    ...(table.notes ?? []),
+    ...(options.by === "wait" ? [] : notesOnEvents(context)),
+  ]);
 }

@@ -11,7 +11,11 @@ export interface EventCount {
 }
 
 /** An event with its sums over all that passes the filter. */
-export type EventTotal = EventCount & Pick<SampledEvent, "name" | "standard" | "excludedModes">;
+export interface EventTotal
+  extends EventCount, Pick<SampledEvent, "name" | "standard" | "excludedModes" | "sampledBy"> {
+  /** How many of the file's attributes it joins, such as one for each type of core. */
+  attributeCount: number;
+}
 
 /** These are absent unless ordinary samples were counted. */
 export interface EventTotals {
@@ -61,10 +65,12 @@ export function eventTotals(
     all.count += row.count;
     addPeriods(all, row);
   }
-  const byEvent = [event, ...otherEvents].map(({ name, standard, excludedModes }, index) => ({
-    name,
-    standard,
-    excludedModes,
+  const byEvent = [event, ...otherEvents].map((each, index) => ({
+    name: each.name,
+    standard: each.standard,
+    excludedModes: each.excludedModes,
+    sampledBy: each.sampledBy,
+    attributeCount: each.parts.length,
     ...eventCountIn(all, index),
   }));
   return { event: event.name, period: all.period, byEvent };

@@ -10,7 +10,7 @@ import { lastIndexAtOrBefore, sum } from "../../base/collections.ts";
 import { toColumns } from "../../core/columns.ts";
 import { UNFRAMED } from "../../core/enums.ts";
 import type { PieceRequest, SampleResult } from "../../core/module.ts";
-import { WALL_CLOCK } from "../../perf/event-kinds.ts";
+import { OFF_CPU, WALL_CLOCK } from "../../perf/event-kinds.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { SampledEvent } from "../../perf/sampled-events.ts";
 import { addEventCount } from "../counts/events.ts";
@@ -34,8 +34,13 @@ const IGNORED = -1;
 
 /** Returns the events that are summed beside `event`. Time off the CPU has no measure in common with them. */
 function eventsBeside({ sampled }: Recording, event: SampledEvent): SampledEvent[] {
-  const recorded = sampled.filter(({ isDerived }) => !isDerived);
-  return recorded.includes(event) ? recorded.filter((other) => other !== event) : [];
+  const recorded = sampled.filter(({ name, isDerived }) => !isDerived && name !== OFF_CPU);
+  if (recorded.includes(event)) return recorded.filter((other) => other !== event);
+  // An event of one type of core has the other events of that type beside it. Their names begin with its PMU.
+  const ofCoreTypes = recorded.flatMap(({ recordedAs }) => recordedAs);
+  if (!ofCoreTypes.includes(event)) return [];
+  const pmuOf = ({ name }: SampledEvent): string => name.split("/")[0];
+  return ofCoreTypes.filter((other) => other !== event && pmuOf(other) === pmuOf(event));
 }
 
 /** Makes the table that tells the decoder what to make of the samples of each attribute. */
@@ -94,8 +99,8 @@ function addToProfile(profile: Profile, { profile: columns }: SampleResult): voi
 export function describeSampleSource(event: SampledEvent): Source {
   const has = {
     ...PERF_SAMPLES.has,
-    // In `wall-clock`, time off the CPU belongs to a frame of its own, which has no instructions.
-    instructionCounts: event.name !== WALL_CLOCK,
+    // Time off the CPU belongs to a stack. Its only instruction is the scheduler's, which says nothing.
+    instructionCounts: event.name !== WALL_CLOCK && event.name !== OFF_CPU,
     dataAddresses: event.hasDataAddresses,
     dataSources: event.hasDataAddresses && event.hasDataSources,
     accessLatency: event.hasDataAddresses && event.hasLatencies,

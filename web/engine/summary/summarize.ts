@@ -8,6 +8,7 @@
 
 import { deleteWhenCollected } from "../../core/module.ts";
 import type { StackJoiner } from "../../core/replay-types.ts";
+import { OFF_CPU, WALL_CLOCK } from "../../perf/event-kinds.ts";
 import { type ResolvedFilter, selectsAll } from "../filter.ts";
 import { sampledEventOf } from "../sources/event-choice.ts";
 import { plannedSpans } from "../stacks/slice-order.ts";
@@ -15,7 +16,7 @@ import { sampledStacks, type StackCollector, tracedStacks } from "../stacks/stac
 import { SummaryBuilder } from "./builder.ts";
 import { type SummaryContext, withScannerFor } from "./context.ts";
 import type { Summary, SummaryOptions } from "./summary.ts";
-import { TimelineBuilder } from "./timeline.ts";
+import { rowsInBinsOf, TimelineBuilder } from "./timeline.ts";
 
 /** The interval between partial summaries doubles from the minimum to the maximum, as they slow decoding. */
 const MIN_INTERVAL_MS = 250;
@@ -163,6 +164,20 @@ async function summarizeSelectionWithStacks(
   return summarizePieces(context, filter, passOptions, stacks).finally(() => stacks.close());
 }
 
+/** A thread is always either on or off the CPU, so a timeline of both says little until they are told apart. */
+async function withOffCpuTimeline(
+  context: SummaryContext,
+  summary: Summary,
+  { signal }: SummaryOptions,
+): Promise<Summary> {
+  const { timeline } = summary;
+  if (!timeline) return summary;
+  const filter = { sampled: OFF_CPU };
+  const waits = await summarizePieces(withScannerFor(context, filter), filter, { signal });
+  const offCpu = waits.timeline && rowsInBinsOf(timeline, waits.timeline);
+  return { ...summary, timeline: { ...timeline, offCpu } };
+}
+
 /**
  * Counts the trace, unless the capture has none or the filter names an event. It then counts the ordinary
  * samples of that event, or of the first.
@@ -177,7 +192,8 @@ export async function summarize(
   if (!options.stacks || !has.stacks) return summarizePieces(context, filter, options);
   if (event) {
     const stacks = sampledStacks(context.core, event);
-    return summarizePieces(context, filter, options, stacks).finally(() => stacks.close());
+    const summary = await summarizePieces(context, filter, options, stacks).finally(() => stacks.close());
+    return event.name === WALL_CLOCK ? withOffCpuTimeline(context, summary, options) : summary;
   }
   if (!selectsAll(filter)) return summarizeSelectionWithStacks(context, filter, options);
   return (await followAllStacks(context, options)).summary;

@@ -13,7 +13,16 @@ import type { Recording } from "../../perf/recording.ts";
 import { cpuRunsInAxisOrder } from "../decode/instruction-axis.ts";
 import type { PieceSource } from "../decode/piece-source.ts";
 
-export interface Timeline {
+/** These columns have a row for each thread and CPU in each bin in which it ran. */
+export interface TimelineRows {
+  cpu: Int32Array;
+  tid: Int32Array;
+  bin: Uint32Array;
+  /** How much ran: instructions, SPE samples, or the periods of ordinary samples. */
+  weight: Float64Array;
+}
+
+export interface Timeline extends TimelineRows {
   /**
    * Time is in nanoseconds on perf's clock. Trace without timestamps is laid out by its count of
    * instructions. Samples without any time are laid out in the order in which their buffers were saved, and
@@ -26,12 +35,16 @@ export interface Timeline {
   start: bigint;
   binWidth: number;
   binCount: number;
-  /** These columns have a row for each thread and CPU in each bin in which it ran. */
-  cpu: Int32Array;
-  tid: Int32Array;
-  bin: Uint32Array;
-  /** How much ran: instructions, SPE samples, or the periods of ordinary samples. */
-  weight: Float64Array;
+  /** For the event `wall-clock`: the part of the weights that is time off the CPU. */
+  offCpu?: TimelineRows;
+}
+
+/** Returns the rows of `part` in the bins of `whole`, which covers at least the same time. */
+export function rowsInBinsOf(whole: Timeline, part: Timeline): TimelineRows {
+  const { cpu, tid, weight, binWidth } = part;
+  const offset = Number(part.start - whole.start);
+  const bin = part.bin.map((index) => Math.floor((offset + index * binWidth) / whole.binWidth));
+  return { cpu, tid, bin, weight };
 }
 
 /** Reads the core's bins, each of which has its start time, and numbers them from the earliest. */

@@ -88,6 +88,7 @@ function readView(parsed: LinkParameters, raw: URLSearchParams): View {
     at: parsed.at?.[0].from,
     lineSize: parsed.line,
     estimate: parsed.estimate,
+    allEvents: parsed.wide,
     inverted: parsed.inverted,
     axis: parsed.axis,
     zoom: zoom && { from: zoom[0], until: zoom[1] },

@@ -80,6 +80,7 @@ function tabStateParameters(view: View): Parameter[] {
     ["lanes", view.lanes],
     ["q", view.search],
     ["sort", sort && `${sort.descending ? "-" : ""}${sort.key}`],
+    flag("wide", view.allEvents),
     flag("inverted", view.inverted),
     ...repeated("focus", view.focus),
     ["axis", view.axis],

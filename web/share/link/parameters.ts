@@ -101,6 +101,8 @@ export const LINK_PARAMETERS_SCHEMA = v.object({
   /** The key of a column, with a leading `-` for descending order. */
   sort: lenient(IDENTIFIER),
   inverted: lenient(FLAG),
+  /** Whether a table has the columns of all events. */
+  wide: lenient(FLAG),
   /** Arm exception levels. */
   el: lenient(v.pipe(nameList(["0", "1", "2", "3"]), v.mapItems(Number))),
   /** Kinds of operation that SPE has sampled, such as loads. */

@@ -21,6 +21,8 @@ function viewOfLink(link: CellLink): View {
       return viewOfAllCalls(link.name, link.binary);
     case "callersAndCallees":
       return viewWith({ subject: { name: link.name, binary: link.binary } });
+    case "stack":
+      return viewOfTab("flame", { focus: link.stack });
     case "functionsOfBinary":
       return viewOfTab("functions", { search: exactSearch(link.name) });
     case "coverageOfFile":

@@ -39,7 +39,8 @@ export function columnWidthPx<Row>(column: Column<Row>, rows: Rows<Row>): number
   // a column whose texts can be of any length, such as function names.
   const characters = column.width ?? column.longTextWidth ?? longestText(column, rows);
   const characterPx = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
-  const contentPx = characterPx * Math.max(MIN_CHARACTERS[column.kind], characters);
+  const minCharacters = column.hasNoBar ? MIN_CHARACTERS.count : MIN_CHARACTERS[column.kind];
+  const contentPx = characterPx * Math.max(minCharacters, characters);
   // The title needs room for the arrow that marks the sorted column.
   const titlePx = TITLE_LETTER_PX * (column.title.length + 1);
   return CELL_PADDING_PX + Math.max(contentPx, titlePx);

@@ -83,7 +83,7 @@ function Cell<Row>({ column, row, sampleFilterOf }: CellProps<Row>): JSX.Element
       class={`${kind} of-${key} ${tone ?? ""}`}
       title={kind === "text" && text.length > MAX_LENGTH_WITHOUT_TOOLTIP ? text : undefined}
     >
-      {kind === "percent" && text && (
+      {kind === "percent" && !column.hasNoBar && text && (
         <span class="bar">
           <span style={{ width: `${Number(value)}%` }} />
         </span>

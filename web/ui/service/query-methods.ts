@@ -11,12 +11,14 @@ import { QUERIES, type QueryName, type QueryOptions } from "../../analyses/index
 import { type BinaryRow, binaryRows } from "../../analyses/profile/columns.ts";
 import type { Sample } from "../../analyses/samples/sample.ts";
 import type { SampleList, SampleOrder } from "../../analyses/samples/sample-list.ts";
+import { waitInsights } from "../../analyses/waits/insights.ts";
 import type { Axis } from "../../core/enums.ts";
 import {
   type CallTree,
   type Capture,
   type Filter,
   type FunctionRow,
+  hasOffCpuTime,
   type Health,
   invertTree,
   type Query,
@@ -144,6 +146,13 @@ export function queryMethods(jobs: RunningJobs, captures: OpenCaptures): QueryMe
       if (source?.has[QUERIES.diagnose.needs]) {
         const diagnosis = await capture.query(QUERIES.diagnose, filter, { lineSize }, control);
         insights.push(...diagnosis.insights);
+      }
+      if (source?.has[QUERIES.counterInsights.needs]) {
+        insights.push(...(await capture.query(QUERIES.counterInsights, filter, {}, control)));
+      }
+      if (source?.has.periods && hasOffCpuTime(capture.info)) {
+        const waits = await capture.query(QUERIES.waitPlaces, filter, {}, control);
+        insights.push(...waitInsights(waits, filter.sampled));
       }
       return insights;
     },

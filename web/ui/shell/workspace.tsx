@@ -8,6 +8,7 @@
 
 import type { JSX } from "preact";
 import { plural } from "../../base/format.ts";
+import { OFF_CPU, WALL_CLOCK } from "../../perf/event-kinds.ts";
 import type { Tab } from "../../share/view.ts";
 import { Deferred } from "../components/deferred.tsx";
 import { Link } from "../components/links.tsx";
@@ -17,7 +18,7 @@ import { currentSource, isBusy, type OpenCapture, selectionResult, wholeResult }
 import { filter, navigate, view, viewOfTab } from "../state/view.ts";
 import { type SelectionTab, type TabDefinition, tabsFor } from "../tabs/index.ts";
 import { FilterChips } from "./filters/chips.tsx";
-import { TimelineView } from "./timeline/timeline.tsx";
+import { TimelineView, UntimedWaitsNote } from "./timeline/timeline.tsx";
 
 function TabList({ tabs, current }: { tabs: TabDefinition[]; current: Tab }): JSX.Element {
   function onKeyDown(event: KeyboardEvent): void {
@@ -59,9 +60,16 @@ function TabList({ tabs, current }: { tabs: TabDefinition[]; current: Tab }): JS
   );
 }
 
+const DERIVED_EVENTS: Record<string, string | undefined> = {
+  [OFF_CPU]: "time spent waiting",
+  [WALL_CLOCK]: "running and waiting",
+};
+
 /** Lets the user choose between the capture's trace and each sampled event, if there is more than one. */
 function EventPicker({ info }: { info: OpenCapture }): JSX.Element | null {
-  const { sampled: events, decodable: hasTrace, traceName } = info;
+  const { decodable: hasTrace, traceName } = info;
+  // An event that several types of core count is followed by each type alone.
+  const events = info.sampled.flatMap((event) => [event, ...event.coreTypes]);
   if (events.length + Number(hasTrace) < 2) return null;
 
   function onChange({ currentTarget }: JSX.TargetedEvent<HTMLSelectElement>): void {
@@ -80,7 +88,7 @@ function EventPicker({ info }: { info: OpenCapture }): JSX.Element | null {
       {hasTrace && <option value="">{traceName}</option>}
       {events.map(({ name, samples }) => (
         <option key={name} value={name}>
-          {name} ({plural(samples, "sample")})
+          {name} ({DERIVED_EVENTS[name] ?? plural(samples, "sample")})
         </option>
       ))}
     </select>
@@ -112,6 +120,7 @@ export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
           <TimelineView summary={summary} timeline={summary.timeline} />
         </Deferred>
       ) : null}
+      {summary && <UntimedWaitsNote summary={summary} />}
       {summary?.count ? <FilterChips /> : null}
       <div class="tab-bar">
         <TabList tabs={tabs} current={tab.id} />

@@ -7,6 +7,7 @@
 // node's weight with its callees, and `tree.function` is its index into `tree.functions`.
 
 import { type FlameLayout, frameName } from "./layout.ts";
+import { type SampledPause, sampledPauseOf } from "./pauses.ts";
 
 /** The height of a row of frames. */
 export const FRAME_PX = 22;
@@ -26,7 +27,7 @@ export interface FlameScene {
   height: number;
   scrollTop: number;
   dark: boolean;
-  colors: Record<"text" | "faded" | "match" | "matchText", string>;
+  colors: Record<"text" | "faded" | "match" | "matchText" | SampledPause, string>;
 }
 
 /**
@@ -44,6 +45,7 @@ const MIN_FRAME_PX = 0.4;
 const MAX_GAPLESS_FRAME_PX = 3;
 const MIN_LABELLED_FRAME_PX = 25;
 const LABEL_PADDING_PX = 5;
+const UNDERLINE_PX = 4;
 
 /** Returns the binary's hue, varied by a hash of the function's name so that neighbouring frames differ. */
 export function frameColor(imageIndex: number, name: string, dark: boolean): string {
@@ -76,13 +78,15 @@ export function drawLabel(
 /**
  * Returns the colour of a frame that no search has matched, or undefined if the frame is to be faded. Unless
  * the scene has its own `fills`, the root and the callers of the focus are faded, as is every such frame
- * during a search. So are pauses, the pseudo-functions for times in which the thread's own code did not run.
+ * during a search. So are pauses, the pseudo-functions for times in which the thread's own code did not run, unless they are what ordinary samples measure.
  */
 function fillOf(scene: FlameScene, node: number, isAboveFocus: boolean): string | undefined {
   if (scene.fills) return scene.fills[node];
   if (node === 0 || isAboveFocus || scene.matched) return undefined;
   const { tree } = scene.layout;
   const { image, name, isPause } = tree.functions[tree.function[node]];
+  const pause = sampledPauseOf(tree, tree.function[node]);
+  if (pause) return scene.colors[pause];
   return isPause ? undefined : frameColor(image, name, scene.dark);
 }
 
@@ -104,6 +108,18 @@ function drawFrame(
   const boxHeight = FRAME_PX - 1;
   context.fillStyle = isMatch ? colors.match : fillOf(scene, node, isAboveFocus) || colors.faded;
   context.fillRect(x, y, boxWidth, boxHeight);
+
+  // The frame [off CPU] is often too deep to be in view, so its callers show how much of them it is.
+  const offCpuTime = scene.layout.offCpu?.[node];
+  if (offCpuTime && !isMatch) {
+    context.fillStyle = colors.offCpu;
+    context.fillRect(
+      x,
+      y + boxHeight - UNDERLINE_PX,
+      (boxWidth * offCpuTime) / tree.total[node],
+      UNDERLINE_PX,
+    );
+  }
 
   // The cursor's frame has a solid outline. An inferred frame, whose call the trace does not show, has a
   // dashed outline and an italic name.

@@ -52,6 +52,8 @@ export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, on
       faded: themeColor("--faded"),
       match: themeColor("--match"),
       matchText: themeColor("--match-text"),
+      offCpu: themeColor("--waiting"),
+      truncated: themeColor("--gap"),
     };
     drawFlame(context, { layout, focus, cursor, matched, fills, width, height, scrollTop, dark, colors });
   }, [layout, focus, cursor, matched, fills, width, height, scrollTop, dark]);

@@ -5,6 +5,7 @@
 // `function` (an index into `tree.functions`).
 
 import type { CallTree } from "../../../engine/index.ts";
+import { offCpuTimes } from "./pauses.ts";
 
 /** Each array has an entry for every node of the tree. */
 export interface FlameLayout {
@@ -17,6 +18,8 @@ export interface FlameLayout {
   end: Uint32Array;
   /** The number of rows. */
   rowCount: number;
+  /** If the weight is time on and off the CPU together, the part that is off it. */
+  offCpu?: Float64Array;
 }
 
 export function layOutFlame(tree: CallTree): FlameLayout {
@@ -39,7 +42,7 @@ export function layOutFlame(tree: CallTree): FlameLayout {
     end[node] ||= node + 1;
     if (node > 0) end[tree.parent[node]] ||= end[node];
   }
-  return { tree, depth, left, end, rowCount };
+  return { tree, depth, left, end, rowCount, offCpu: offCpuTimes(tree) };
 }
 
 export function frameName(tree: CallTree, node: number): string {

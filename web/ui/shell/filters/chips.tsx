@@ -4,8 +4,9 @@
 // view, the page's state in the URL.
 
 import type { JSX } from "preact";
-import { formatCount, formatShare } from "../../../base/format.ts";
+import { formatCount, formatDuration, formatShare } from "../../../base/format.ts";
 import type { Summary } from "../../../engine/index.ts";
+import { isClockEvent } from "../../../perf/event-kinds.ts";
 import { Checkbox } from "../../components/choices.tsx";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { capture, hasCapability, isSummarizing, selectionResult, wholeResult } from "../../state/capture.ts";
@@ -32,6 +33,7 @@ function SelectedCount({ showsShare }: { showsShare: boolean }): JSX.Element | n
   return (
     <span class="muted count" role="status" aria-busy={isSummarizing.value}>
       <strong>{formatCount(summary.count * countScale())}</strong> {unitLabel(summary)}
+      {isClockEvent(summary.event) && `, ${formatDuration(summary.period ?? 0)}`}
       {wasStopped && " so far"}
       {showsShare && ` (${formatShare(weightOfSummary(summary) / weightOfSummary(whole))})`}
     </span>

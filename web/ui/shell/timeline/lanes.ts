@@ -6,6 +6,7 @@
 // each bin. `Summary` has the total count of each CPU and thread.
 
 import type { Summary, Timeline } from "../../../engine/index.ts";
+import { OFF_CPU } from "../../../perf/event-kinds.ts";
 import type { View } from "../../../share/view.ts";
 import { pixelSnapper } from "../../components/canvas.ts";
 
@@ -25,6 +26,8 @@ export interface LaneWeights {
    * `all`.
    */
   selected: Float32Array;
+  /** The part of `selected` that is time off the CPU, if the event has any. */
+  offCpu?: Float32Array;
 }
 
 /** If there are more lanes than this, only the busiest are shown. */
@@ -60,8 +63,7 @@ export function listLanes(summary: Summary, kind: LaneKind): { lanes: TimelineLa
 const passes = (list: readonly number[] | undefined, id: number): boolean =>
   !list?.length || list.includes(id);
 
-/** Adds the timeline's rows up by lane and bin. The result is in the order of `lanes`. */
-export function sumLaneWeights(
+function sumRows(
   summary: Summary,
   timeline: Timeline,
   kind: LaneKind,
@@ -94,6 +96,38 @@ export function sumLaneWeights(
     if (isSelected) weights.selected[bin[row]] += weight[row];
   }
   return [...weightsById.values()];
+}
+
+/**
+ * A sample on the CPU stands for the time since the one before, which can be longer than a bin. This moves the
+ * nanoseconds that a thread's bin has no room for into the bins before it.
+ */
+function spreadBackwards(nanoseconds: Float32Array, binWidth: number): void {
+  for (let bin = nanoseconds.length - 1; bin > 0; bin--) {
+    const excess = nanoseconds[bin] - binWidth;
+    if (excess <= 0) continue;
+    nanoseconds[bin] = binWidth;
+    nanoseconds[bin - 1] += excess;
+  }
+}
+
+/** Adds the timeline's rows up by lane and bin. The result is in the order of `lanes`. */
+export function sumLaneWeights(
+  summary: Summary,
+  timeline: Timeline,
+  kind: LaneKind,
+  lanes: TimelineLane[],
+  filter?: View["filter"],
+): LaneWeights[] {
+  const weights = sumRows(summary, timeline, kind, lanes, filter);
+  if (summary.event === OFF_CPU) return weights.map((lane) => ({ ...lane, offCpu: lane.selected }));
+  if (!timeline.offCpu) return weights;
+  const waits = sumRows(summary, { ...timeline, ...timeline.offCpu }, kind, lanes, filter);
+  for (const { all, selected } of weights) {
+    spreadBackwards(all, timeline.binWidth);
+    if (selected !== all) spreadBackwards(selected, timeline.binWidth);
+  }
+  return weights.map((lane, index) => ({ ...lane, offCpu: waits[index].selected }));
 }
 
 /** Returns the weight whose bar fills the height of a lane. Empty bins do not count towards it. */
@@ -135,7 +169,7 @@ function drawBars(
   }
 }
 
-/** Draws the lanes below each other, all to one scale, with the selected part over the rest. */
+/** Draws the lanes below each other, all to one scale, with the selected part over the rest, and the time off the CPU over that. */
 export function drawLanes(
   context: CanvasRenderingContext2D,
   lanes: LaneWeights[],
@@ -151,11 +185,14 @@ export function drawLanes(
     return snapToPixel(Math.max(MIN_BAR_PX, height));
   }
 
-  for (const part of ["all", "selected"] as const) {
+  for (const part of ["all", "selected", "offCpu"] as const) {
     context.fillStyle = colors[part];
     lanes.forEach((lane, index) => {
-      const willBeCovered = part === "all" && lane.all === lane.selected;
-      if (!willBeCovered) drawBars(context, lane[part], barHeightOf, width, (index + 1) * laneHeight - 1);
+      const weights = lane[part];
+      const willBeCovered =
+        (part === "all" && weights === lane.selected) || (part === "selected" && weights === lane.offCpu);
+      if (weights && !willBeCovered)
+        drawBars(context, weights, barHeightOf, width, (index + 1) * laneHeight - 1);
     });
   }
 }

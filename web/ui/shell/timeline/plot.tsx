@@ -71,7 +71,11 @@ export function TimelinePlot({ timeline, weights, firstLane, fullWeight }: Props
   useDeferredEffect(() => {
     const context = prepareCanvas(canvas.current, width, weights.length * LANE_PX);
     if (!context) return;
-    const colors = { all: themeColor("--faded"), selected: themeColor("--plot") };
+    const colors = {
+      all: themeColor("--faded"),
+      selected: themeColor("--plot"),
+      offCpu: themeColor("--waiting"),
+    };
     drawLanes(context, weights, fullWeight, width, LANE_PX, colors);
   }, [weights, fullWeight, width, isDark.value]);
 

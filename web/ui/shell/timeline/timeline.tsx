@@ -6,10 +6,13 @@
 
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import { plural } from "../../../base/format.ts";
+import { sum } from "../../../base/collections.ts";
+import { formatDuration, plural } from "../../../base/format.ts";
 import type { Summary, Timeline } from "../../../engine/index.ts";
+import { OFF_CPU, WALL_CLOCK } from "../../../perf/event-kinds.ts";
 import { ButtonGroup } from "../../components/choices.tsx";
 import { useSize } from "../../components/canvas.ts";
+import { TextWithCode } from "../../components/text.tsx";
 import { axisTicks, formatPosition, timelineExtent } from "../../components/timeline-axis.ts";
 import { filter, navigate, view, viewWith, viewWithFilter } from "../../state/view.ts";
 import { fullHeightWeight, type LaneKind, listLanes, sumLaneWeights, type TimelineLane } from "./lanes.ts";
@@ -84,10 +87,48 @@ function LaneLabels({ kind, lanes }: { kind: LaneKind; lanes: TimelineLane[] }):
   );
 }
 
+function WaitLegend({ showsRunning }: { showsRunning: boolean }): JSX.Element {
+  return (
+    <p class="legend muted">
+      {showsRunning && (
+        <span>
+          <i class="time-on-cpu" /> On
+        </span>
+      )}
+      <span>
+        <i class="time-off-cpu" /> Off the CPU
+      </span>
+    </p>
+  );
+}
+
+/** A smaller part of the time may be missing from the timeline through rounding alone. */
+const MIN_UNTIMED_SHARE = 0.001;
+
+/** `perf record --off-cpu` adds up the short waits of each stack, and does not say when they happened. */
+export function UntimedWaitsNote({ summary }: { summary: Summary }): JSX.Element | null {
+  const { event, period = 0, timeline } = summary;
+  const hasWaits = event === OFF_CPU || event === WALL_CLOCK;
+  const untimed = useMemo(() => (hasWaits && timeline ? period - sum(timeline.weight) : 0), [summary]);
+  if (untimed <= MIN_UNTIMED_SHARE * period) return null;
+  const subject = timeline?.binCount
+    ? `The timeline lacks ${formatDuration(untimed)} of waits`
+    : "There is no timeline";
+  const text = `${subject}, because perf added up the short waits without their times. Record with a lower \`--off-cpu-thresh\` to keep more of them apart.`;
+  return (
+    <p class="note muted untimed">
+      <TextWithCode text={text} />
+    </p>
+  );
+}
+
 export function TimelineView({ summary, timeline }: { summary: Summary; timeline: Timeline }): JSX.Element {
   // The CPU is negative if the file does not say which CPU ran the code. The lanes are then threads by
   // default.
-  const kind = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
+  const chosenKind = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
+  // A thread that waits is on no CPU, so waits are only shown by thread.
+  const showsWaits = summary.event === OFF_CPU || summary.event === WALL_CLOCK;
+  const kind = showsWaits ? "threads" : chosenKind;
   const { lanes, hiddenCount } = useMemo(() => listLanes(summary, kind), [summary, kind]);
   const [scrolledLanes, setScrolledLanes] = useState(0);
   const firstLane = Math.max(0, Math.min(scrolledLanes, lanes.length - DRAWN_LANES));
@@ -104,6 +145,8 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
   // All lanes have one scale, wherever they are scrolled to. If there are many lanes, the scale comes from an
   // evenly spaced sample of them.
   const fullWeight = useMemo(() => {
+    // A full bar then means that the thread waited, or ran, for the whole of its bin.
+    if (showsWaits) return timeline.binWidth;
     if (lanes.length <= DRAWN_LANES) return fullHeightWeight(weights);
     const stride = Math.ceil(lanes.length / DRAWN_LANES);
     const sampledLanes = lanes.filter((_, index) => index % stride === 0);
@@ -118,12 +161,16 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
   return (
     <section class="timeline" aria-label="Activity">
       <div class="timeline-head">
-        <ButtonGroup
-          label="Rows of the timeline"
-          choices={LANE_KINDS}
-          chosen={kind}
-          onChoose={(choice) => navigate(viewWith({ lanes: choice }))}
-        />
+        {showsWaits ? (
+          <WaitLegend showsRunning={summary.event === WALL_CLOCK} />
+        ) : (
+          <ButtonGroup
+            label="Rows of the timeline"
+            choices={LANE_KINDS}
+            chosen={kind}
+            onChoose={(choice) => navigate(viewWith({ lanes: choice }))}
+          />
+        )}
         <Ruler timeline={timeline} />
       </div>
       <div class="timeline-body" onScroll={onScroll}>

@@ -6,10 +6,16 @@
 
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
-import { MEMORY_LEVEL_NAMES, meanLatency, PERCENTILES } from "../../../analyses/common/cost-columns.ts";
+import {
+  describePeriod,
+  MEMORY_LEVEL_NAMES,
+  meanLatency,
+  PERCENTILES,
+} from "../../../analyses/common/cost-columns.ts";
 import type { LatencyPart } from "../../../analyses/common/site-histograms.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../../base/format.ts";
 import { MEMORY_LEVELS } from "../../../core/enums.ts";
+import { eventCountIn, type EventTotal } from "../../../engine/index.ts";
 import { baseName } from "../../../io/folders.ts";
 import type { InstructionInfo } from "../../../symbols/code-reader.ts";
 import { filterOfInstruction } from "../../components/address-filters.ts";
@@ -86,7 +92,7 @@ function describeCounts({
     if (n > 0 && sums?.levels[n]) facts.push(`${MEMORY_LEVEL_NAMES[level]} ${withShare(sums.levels[n])}`);
   });
   if (sums?.tlbWalks) facts.push(`TLB walks ${withShare(sums.tlbWalks)}`);
-  if (conditional && count > 0) facts.push(`Taken ${withShare(taken ?? 0)}`);
+  if (conditional && count > 0 && hasCapability("branches")) facts.push(`Taken ${withShare(taken ?? 0)}`);
   if (sums?.mispredicts) facts.push(`Mispredicts ${withShare(sums.mispredicts)}`);
   // The trace's cycle counts may cover only some of the executions, which `timedExecutions` counts.
   if (cycles && timedExecutions) facts.push(`About ${(cycles / timedExecutions).toFixed(2)} cycles each`);
@@ -98,11 +104,27 @@ function Count({ instruction }: { instruction: AnnotatedInstruction }): JSX.Elem
   const { count, sums } = instruction;
   if (sums)
     return <Link to={viewOfSamples(filterOfInstruction(instruction))}>{plural(count, "sample")}</Link>;
+  if (hasCapability("periods")) return <>{count ? plural(count, "sample") : "No samples"}</>;
   // With SPE, the lack of `sums` means that no sample fell on this instruction.
   return <>{hasCapability("latency") ? "No samples" : `Ran ${plural(count, "time")}`}</>;
 }
 
-export function InstructionDetails({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
+/** Returns a phrase such as "1,200 cycles (4.0%)" for each event that the instruction has ordinary samples of. */
+function describeEvents(instruction: AnnotatedInstruction, byEvent: EventTotal[] = []): string[] {
+  return byEvent.flatMap((total, event) => {
+    const { period } = eventCountIn(instruction, event);
+    const amounts = describePeriod({ event: total.name, period });
+    return amounts.map((amount) => `${amount} (${formatShare(period / total.period)})`);
+  });
+}
+
+interface Props {
+  instruction: AnnotatedInstruction;
+  /** The function's totals of each event of ordinary samples. */
+  byEvent?: EventTotal[];
+}
+
+export function InstructionDetails({ instruction, byEvent }: Props): JSX.Element {
   const { address, asm, count, sums, frames } = instruction;
   // `frames` has the instruction's source line, followed by the lines that it was inlined into.
   const sourceLocations = frames.map(
@@ -119,7 +141,9 @@ export function InstructionDetails({ instruction }: { instruction: AnnotatedInst
         <p class="muted">{sourceLocations.join(", inlined into ")}</p>
         <p>
           <Count instruction={instruction} />
-          {describeCounts(instruction).map((fact) => ` · ${fact}`)}
+          {[...describeCounts(instruction), ...describeEvents(instruction, byEvent)].map(
+            (fact) => ` · ${fact}`,
+          )}
           {hasCapability("exactCounts") && count > 0 && (
             <>
               {" · "}

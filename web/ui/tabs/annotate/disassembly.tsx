@@ -1,7 +1,7 @@
 // The disassembly pane of the Annotate tab: a function's instructions, each with its counts and source line.
 // A click or an arrow key selects an instruction. Only the rows near the viewport are drawn, because a
 // function can have thousands. An instruction's weight is its cost: its execution latency if it has Arm SPE
-// samples, and otherwise its count. Its `frames` are its source line, followed by the lines that it was
+// samples, the period of its ordinary samples, and otherwise its count. Its `frames` are its source line, followed by the lines that it was
 // inlined into.
 
 import type { ComponentChildren, JSX } from "preact";
@@ -13,6 +13,7 @@ import { formatHex } from "../../../base/format.ts";
 import { weightOf } from "../../../engine/index.ts";
 import { Link, viewOfCode } from "../../components/links.tsx";
 import { useSize } from "../../components/canvas.ts";
+import { hasCapability } from "../../state/capture.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith } from "../../state/view.ts";
 import { Arrows, layOutArrows, ROW_PX } from "./arrows.tsx";
@@ -46,20 +47,20 @@ function Assembly({ instruction }: { instruction: AnnotatedInstruction }): JSX.E
 
 /**
  * Marks a conditional branch that always had the same outcome. `taken` counts how often it was taken. Only a
- * trace can prove a single outcome, so a sampled instruction (only those have `sums`) gets no mark.
+ * trace can prove a single outcome, so a sampled instruction gets no mark.
  */
 function SingleOutcome({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element | null {
-  const { conditional, count, sums, taken } = instruction;
+  const { conditional, count, taken } = instruction;
   const hasBothOutcomes = taken && taken < count;
-  if (!conditional || sums || !count || hasBothOutcomes) return null;
+  if (!conditional || !hasCapability("exactCounts") || !count || hasBothOutcomes) return null;
   return <span class="one-way">{taken ? "always taken" : "never taken"}</span>;
 }
 
 function Headings({ countColumns }: { countColumns: Column<AnnotatedInstruction>[] }): JSX.Element {
   return (
     <tr>
-      {countColumns.map(({ key, title, description }) => (
-        <th key={key} scope="col" class="count" title={description}>
+      {countColumns.map(({ key, title, description, hasNoBar }) => (
+        <th key={key} scope="col" class={hasNoBar ? "count event" : "count"} title={description}>
           {title}
         </th>
       ))}

@@ -4,6 +4,7 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Report } from "../../../analyses/common/columns.ts";
 import { instructionReport, sourceReport } from "../../../analyses/hot-code/columns.ts";
 import { filterOfInstruction, filterOfInstructions } from "../../components/address-filters.ts";
 import { Pending } from "../../components/pending.tsx";
@@ -28,6 +29,15 @@ const COLUMN_KEYS = [
   "cycles",
 ];
 
+/** Returns the keys of the columns of ordinary samples that there is room for: their time, and other events. */
+function eventKeys<Row>({ columns }: Report<Row>): string[] {
+  return columns
+    .filter(
+      ({ kind, isAboutEvents, isHiddenOnPage }) => (isAboutEvents ?? kind === "duration") && !isHiddenOnPage,
+    )
+    .map(({ key }) => key);
+}
+
 export function HotCode(): JSX.Element {
   const code = useQuery("hotCode", { limit: REQUESTED_ROWS });
   const reports = useMemo(
@@ -48,14 +58,14 @@ export function HotCode(): JSX.Element {
         title="Hottest lines"
         wide
         report={reports.lines}
-        keys={["source", ...keys]}
+        keys={["source", ...keys, ...eventKeys(reports.lines)]}
         sampleFilterOf={filterOfInstructions}
       />
       <TableCard
         title="Hottest instructions"
         wide
         report={reports.instructions}
-        keys={["address", "asm", "source", ...keys]}
+        keys={["address", "asm", "source", ...keys, ...eventKeys(reports.instructions)]}
         sampleFilterOf={filterOfInstruction}
       />
     </Cards>

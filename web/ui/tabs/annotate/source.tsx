@@ -1,12 +1,12 @@
 // The source pane of the Annotate tab. It shows the excerpts of source files that a function was compiled
 // from, with each line's share of the cost and whether it ran. The lines of the selected instruction are
-// highlighted. A line's heat is its cost: the summed execution latency of its Arm SPE samples, or with
+// highlighted. A line's heat is its cost: the summed execution latency of its Arm SPE samples, the period of its ordinary samples, or with
 // instruction trace the number of its instructions that ran.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { SourceExcerpt, SourceLine } from "../../../analyses/annotate/source-excerpts.ts";
-import { column, field } from "../../../analyses/common/columns.ts";
+import { cellText, column, type Column, field } from "../../../analyses/common/columns.ts";
 import { formatShare } from "../../../base/format.ts";
 import type { SourceFrame } from "../../../core/inspector.ts";
 import { baseName } from "../../../io/folders.ts";
@@ -19,6 +19,8 @@ interface Props {
   excerpts: SourceExcerpt[];
   /** The heat of the whole function. */
   total: number;
+  /** The columns of other perf events, which follow each line's share. */
+  eventColumns?: Column<SourceLine>[];
   /** The source line of the selected instruction, followed by the lines that it was inlined into. */
   frames: SourceFrame[];
   onSelect: (file: string, line: number) => void;
@@ -61,7 +63,26 @@ function revealSelectedLine(pane: HTMLElement): void {
   }
 }
 
-export function SourceListing({ excerpts, total, frames, onSelect }: Props): JSX.Element {
+function Headings({ eventColumns }: { eventColumns: Column<SourceLine>[] }): JSX.Element {
+  return (
+    <thead>
+      <tr>
+        <th scope="col">Share</th>
+        {eventColumns.map(({ key, title, description }) => (
+          <th key={key} scope="col" title={description}>
+            {title}
+          </th>
+        ))}
+        <th scope="col">Line</th>
+        <th scope="col" class="text">
+          Source
+        </th>
+      </tr>
+    </thead>
+  );
+}
+
+export function SourceListing({ excerpts, total, eventColumns = [], frames, onSelect }: Props): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   const maxHeat = excerpts.flatMap(({ lines }) => lines).reduce((max, { heat }) => Math.max(max, heat), 0);
   useSnapshotPart(() => snapshotTable(excerpts, total));
@@ -82,6 +103,11 @@ export function SourceListing({ excerpts, total, frames, onSelect }: Props): JSX
         <td class="share" style={heatStyle(heat, maxHeat)}>
           {shareText(sourceLine, total)}
         </td>
+        {eventColumns.map((each) => (
+          <td key={each.key} class="share">
+            {each.value(sourceLine) ? cellText(each, sourceLine) : ""}
+          </td>
+        ))}
         <th scope="row" class={`number ${coverage ?? ""}`} title={coverage && COVERAGE_TITLES[coverage]}>
           {line}
         </th>
@@ -101,6 +127,7 @@ export function SourceListing({ excerpts, total, frames, onSelect }: Props): JSX
       {excerpts.map(({ file, lines }, n) => (
         <table key={n} aria-label={`${file} from line ${lines[0].line}`}>
           <caption title={file}>{excerpts[n - 1]?.file === file ? "⋯" : file}</caption>
+          {eventColumns.length > 0 && <Headings eventColumns={eventColumns} />}
           <tbody>{lines.map((line) => lineRow(file, line))}</tbody>
         </table>
       ))}

@@ -2,14 +2,17 @@
 // disassembly, with counts. The URL's `at` is the address of the selected instruction. Without a function,
 // the tab lists the hottest code.
 //
-// The counts come from Arm SPE samples, which have the capability "latency", or from instruction trace, which
-// alone gives `coverage`. An instruction's weight is its cost: its samples' execution latency, or else its
+// The counts come from Arm SPE samples, which have the capability "latency", from ordinary samples, or from instruction trace, which
+// alone gives `coverage`. An instruction's weight is its cost: its samples' execution latency, the period of its ordinary samples, or else its
 // count. `view` is the page's state in the URL.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { annotationReport } from "../../../analyses/annotate/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "../../../analyses/annotate/query.ts";
+import type { Column } from "../../../analyses/common/columns.ts";
+import { describePeriod } from "../../../analyses/common/cost-columns.ts";
+import { describeRatios, essentialCounterColumns } from "../../../analyses/counters/columns.ts";
 import { describeCoverage } from "../../../analyses/coverage/columns.ts";
 import { formatCount, formatHex } from "../../../base/format.ts";
 import { weightOf } from "../../../engine/index.ts";
@@ -41,6 +44,8 @@ const SHORT_TITLES: Record<string, string> = {
   mean_execution: "Mean",
   block_cycles: "Cycles",
 };
+/** Each pane has room for this many columns of other events. The selected instruction shows them all. */
+const MAX_EVENT_COLUMNS = 2;
 /** The toolbar links to at most this many namesakes, which are other functions with the same name. */
 const MAX_NAMESAKES = 3;
 
@@ -84,8 +89,11 @@ function FunctionFacts({ annotation, namesakes }: Props): JSX.Element {
       {hasCapability("latency") ? (
         <Link to={viewOfSamples({ functions: [name] })}>{formatCount(count)} samples</Link>
       ) : (
-        <Link to={viewOfTab("flame", { search: exactSearch(name) })}>{formatCount(count)} instructions</Link>
+        <Link to={viewOfTab("flame", { search: exactSearch(name) })}>
+          {formatCount(count)} {annotation.unit}
+        </Link>
       )}
+      {[...describePeriod(annotation), ...describeRatios(annotation)].map((fact) => ` · ${fact}`)}
       {coverage && count > 0 && (
         <>
           {" · "}
@@ -100,15 +108,26 @@ function FunctionFacts({ annotation, namesakes }: Props): JSX.Element {
   );
 }
 
+/** Returns the columns to the left of the disassembly. Other events take the place of the number of samples. */
+function countColumnsOf(
+  annotation: Annotation,
+  columns: Column<AnnotatedInstruction>[],
+): Column<AnnotatedInstruction>[] {
+  const ofOtherEvents = essentialCounterColumns(annotation, "shares", MAX_EVENT_COLUMNS);
+  const periodKeys = ofOtherEvents.length > 0 ? ["percent"] : ["percent", "samples"];
+  const own = (annotation.has.periods ? periodKeys : COUNT_KEYS)
+    .flatMap((key) => columns.filter((column) => column.key === key))
+    .map((column) => ({ ...column, title: SHORT_TITLES[column.key] ?? column.title }));
+  return [...own, ...ofOtherEvents];
+}
+
 function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
   // `execution` is the function's total execution latency, which only Arm SPE samples have.
-  const { function: name, instructions, sources, count, execution } = annotation;
+  const { function: name, instructions, sources, count, execution, period } = annotation;
   const unscaledReport = useMemo(() => annotationReport([annotation]), [annotation]);
   // If the user has asked for estimates, counts of samples are multiplied by the sampling interval.
   const report = useEstimatedCounts(unscaledReport);
-  const countColumns = COUNT_KEYS.flatMap((key) => report.columns.filter((column) => column.key === key)).map(
-    (column) => ({ ...column, title: SHORT_TITLES[column.key] ?? column.title }),
-  );
+  const countColumns = countColumnsOf(annotation, report.columns);
   const rowInUrl = instructions.findIndex(({ address }) => address === view.value.at);
   const selectedRow = rowInUrl < 0 ? hottestRow(instructions, () => true) : rowInUrl;
   // A function that is not disassembled and has no counts lists no instruction.
@@ -137,7 +156,8 @@ function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
         {sources.length > 0 && (
           <SourceListing
             excerpts={sources}
-            total={execution || count}
+            total={period ?? (execution || count)}
+            eventColumns={essentialCounterColumns(annotation, "ratios", MAX_EVENT_COLUMNS)}
             frames={selected?.frames ?? []}
             onSelect={selectLine}
           />
@@ -151,7 +171,7 @@ function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
           />
         )}
       </div>
-      {selected && <InstructionDetails instruction={selected} />}
+      {selected && <InstructionDetails instruction={selected} byEvent={annotation.byEvent} />}
     </>
   );
 }

@@ -12,7 +12,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatCount, formatDuration, formatShare, plural } from "../../../base/format.ts";
 import { MAX_DEPTH } from "../../../core/enums.ts";
 import { type CallTree, stackNames } from "../../../engine/index.ts";
-import { isClockEvent } from "../../../perf/event-kinds.ts";
+import { isClockEvent, OFF_CPU, shortEventName, WALL_CLOCK } from "../../../perf/event-kinds.ts";
 import { Checkbox } from "../../components/choices.tsx";
 import { frameColor } from "../../components/flame/draw.ts";
 import { FlameGraph } from "../../components/flame/graph.tsx";
@@ -23,6 +23,7 @@ import {
   matchedTotal,
   frameName,
 } from "../../components/flame/layout.ts";
+import { SAMPLED_PAUSES, sampledPauseOf } from "../../components/flame/pauses.ts";
 import { Link, viewOfCode } from "../../components/links.tsx";
 import { searchMatcher } from "../../components/search.ts";
 import { EmptyState } from "../../components/text.tsx";
@@ -49,7 +50,9 @@ const countedUnit = ({ isSampled }: CallTree): string => (isSampled ? "sample" :
  */
 function formatWeight(tree: CallTree, weight: number): string {
   if (!tree.event) return plural(weight, countedUnit(tree));
-  return isClockEvent(tree.event) ? formatDuration(weight) : `${formatCount(weight)} ${tree.event}`;
+  return isClockEvent(tree.event)
+    ? formatDuration(weight)
+    : `${formatCount(weight)} ${shortEventName(tree.event)}`;
 }
 
 /**
@@ -89,11 +92,17 @@ function useFocus(layout: FlameLayout): [number, (node: number) => void] {
 }
 
 /** `total` is a node's weight with its callees, and `self` is without them. Only trace counts `calls`. */
-function describeFrame(tree: CallTree, node: number, inverted: boolean): string {
+function describeFrame(layout: FlameLayout, node: number, inverted: boolean): string {
+  const { tree } = layout;
   const total = tree.total[node];
   const calls = tree.calls[node];
   const facts = [`${formatWeight(tree, total)} (${formatShare(total / tree.total[ROOT])})`];
-  if (node !== ROOT && !inverted) {
+  const pause = node === ROOT ? undefined : sampledPauseOf(tree, tree.function[node]);
+  if (pause) return `${facts[0]} · ${SAMPLED_PAUSES[pause].explanation}`;
+  if (layout.offCpu && !inverted) {
+    const offCpu = layout.offCpu[node];
+    facts.push(`${formatDuration(total - offCpu)} on the CPU`, `${formatDuration(offCpu)} off it`);
+  } else if (node !== ROOT && !inverted && tree.event !== OFF_CPU) {
     // A plain count does not repeat the unit of the total, as in "90 instructions (5%) · 12 itself".
     const self = tree.event ? formatWeight(tree, tree.self[node]) : formatCount(tree.self[node]);
     facts.push(`${self} itself`);
@@ -110,22 +119,29 @@ function describeMatches(tree: CallTree, matchedWeight: number): string {
 }
 
 interface FrameProps {
-  tree: CallTree;
+  layout: FlameLayout;
   node: number;
   inverted: boolean;
 }
 
-function FrameDetails({ tree, node, inverted }: FrameProps): JSX.Element {
-  const name = frameName(tree, node);
+function FrameDetails({ layout, node, inverted }: FrameProps): JSX.Element {
+  const { tree } = layout;
+  const name = node === ROOT ? "All threads" : frameName(tree, node);
+  const hasCode = node !== ROOT && !tree.functions[tree.function[node]].isPause;
   return (
     <p class="frame-details" role="status">
-      <strong>
-        {node !== ROOT ? <Link to={viewOfCode({ function: name })}>{name}</Link> : "All threads"}
-      </strong>
-      {node !== ROOT && <span class="muted">{tree.functions[tree.function[node]].binary}</span>}
-      <span>{describeFrame(tree, node, inverted)}</span>
+      <strong>{hasCode ? <Link to={viewOfCode({ function: name })}>{name}</Link> : name}</strong>
+      {hasCode && <span class="muted">{tree.functions[tree.function[node]].binary}</span>}
+      <span>{describeFrame(layout, node, inverted)}</span>
     </p>
   );
+}
+
+function describeWidth(tree: CallTree): string {
+  if (tree.event === OFF_CPU) return "time off the CPU";
+  if (tree.event === WALL_CLOCK) return "all time, and the underline is the part off the CPU";
+  if (isClockEvent(tree.event)) return "CPU time";
+  return tree.event ? shortEventName(tree.event) : `${countedUnit(tree)}s`;
 }
 
 function Legend({ tree }: { tree: CallTree }): JSX.Element {
@@ -136,8 +152,17 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
       new Map(tree.functions.filter(({ isPause }) => !isPause).map(({ image, binary }) => [image, binary])),
     [tree],
   );
+  const pauses = useMemo(
+    () => tree.functions.flatMap((_, index) => sampledPauseOf(tree, index) ?? []),
+    [tree],
+  );
   return (
     <p class="legend muted">
+      {pauses.map((pause) => (
+        <span key={pause}>
+          <i class={SAMPLED_PAUSES[pause].cssClass} /> {SAMPLED_PAUSES[pause].legend}
+        </span>
+      ))}
       {[...binaryNamesByImageId].slice(0, MAX_BINARIES_IN_LEGEND).map(([imageId, name]) => (
         <span key={imageId}>
           <i style={{ background: frameColor(imageId, NO_FUNCTION_NAME, isDark.value) }} /> {name}
@@ -149,7 +174,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
         </span>
       )}
       {tree.capped && <span>Stacks deeper than {formatCount(MAX_DEPTH)} frames are cut off.</span>}
-      <span class="grow hint">Width is {tree.event ?? `${countedUnit(tree)}s`}. Click a frame to zoom.</span>
+      <span class="grow hint">Width is {describeWidth(tree)}. Click a frame to zoom.</span>
     </p>
   );
 }
@@ -203,7 +228,7 @@ export function FlameExplorer({ tree, inverted, isInverting }: ExplorerProps): J
         <EmptyState title="Inverting…" />
       ) : (
         <>
-          <FrameDetails tree={tree} node={cursor ?? focus} inverted={inverted} />
+          <FrameDetails layout={layout} node={cursor ?? focus} inverted={inverted} />
           <FlameGraph
             layout={layout}
             focus={focus}

@@ -6,10 +6,13 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Column } from "../../../analyses/common/columns.ts";
 import { functionReport } from "../../../analyses/profile/columns.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import type { Summary } from "../../../engine/index.ts";
 import { tableText } from "../../../export/text-tables.ts";
+import { OFF_CPU } from "../../../perf/event-kinds.ts";
+import { Checkbox } from "../../components/choices.tsx";
 import { LongTable } from "../../components/long-table.tsx";
 import { searchAndSortRows } from "../../components/report-rows.ts";
 import { EmptyState } from "../../components/text.tsx";
@@ -20,19 +23,33 @@ import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
 import { CallersAndCallees } from "./callers-and-callees.tsx";
 
+const PERIOD_KEYS = ["period", "total_period"];
+
 /**
  * Returns the key of the column that measures a function's cost, by which the summary is already sorted.
  * `summary.unit` is "instructions" or "samples".
  */
 function weightColumnKey(summary: Summary): string {
   if (summary.has.latency) return "execution_percent";
-  return summary.has.periods ? "period" : summary.unit;
+  return summary.has.periods ? "percent" : summary.unit;
+}
+
+/** Returns the columns that the table has room for. The one that it is sorted by is always shown. */
+function shownColumns<Row>(columns: Column<Row>[], sortKey: string, showsAllEvents = false): Column<Row>[] {
+  // The long numbers of periods say no more than the shares, and give their room to the other events.
+  const hasOtherEvents = columns.some((column) => column.isAboutEvents);
+  return columns.filter(({ key, kind, isHiddenOnPage, isAboutEvents }) => {
+    if (key === sortKey || (isAboutEvents && showsAllEvents)) return true;
+    return !isHiddenOnPage && !(hasOtherEvents && kind === "count" && PERIOD_KEYS.includes(key));
+  });
 }
 
 export function FunctionsTab({ result: { summary } }: { result: ProgressiveResult }): JSX.Element {
-  const { search, sort, subject, axis } = view.value;
+  const { search, sort, subject, axis, allEvents } = view.value;
   const weightKey = weightColumnKey(summary);
-  const { key, descending } = sort ?? { key: weightKey, descending: true };
+  // All waits end in the scheduler, so only the time with callees tells the functions apart.
+  const defaultKey = summary.event === OFF_CPU && summary.tree ? "total_period" : weightKey;
+  const { key, descending } = sort ?? { key: defaultKey, descending: true };
   // The calls and times of functions need instruction trace, and are measured in the unit `axis`.
   const times = useQuery("functionTimes", { axis }, /* isWanted */ summary.has.exactCounts);
   const sampledEdges = useQuery("sampledEdges", {}, /* isWanted */ summary.has.periods && !!subject);
@@ -40,11 +57,8 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   const unscaledReport = useMemo(() => functionReport(summary, times), [summary, times]);
   // If the user has asked for estimates, counts of samples are multiplied by the sampling interval.
   const report = useEstimatedCounts(unscaledReport);
-  // The column that the table is sorted by is always shown.
-  const columns = useMemo(
-    () => report.columns.filter((column) => !column.isHiddenOnPage || column.key === key),
-    [report, key],
-  );
+  const columns = useMemo(() => shownColumns(report.columns, key, allEvents), [report, key, allEvents]);
+  const hasMoreEvents = report.columns.some((column) => column.isAboutEvents && column.isHiddenOnPage);
   const isAlreadySorted = key === weightKey && descending;
   const rows = useMemo(
     () => searchAndSortRows(report, search, isAlreadySorted ? undefined : { key, descending }),
@@ -62,6 +76,11 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
           {plural(report.rows.length, "function")}
           {offersCallers && ". Click a count under “With callees” to see callers and callees."}
         </span>
+        {hasMoreEvents && (
+          <Checkbox checked={!!allEvents} onChange={(checked) => navigate(viewWith({ allEvents: checked }))}>
+            All events and ratios
+          </Checkbox>
+        )}
         <SaveButtons name="Functions" tsv={() => tableText("tsv", report.columns, rows)} />
       </div>
       {rows.length ? (

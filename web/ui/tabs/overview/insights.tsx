@@ -3,6 +3,8 @@
 
 import type { JSX } from "preact";
 import { chooseInsights, type Evidence, type Insight } from "../../../analyses/common/insight.ts";
+import { waitInsights } from "../../../analyses/waits/insights.ts";
+import type { WaitPlaces } from "../../../analyses/waits/query.ts";
 import { formatShare } from "../../../base/format.ts";
 import type { View } from "../../../share/view.ts";
 import { Link, viewOfCall, viewOfCode } from "../../components/links.tsx";
@@ -14,13 +16,14 @@ import { view, viewOfTab, viewWithFilter } from "../../state/view.ts";
 
 /**
  * Returns where an insight links to. Its evidence is a function, one call, the address of a cache line, a
- * call stack or a thread, and is told apart by the field that it has.
+ * call stack, a perf event or a thread, and is told apart by the field that it has.
  */
 function viewOfEvidence(evidence: Evidence): View {
   if ("function" in evidence) return viewOfCode(evidence);
   if ("call" in evidence) return viewOfCall(evidence.call);
   if ("line" in evidence) return viewOfTab("sharing", { at: evidence.line });
   if ("stack" in evidence) return viewOfTab("flame", { focus: evidence.stack });
+  if ("event" in evidence) return viewOfTab("overview", { sampled: evidence.event });
   return viewWithFilter({ tids: [evidence.tid] });
 }
 
@@ -38,7 +41,12 @@ export function InsightText({
     <>
       <span class="figure">{figure}</span>{" "}
       <span>
-        <TextWithCode text={text} /> {advice && <span class="muted advice">{advice}</span>}
+        <TextWithCode text={text} />{" "}
+        {advice && (
+          <span class="muted advice">
+            <TextWithCode text={advice} />
+          </span>
+        )}
       </span>
     </>
   );
@@ -76,6 +84,21 @@ export function TraceInsights({ fromSummary }: { fromSummary: Insight[] }): JSX.
   const fromCalls =
     useQuery("callInsights", { axis: view.value.axis }, hasCalls && !isSummarizing.value) ?? [];
   return <Insights insights={chooseInsights(fromSummary, hasCalls ? fromCalls : [])} />;
+}
+
+/** How much of all time is off the CPU comes before its parts. A pointer to another event comes last. */
+const POSITIONS: Record<string, number | undefined> = { "off-cpu-share": -1, "off-cpu": 1 };
+
+/**
+ * Shows the insights about ordinary samples. Those from their hardware events take a second pass, and so do
+ * `waits`, the places where threads waited off the CPU.
+ */
+export function EventInsights(props: { fromSummary: Insight[]; waits?: WaitPlaces }): JSX.Element | null {
+  const fromCounters = useQuery("counterInsights", {}, !isSummarizing.value) ?? [];
+  const fromWaits = props.waits ? waitInsights(props.waits, view.value.sampled) : [];
+  const insights = chooseInsights(props.fromSummary, [...fromWaits, ...fromCounters]);
+  insights.sort((a, b) => (POSITIONS[a.kind] ?? 0) - (POSITIONS[b.kind] ?? 0));
+  return insights.length > 0 ? <Insights insights={insights} /> : null;
 }
 
 const NOTHING_STANDS_OUT =

@@ -8,6 +8,9 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { BREAKDOWNS } from "../../../analyses/profile/breakdowns.ts";
 import { binaryReport } from "../../../analyses/profile/columns.ts";
+import { waitReport } from "../../../analyses/waits/columns.ts";
+import { hasOffCpuTime } from "../../../engine/index.ts";
+import { isClockEvent, OFF_CPU, WALL_CLOCK } from "../../../perf/event-kinds.ts";
 import { NothingInSelection, Pending } from "../../components/pending.tsx";
 import { Findings, MissingBinaries } from "../../components/problems.tsx";
 import { Cards, TableCard } from "../../components/table-card.tsx";
@@ -15,13 +18,15 @@ import type { SummaryResult } from "../../service/query-methods.ts";
 import {
   hasCapability,
   isBusy,
+  isSummarizing,
   type OpenCapture,
   selectionResult,
   wholeResult,
 } from "../../state/capture.ts";
+import { useQuery } from "../../state/query.ts";
 import { filter } from "../../state/view.ts";
 import { CaptureFacts } from "./capture-facts.tsx";
-import { SampleInsights, TraceInsights } from "./insights.tsx";
+import { EventInsights, SampleInsights, TraceInsights } from "./insights.tsx";
 
 /** One card for each way to break the summary down, in two columns. */
 function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "binaries">): JSX.Element {
@@ -36,8 +41,9 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
       return breakdown.report({ ...summary, functions: withOwnCounts });
     });
   }, [summary, binaries]);
-  const countKeys = [summary.unit, summary.has.latency ? "execution_percent" : "percent"];
-  const cards = Object.values(BREAKDOWNS).map((breakdown, n) => (
+  const amountKey = isClockEvent(summary.event) ? "period" : summary.unit;
+  const countKeys = [amountKey, summary.has.latency ? "execution_percent" : "percent"];
+  const allCards = Object.values(BREAKDOWNS).map((breakdown, n) => (
     <TableCard<unknown>
       key={breakdown.title}
       title={breakdown.title}
@@ -46,6 +52,12 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
       sampleFilterOf={(row) => breakdown.filterOf(row)}
     />
   ));
+  // Every wait ends in the kernel's scheduler, and is on no CPU, so only processes and threads tell waits apart.
+  const ofWaits = [BREAKDOWNS.process, BREAKDOWNS.thread];
+  const isShown = Object.values(BREAKDOWNS).map(
+    (each) => summary.event !== OFF_CPU || ofWaits.includes(each),
+  );
+  const cards = allCards.filter((_, n) => isShown[n]);
   const half = Math.floor(cards.length / 2);
   return (
     <>
@@ -65,12 +77,23 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
   const notes = findings.filter(({ severity }) => severity === "note");
   // Instruction trace, which is the data with exact counts, cannot be decoded without the binaries' code.
   const needsCode = info.traceSource?.has.exactCounts ?? false;
+  const hasPeriods = hasCapability("periods");
+  const hasWaits = hasPeriods && hasOffCpuTime(info);
+  const waits = useQuery("waitPlaces", {}, hasWaits && !isSummarizing.value);
+  const showsWaits = result?.summary.event === OFF_CPU || result?.summary.event === WALL_CLOCK;
+  const waitTable = useMemo(() => waits && waitReport(waits), [waits]);
   return (
     <Cards>
-      {result?.insights.length ? <TraceInsights fromSummary={result.insights} /> : null}
+      {result?.insights.length && !hasPeriods ? <TraceInsights fromSummary={result.insights} /> : null}
+      {result?.summary.count && hasPeriods ? (
+        <EventInsights fromSummary={result.insights} waits={hasWaits ? waits : undefined} />
+      ) : null}
       {hasCapability("latency") && result?.summary.count ? <SampleInsights /> : null}
       {health && <MissingBinaries health={health} needsCode={needsCode} />}
       <Findings findings={warnings} title="Problems" />
+      {showsWaits && waitTable?.rows.length ? (
+        <TableCard title="Where threads waited" wide report={waitTable} />
+      ) : null}
       {result?.summary.count ? <Breakdowns summary={result.summary} binaries={result.binaries} /> : null}
       {filter.value && result?.summary.count === 0 && !isBusy.value && (
         <div class="card wide">

@@ -1,0 +1,44 @@
+// The two frames in a flame graph of ordinary samples that stand for no function: the time for which a thread
+// was off the CPU, and the callers that are missing from a stack. The call tree marks both as pauses.
+
+import type { CallTree } from "../../../engine/index.ts";
+import { WALL_CLOCK } from "../../../perf/event-kinds.ts";
+
+export type SampledPause = "offCpu" | "truncated";
+
+/** `name` is the frame's name, and `cssClass` gives its colour in the legend. */
+export const SAMPLED_PAUSES = {
+  offCpu: {
+    name: "[off CPU]",
+    cssClass: "time-off-cpu",
+    legend: "Off the CPU",
+    explanation: "the thread was not running, and the frames above show where it waited",
+  },
+  truncated: {
+    name: "[truncated]",
+    cssClass: "truncated",
+    legend: "Callers missing",
+    explanation: "the outermost callers of these stacks are missing, and the Health tab says why",
+  },
+} satisfies Record<SampledPause, unknown>;
+
+/** `functionIndex` is an index into the tree's functions. The result is undefined for a real function. */
+export function sampledPauseOf(tree: CallTree, functionIndex: number): SampledPause | undefined {
+  const { name, isPause } = tree.functions[functionIndex];
+  if (!isPause || !tree.isSampled) return undefined;
+  if (name === SAMPLED_PAUSES.offCpu.name) return "offCpu";
+  return name === SAMPLED_PAUSES.truncated.name ? "truncated" : undefined;
+}
+
+/** Returns the part of each node's total that is time off the CPU, if the tree has time on the CPU too. */
+export function offCpuTimes(tree: CallTree): Float64Array | undefined {
+  if (tree.event !== WALL_CLOCK) return undefined;
+  const isOffCpu = tree.functions.map((_, index) => sampledPauseOf(tree, index) === "offCpu");
+  const times = new Float64Array(tree.parent.length);
+  // A node comes after its parent, so its own time is complete when it is reached.
+  for (let node = times.length - 1; node > 0; node--) {
+    if (isOffCpu[tree.function[node]]) times[node] = tree.total[node];
+    times[tree.parent[node]] += times[node];
+  }
+  return times;
+}
