@@ -18,7 +18,11 @@ export function waitReport({ places, nanoseconds, hasCallers }: WaitPlaces): Rep
         link: ({ stack }: WaitPlace) => ({ to: "stack", stack }),
       },
       BINARY,
-      { ...field("reason", "Reason", "text"), label: ({ reason }) => REASON_WORDS[reason].label },
+      {
+        ...field("reason", "Reason", "text"),
+        longTextWidth: 17,
+        label: ({ reason }) => REASON_WORDS[reason].label,
+      },
       { ...field("via", "Through", "text", "The function that shows the reason"), longTextWidth: 20 },
       field("samples", "Samples", "count"),
       column("percent", "Share", "percent", share, "Of all time off the CPU in view"),

@@ -178,9 +178,10 @@ selectionInputs.subscribe(({ viewFilter, completeWhole }) => {
 });
 
 // The sampled event is the perf event whose samples are shown. Another event has other data altogether, so
-// neither result can stay while that event is decoded.
+// neither result can stay while that event is decoded, and a decoding that has no result yet must start again.
 sampledEvent.subscribe(() => {
-  if (!wholeResult.value) return;
+  const isDecoding = jobs.peek().some(({ channel }) => channel === "whole");
+  if (!wholeResult.value && !isDecoding) return;
   filteredResult.value = undefined;
   wholeResult.value = undefined;
   void decodeWholeCapture();

@@ -139,7 +139,7 @@ function FrameDetails({ layout, node, inverted }: FrameProps): JSX.Element {
 
 function describeWidth(tree: CallTree): string {
   if (tree.event === OFF_CPU) return "time off the CPU";
-  if (tree.event === WALL_CLOCK) return "all time, and the underline is the part off the CPU";
+  if (tree.event === WALL_CLOCK) return "all time";
   if (isClockEvent(tree.event)) return "CPU time";
   return tree.event ? shortEventName(tree.event) : `${countedUnit(tree)}s`;
 }
