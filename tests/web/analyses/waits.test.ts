@@ -1,7 +1,9 @@
 // Tests what users are told about time off the CPU. The expected values follow from what the simulated captures
 // were written from, and the stacks are as `perf script` shows them.
 
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { RECORDED_DEMO } from "../../../tools/simulator/paths.ts";
 import { findReason, isRuntime } from "../../../web/analyses/waits/reasons.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { groupCapture, summedWaitsCapture, switchCapture, WAITING_MAP } from "../support/event-captures.ts";
@@ -36,6 +38,17 @@ test("the report of the default event is in CPU time, and points to the waits", 
   const { stdout } = report(switchCapture());
   expect(stdout).toMatch(/^compute .* 100\.0% +400 ms$/m);
   expect(stdout).toContain("--by wait shows where the program waited");
+});
+
+test("a lock that the program builds on a futex is found in what real perf recorded", () => {
+  // In dedup.c, `store_batch` calls `lock_acquire`, and `main` calls `thread_join`.
+  const recording = join(RECORDED_DEMO, "recording");
+  const options = ["--symbols", recording, "--by", "wait", "--format", "tsv"];
+  const rows = parseTsv(sightline(["report", join(recording, "perf.data.gz"), ...options]).stdout);
+  expect(rows.slice(0, 2)).toMatchObject([
+    { function: "store_batch", reason: "lock", via: "lock_acquire" },
+    { function: "main", reason: "join", via: "thread_join" },
+  ]);
 });
 
 test("a capture without waits says how to record them", () => {

@@ -3,7 +3,8 @@
 // for users. A source's `has` says what its samples contain: `periods` is true for ordinary samples, and
 // false for SPE.
 
-import type { Source } from "../../engine/index.ts";
+import type { Summary } from "../../engine/index.ts";
+import { isClockEvent } from "../../perf/event-kinds.ts";
 import type { CellLink } from "../common/cell-link.ts";
 import { BINARY, FUNCTION, linkToCode } from "../common/code-columns.ts";
 import { type CellKind, type Column, field, idColumn } from "../common/columns.ts";
@@ -73,7 +74,7 @@ const DATA_SOURCE: SampleColumn = {
 };
 
 /** Ordinary samples have the columns about memory only if those were recorded. */
-export function sampleColumnsOf({ has }: Pick<Source, "has">): SampleColumn[] {
+export function sampleColumnsOf({ has, event }: Pick<Summary, "has" | "event">): SampleColumn[] {
   if (!has.periods) return SPE_SAMPLE_COLUMNS;
   return [
     sampleId("cpu"),
@@ -82,7 +83,9 @@ export function sampleColumnsOf({ has }: Pick<Source, "has">): SampleColumn[] {
     THREAD,
     TIME,
     sampleField("event", "Event", "text"),
-    sampleField("period", "Period", "count", "How many events the sample stands for"),
+    isClockEvent(event)
+      ? sampleField("period", "Period", "duration", "The time that the sample stands for")
+      : sampleField("period", "Period", "count", "How many events the sample stands for"),
     PC,
     ...(has.dataAddresses ? [DATA_VA] : []),
     ...(has.physicalAddresses ? [DATA_PA] : []),

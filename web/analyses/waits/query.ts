@@ -16,7 +16,7 @@ import {
 } from "../../engine/index.ts";
 import { OFF_CPU } from "../../perf/event-kinds.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
-import { findReason, isRuntime, type WaitReason } from "./reasons.ts";
+import { findReason, isRuntime, reasonOfPrimitive, type WaitReason } from "./reasons.ts";
 
 /** The waits of one function for one reason. */
 export interface WaitPlace {
@@ -77,15 +77,44 @@ function namesBetween(tree: CallTree, outer: number, inner: number): string[] {
   return names.reverse();
 }
 
+interface Explanation {
+  /** The node of the function that the wait is put down to. */
+  node: number;
+  reason: WaitReason;
+  via?: string;
+}
+
+/** A program's own lock is taken to lie within this many frames of its futex call. */
+const MAX_PRIMITIVE_FRAMES = 6;
+
+/** Looks among the callers of a bare futex for the program's own lock, whose caller is then the place. */
+function explainByPrimitive(tree: CallTree, innermost: number): Explanation | undefined {
+  let found: Explanation | undefined;
+  let node = innermost;
+  for (let depth = 0; depth < MAX_PRIMITIVE_FRAMES && tree.parent[node] !== 0; depth++) {
+    const { name } = tree.functions[tree.function[node]];
+    const reason = reasonOfPrimitive(name);
+    node = tree.parent[node];
+    if (reason) found = { node, reason, via: name };
+    else if (found) break;
+  }
+  return found;
+}
+
+function explainWait(tree: CallTree, placeNode: number, leaf: number): Explanation {
+  const explanation = { node: placeNode, ...findReason(namesBetween(tree, placeNode, leaf)) };
+  if (explanation.reason !== "futex") return explanation;
+  return explainByPrimitive(tree, placeNode) ?? explanation;
+}
+
 function findPlaces(context: QueryContext, tree: CallTree): WaitPlace[] {
   const placeNodes = findPlaceNodes(context, tree);
   const leaves = [...tree.self.keys()].filter((node) => node > 0 && tree.self[node] > 0);
   const places = new Map<string, WaitPlace>();
   // The leaf with the most time comes first, and so gives its place the `via` and the `stack`.
   for (const leaf of leaves.sort((a, b) => tree.self[b] - tree.self[a])) {
-    const node = placeNodes[leaf];
+    const { node, reason, via } = explainWait(tree, placeNodes[leaf], leaf);
     const { name, binary } = tree.functions[tree.function[node]];
-    const { reason, via } = findReason(namesBetween(tree, node, leaf));
     const place = getOrAdd(places, `${tree.function[node]} ${reason}`, () => ({
       function: name,
       binary,

@@ -128,3 +128,17 @@ export function findReason(names: readonly string[]): { reason: WaitReason; via?
   const futex = names.find((name) => FUTEX.test(undecorated(name)));
   return futex ? { reason: "futex", via: futex } : { reason: "unknown" };
 }
+
+/** The words by which a program names the functions that it builds on a bare futex, as in `lock_acquire`. */
+const PRIMITIVES: [WaitReason, RegExp][] = [
+  ["condition", /\b(cond|condvar|condition|semaphore|sem|barrier)\b/],
+  ["lock", /\b(lock|mutex|rwlock)\b/],
+  ["join", /\bjoin\b/],
+];
+
+/** Returns the reason that a function of the program is named for, if it is named like a lock or the like. */
+export function reasonOfPrimitive(name: string): WaitReason | undefined {
+  const [withoutParameters] = name.split(/[(<]/);
+  const words = withoutParameters.replace(/_|(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+  return PRIMITIVES.find(([, pattern]) => pattern.test(words))?.[0];
+}

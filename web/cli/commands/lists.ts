@@ -6,7 +6,7 @@ import type { Column } from "../../analyses/common/columns.ts";
 import { QUERIES } from "../../analyses/index.ts";
 import type { Ranges } from "../../analyses/ranges/query.ts";
 import { sampleColumnsOf } from "../../analyses/samples/columns.ts";
-import { requireSource } from "../../engine/index.ts";
+import { requireSource, sampledEventOf } from "../../engine/index.ts";
 import type { CommandContext } from "../session.ts";
 import { writeNotes, writeTable } from "../tables.ts";
 
@@ -45,7 +45,9 @@ export function ranges(context: CommandContext): Promise<void> {
 
 export async function samples(context: CommandContext): Promise<void> {
   const batches = await context.capture.query(QUERIES.samples, context.filter, {}, context.control);
-  return writeTable(context, sampleColumnsOf(requireSource(context.capture, context.filter)), batches);
+  const { has } = requireSource(context.capture, context.filter);
+  const event = sampledEventOf(context.capture.recording, context.filter.sampled)?.name;
+  return writeTable(context, sampleColumnsOf({ has, event }), batches);
 }
 
 export async function binaries(context: CommandContext): Promise<void> {

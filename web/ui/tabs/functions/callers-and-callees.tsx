@@ -9,6 +9,7 @@ import type { SampledEdges } from "../../../analyses/callers/query.ts";
 import { edgeReport } from "../../../analyses/calls/columns.ts";
 import type { EdgeEnds, FunctionTimes } from "../../../analyses/calls/function-times.ts";
 import type { Report } from "../../../analyses/common/columns.ts";
+import { isClockEvent } from "../../../perf/event-kinds.ts";
 import type { View } from "../../../share/view.ts";
 import { Link, viewOfAllCalls, viewOfCode } from "../../components/links.tsx";
 import { TableCard } from "../../components/table-card.tsx";
@@ -41,7 +42,9 @@ export function CallersAndCallees({ subject: { name, binary }, graph }: Props): 
     return { callers: reportWithSubjectAs("callee"), callees: reportWithSubjectAs("caller") };
   }, [graph, name, binary]);
   const isTrace = "axis" in graph;
-  const countKeys = isTrace ? ["calls", "instructions", graph.axis] : ["samples", "percent"];
+  const countKeys = isTrace
+    ? ["calls", "instructions", graph.axis]
+    : [isClockEvent(graph.event) ? "period" : "samples", "percent"];
   const noRows = (
     <p class="note muted">
       <TextWithCode text={isTrace || graph.edges.length > 0 ? "The selection shows none." : NO_STACKS_NOTE} />
