@@ -123,7 +123,10 @@ export interface Recording extends Tasks {
 }
 
 export interface IndexOptions extends StreamOptions {
-  /** Limits the index to this many bytes of the data section, for a quick preview of a large file. */
+  /**
+   * Limits the index to this many bytes of the data section, and to about as many bytes of unpacked samples.
+   * That gives a quick preview of a large file.
+   */
   firstBytes?: number;
   /** For diagnosis: a limit on the size of the segments of samples. */
   maxSegmentBytes?: number;
@@ -229,7 +232,8 @@ async function collectRecords(
   // simpleperf keeps some records in a feature section. Their file offset is given as NaN, for unknown.
   if (initialRecords) splitRecords(initialRecords.bytes(initialRecords.remaining), NaN, collect);
 
-  const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
+  const { firstBytes = Infinity } = options;
+  const dataEnd = Math.min(header.dataEnd, header.dataStart + firstBytes);
   const skipped: Extent[] = [];
   const streamOptions: StreamOptions = {
     ...options,
@@ -242,13 +246,15 @@ async function collectRecords(
 
   /** Makes the pass, and yields the samples that it unpacks on the way. */
   async function* unpackedSamples(): AsyncGenerator<Uint8Array> {
-    for (;;) {
+    for (let unpackedBytes = 0; unpackedBytes < firstBytes;) {
       const step = await walk.next();
       const bytes = collector.samples.segmenter.takeUnpacked();
       if (bytes.length > 0) yield bytes;
+      unpackedBytes += bytes.length;
       earlyEnd = step.value;
       if (step.done) return;
     }
+    await walk.return(undefined);
   }
 
   // Only a capture that has compressed samples needs a place to store them, so the first are awaited here.

@@ -14,8 +14,8 @@ const RANGES_IN_BATCH = 8192;
 
 /**
  * A range is a run of instructions that executed one after the other. `Ranges` holds many ranges of one
- * thread and CPU, with an array for each field. A row is an index into those arrays, which saves copying the
- * fields of millions of ranges. A negative `tid` means that the thread is unknown.
+ * thread and CPU: `cpu` and `tid` are single numbers, and `start` and `end` are arrays. A row is an index into
+ * those arrays, which saves copying millions of ranges. A negative `tid` means that the thread is unknown.
  */
 type RangeRow = [ranges: Ranges, row: number];
 
@@ -51,12 +51,13 @@ export async function samples(context: CommandContext): Promise<void> {
 }
 
 export async function binaries(context: CommandContext): Promise<void> {
-  const found = await context.capture.query(QUERIES.binaries, context.filter, {}, context.control);
-  const { columns, rows } = binariesReport(found);
+  const mappedFiles = await context.capture.query(QUERIES.binaries, context.filter, {}, context.control);
+  const { columns, rows } = binariesReport(mappedFiles);
   await writeTable(context, columns, [rows]);
-  if (found.command)
+  const { command: copyCommand } = mappedFiles;
+  if (copyCommand)
     await writeNotes(context, [
       "To collect the missing ones, run this where the capture was recorded:",
-      ...found.command.split("\n"),
+      ...copyCommand.split("\n"),
     ]);
 }

@@ -11,14 +11,20 @@ import { type ProgramFileSet, searchPathOf } from "./program-files.ts";
 
 const PREVIEW_BYTES = 8 << 20;
 
+/**
+ * A smaller file is indexed before a preview of it would be ready. Indexing skips over trace, but reads every
+ * ordinary sample, and may have to unpack it.
+ */
+const MIN_FILE_BYTES = { samples: 40e6, trace: 3e9 };
+
 export interface Preview {
   info: CaptureInfo;
   result: PackedSummaryResult;
 }
 
 /**
- * Returns undefined if nothing can be decoded from the start of the file. A preview reports no problems
- * (`findings`), because a problem might be caused only by the preview cutting the file short.
+ * Returns undefined if the file is too small to need a preview, or if nothing can be decoded from its start. A
+ * preview reports no problems (`findings`), because a problem might be caused only by cutting the file short.
  */
 export async function makePreview(
   platform: Promise<Platform>,
@@ -26,6 +32,7 @@ export async function makePreview(
   binaries: ProgramFileSet[],
   signal: AbortSignal,
 ): Promise<Preview | undefined> {
+  if (file.size < MIN_FILE_BYTES.samples) return undefined;
   const earlyStop = new AbortController();
   let capture: Capture | undefined;
   let summary: Summary | undefined;
@@ -39,6 +46,7 @@ export async function makePreview(
   try {
     // `jobs` is the number of decoding workers.
     capture = await Capture.open(await platform, file, { signal, firstBytes: PREVIEW_BYTES, jobs: 1 });
+    if (capture.info.trace && file.size < MIN_FILE_BYTES.trace) return undefined;
     for (const fileSet of binaries) await capture.programFiles.addBinaries(searchPathOf(fileSet));
     summary = await capture.summary(
       /* filter= */ {},
@@ -57,7 +65,7 @@ export async function makePreview(
   return {
     // The index covers only the start of the file. So the file's size stands in for the size of the trace,
     // and the counts of records are left out.
-    info: { ...capture.info, traceBytes: file.size, records: {}, findings: [] },
+    info: { ...capture.info, traceBytes: capture.info.trace ? file.size : 0, records: {}, findings: [] },
     result: { summary: packSummary(summary), insights: [], health, binaries: binaryRows(summary) },
   };
 }

@@ -48,12 +48,6 @@ export interface CaptureFiles {
   findings?: Finding[];
 }
 
-/**
- * A file of at least this size gets a preview: a summary of its first megabytes, which is shown while the
- * rest is indexed. A smaller file is indexed before a preview of it would be ready.
- */
-const MIN_PREVIEWED_BYTES = 3e9;
-
 export const capture = signal<OpenCapture>();
 /** The binaries that the user has given. They also serve the next capture. */
 export const givenBinaries = signal<ProgramFileSet[]>([]);
@@ -204,7 +198,8 @@ async function addBinariesToEngine(binaries: (ProgramFileSet | URL)[]): Promise<
 /**
  * Opens a capture and starts to decode it. If opening fails, the previous capture stays open, unless a
  * preview has replaced it. `onOpen` runs when the new capture replaces the old one, and returns where the
- * capture came from. For a file with a preview, `onOpen` runs twice.
+ * capture came from. A large file first gets a preview, a summary of its first megabytes, so `onOpen` runs
+ * twice for it.
  */
 export async function openCapture(
   job: JobHandle,
@@ -228,10 +223,7 @@ export async function openCapture(
     });
   }
 
-  const needsPreview = file.size >= MIN_PREVIEWED_BYTES;
-  const preview = needsPreview
-    ? await callEngine((engine) => engine.preview(file, localBinaries))
-    : undefined;
+  const preview = await callEngine((engine) => engine.preview(file, localBinaries));
   const previewResult = preview && unpackResult(preview.result);
   if (preview) showCapture(preview.info, previewResult);
 
