@@ -8,6 +8,7 @@
 // `callEngine` calls. `runJob(channel, label, work)` shows work in the header, where the user can stop it.
 // `.peek()` reads a signal without subscribing to it.
 
+import { stringify } from "devalue";
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { RawSettings } from "../../importers/raw-settings.ts";
@@ -192,7 +193,8 @@ export function setDebuginfodServers(urls: string[]): void {
  * Returns a text that changes whenever a binary of the capture changes its status, as from missing to found.
  */
 function binaryStatusKey(): string {
-  return JSON.stringify([...(wholeResult.peek()?.health.binaries.values() ?? [])]);
+  // The statuses of the kernel and of JIT code have addresses, which are bigints and so not for JSON.
+  return stringify([...(wholeResult.peek()?.health.binaries.values() ?? [])]);
 }
 
 /**
