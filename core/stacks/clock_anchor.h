@@ -28,26 +28,35 @@ constexpr auto kCycleAxis = static_cast<size_t>(Axis::kCycles);
 constexpr Time kFirstCycle = 1;
 
 /// The timestamps and the pause traced between two consecutive instructions. Zero means no timestamp.
+///
+///   traced, in order   first_timestamp   last_timestamp   has_timestamp_after_pause
+///   10, 12             10                12               false
+///   10, pause          10                10               false
+///   pause, 50          0                 50               true
+///   10, pause, 50      10                50               true
+///
+/// Several pauses at one position count as one, which is taken to end at the last timestamp.
 struct ClockAnchor {
   /// The number of instructions that ran before the anchor.
   uint64_t position = 0;
-  /// The first timestamp at this position. It is zero if the pause came before every timestamp.
   Time first_timestamp = 0;
   Time last_timestamp = 0;
-  /// How many earlier anchors have a pause. `ClockAnchorMerger::add` takes this in a relative form.
+  /// How many pauses came before this anchor. An anchor that has been through `ClockAnchorMerger` counts all
+  /// of them. One on its way there counts only those since the previous anchor, whose own anchors were
+  /// dropped.
   uint32_t earlier_pauses = 0;
   Pause pause = Pause::kNone;
   bool has_timestamp_after_pause = false;
-  /// Whether the time since the previous kept anchor is in an `InstructionRate` already.
-  /// `ClockAnchorRecorder` measures that time before it drops the anchors in between.
-  bool follows_dropped_timestamps = false;
+  /// Whether the interval since the previous anchor has been added to an `InstructionRate` already.
+  /// `ClockAnchorRecorder` does that before it drops any anchors in between.
+  bool is_interval_in_rate = false;
 
   bool is_timestamped() const { return first_timestamp != 0 || has_timestamp_after_pause; }
   /// Returns the number of pauses up to and including this anchor's.
   uint32_t pauses_including_own() const { return earlier_pauses + (pause == Pause::kNone ? 0 : 1); }
 
   /// Returns when the next instruction began, or zero if that is unknown. Without a pause, any time between
-  /// the first and the last timestamp counts as a part of that next instruction.
+  /// the first and the last timestamp counts as a part of that next instruction, so that no time is lost.
   Time departure() const {
     if (pause == Pause::kNone) return first_timestamp;
     return has_timestamp_after_pause ? last_timestamp : 0;
@@ -73,10 +82,10 @@ struct InstructionRate {
   uint64_t ticks = 0, instructions = 0;
 
   /// Adds the interval between two consecutive timestamped anchors. The interval is ignored if it has a
-  /// pause, if the clock went backwards, or if `to.follows_dropped_timestamps` says that it was measured
+  /// pause, if the clock went backwards, or if `to.is_interval_in_rate` says that it was measured
   /// already.
   void add(const ClockAnchor& from, const ClockAnchor& to) {
-    const bool is_usable = !to.follows_dropped_timestamps && from.departure() != 0 &&
+    const bool is_usable = !to.is_interval_in_rate && from.departure() != 0 &&
                            to.first_timestamp >= from.departure() &&
                            to.earlier_pauses == from.pauses_including_own();
     if (!is_usable) return;
@@ -100,8 +109,7 @@ class ClockAnchorMerger {
   const ClockAnchor& current() const { return current_; }
 
   /// Anchors must come in ascending order of position. When the position changes, `on_complete` is called
-  /// with the merged anchor of the previous position. In the argument, `earlier_pauses` counts only the
-  /// pauses that were dropped since the previous anchor. In the merged anchors, it counts all earlier pauses.
+  /// with the merged anchor of the previous position. Its `earlier_pauses` counts all earlier pauses.
   void add(const ClockAnchor& anchor, auto&& on_complete) {
     if (anchor.position == current_.position) {
       current_.merge(anchor);
@@ -140,6 +148,7 @@ class ClockAnchorRecorder {
   void keep_if_needed(const ClockAnchor& anchor) {
     // `kept_` begins with the anchor at position 0 and the first timestamped anchor after it.
     constexpr size_t kKeptAtStart = 2;
+    // An anchor that has only a pause is dropped. The `earlier_pauses` of later anchors still count it.
     if (anchor.position != 0 && !anchor.is_timestamped()) return;
     if (kept_.size() < kKeptAtStart) {
       kept_.push_back(anchor);
@@ -150,7 +159,7 @@ class ClockAnchorRecorder {
     rate_.add(kept_.back(), anchor);
     kept_.resize(kKeptAtStart + 1);
     kept_.back() = anchor;
-    kept_.back().follows_dropped_timestamps = true;
+    kept_.back().is_interval_in_rate = true;
   }
 
   ClockAnchorMerger merger_;

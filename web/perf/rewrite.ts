@@ -1,7 +1,7 @@
 // Rewrites a perf.data for sharing: its compressed records are unpacked, and its samples can be replaced by
 // ones without the copies of stack memory that `--call-graph dwarf` makes, which can hold private data. perf
-// can still read the result. `rewriteRecords` produces the new data section, the caller stores it, and
-// `replaceDataSection` puts the rest of the old file around it.
+// can read the result if it could read the original. `rewriteRecords` produces the new data section, the
+// caller stores it, and `replaceDataSection` puts the rest of the old file around it.
 
 import type { Extent } from "../base/interval.ts";
 import { type ByteSource, concatBytes, concatSources, readChunks, readRange } from "../io/byte-source.ts";
@@ -17,8 +17,8 @@ import { RecordType, SimpleperfType } from "./record-types.ts";
 const FileHeaderOffset = { ATTR_SIZE: 16, ATTRS_OFFSET: 24, ATTRS_SIZE: 32, DATA_SIZE: 48 } as const;
 
 /**
- * The contents of compressed records are written unpacked. The UNWINDING_RESULT of Android's simpleperf can
- * hold stack memory.
+ * Compressed records are dropped because the records inside them are written by themselves. The
+ * UNWINDING_RESULT of Android's simpleperf is dropped because it can hold stack memory.
  */
 const DROPPED_TYPES: readonly number[] = [
   RecordType.COMPRESSED,
@@ -99,6 +99,7 @@ export async function* rewriteRecords(
     rewriteRecord,
   );
   while (true) {
+    // Only the last step has a value, and only if the records end before the data section does.
     const { done, value: earlyEnd } = await walk.next();
     if (earlyEnd?.kind === "damaged") records.push(DAMAGE_MARKER);
     endRun();
@@ -137,6 +138,7 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
   );
   const featureSections = features.map((_, n) => dataEnd + n * FILE_SECTION_BYTES);
 
+  // A file that was cut short goes on claiming the bytes that it lacks, so that its readers still report it.
   const patches: Patches = new Map([[FileHeaderOffset.DATA_SIZE, dataEnd - dataStart + growth]]);
   // Each of these fields holds the offset of a section. A section that lies after the data moves by `growth`.
   for (const field of [FileHeaderOffset.ATTRS_OFFSET, ...idSections, ...featureSections]) {
@@ -172,6 +174,7 @@ export async function replaceDataSection(source: ByteSource, records: ByteSource
   const { dataStart } = header;
   const dataEnd = Math.min(header.dataEnd, source.size);
   const growth = dataStart + records.size - dataEnd;
+  // The header of a piped or an unfinished file has no offsets to correct.
   const patches: Patches =
     header.form === "file" ? await findPatches(source, header, growth) : new Map<number, number>();
 

@@ -1,6 +1,6 @@
 // Converts between bytes and Base64, with the functions that both browsers and Node have. Base64 carries
-// bytes where only text can go: in shared links, in the page as a single HTML file, and in the library's
-// single script.
+// bytes where only text can go: in shared links, in the page as a single HTML file, and in the build of
+// Sightline's JavaScript library that is one file.
 
 /** Each byte becomes an argument of `String.fromCharCode`, and the stack limits the number of arguments. */
 const BYTES_PER_CALL = 1 << 13;

@@ -5,6 +5,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
+#include <string>
 
 #include "core/base/packet_list.h"
 #include "core/sources/coresight/trace_unit.h"
@@ -13,8 +16,9 @@ namespace sightline {
 
 class PacketSplitter {
  public:
-  /// A packet has no offset, because packets follow each other without holes and their sizes in bytes tell.
+  /// Every byte belongs to a packet, also before the first sync, so the caller adds up the sizes for offsets.
   struct Packet {
+    /// The broad class by which users filter the list, which is the same for all protocols.
     PacketClass kind;
     size_t size;
     /// The instruction address that an address packet gives.

@@ -5,7 +5,11 @@
 // An atom is the trace's record of whether one branch was taken. It is written E if so, and N if not. In a
 // field of variable length, each byte has seven bits of the value, lowest first, and its top bit (the
 // continuation bit) says that another byte follows. Sizes are in bytes and include the header. A packet that
-// is defined without a size has a variable size. `end` is the end of the input.
+// is defined without a size has a variable size. `end` is the end of the input, after which at least 16
+// more bytes can be read, so a packet's fixed fields are read before its size is checked.
+//
+// A unit that traces speculatively reports instructions before it is sure of them. It later commits
+// (confirms) or cancels them, with packets of their own or with a field of its Cycle Count packets.
 
 #include "core/sources/coresight/packets.h"
 
@@ -74,6 +78,8 @@ size_t q_packet_size(const uint8_t* packet, const uint8_t* end) {
 PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
   using enum PacketKind;
   using enum AddressForm;
+  // The second byte of an Extension packet makes it an A-Sync (a point at which decoding can begin), an
+  // Overflow (trace was lost) or a Discard (uncommitted instructions are dropped).
   define(etm::kExtension, kExtension);
   define(etm::kTraceInfo, kTraceInfo);
   define(etm::kTimestamp, kTimestamp);
@@ -88,6 +94,7 @@ PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
   define(etm::kContext, kContext);
   define_address(etm::kAddressWithContext32, kAddressWithContext, kLong32);
   define_address(etm::kAddressWithContext64, kAddressWithContext, kLong64);
+  // An exact match has no payload. It repeats one of the last three addresses.
   define_address(etm::kExactMatchAddress, kAddress, kExactMatch, /*size=*/1);
   define_address(etm::kShortAddress, kAddress, kShort);
   define_address(etm::kLongAddress32, kAddress, kLong32, kLongAddress32Size);
@@ -132,6 +139,8 @@ void PacketSyntax::define(etm::Headers headers, PacketKind kind, uint8_t size) {
 
 void PacketSyntax::define_address(etm::Headers headers, PacketKind kind, AddressForm form, uint8_t size) {
   for (unsigned byte = headers.first; byte <= headers.last; ++byte) {
+    // An address packet has two headers. The first is for A64 or A32 code (IS0), and the second for Thumb
+    // (IS1).
     const bool is_thumb = form != AddressForm::kExactMatch && byte == headers.last;
     headers_[byte] = {.kind = kind, .address_form = form, .is_thumb = is_thumb, .size = size};
   }
@@ -140,7 +149,8 @@ void PacketSyntax::define_address(etm::Headers headers, PacketKind kind, Address
 void PacketSyntax::define_atoms() {
   // In a pattern, the oldest atom is bit 0 and E is 1. One more set bit above the newest marks the end.
   const auto define_packet = [&](unsigned byte, unsigned count, uint32_t pattern) {
-    headers_[byte] = {.atoms = etm::kNoAtomsLeft << count | pattern, .kind = PacketKind::kAtoms, .size = 1};
+    const uint32_t end_mark = 1U << count;
+    headers_[byte] = {.atoms = end_mark | pattern, .kind = PacketKind::kAtoms, .size = 1};
   };
   // `count` is the number of atoms, and `patterns` has one pattern for each header byte, in ascending order.
   const auto define_format = [&](etm::Headers headers, unsigned count,
@@ -153,8 +163,10 @@ void PacketSyntax::define_atoms() {
   define_format(etm::kAtomFormat3, /*count=*/3, {0b000, 0b001, 0b010, 0b011, 0b100, 0b101, 0b110, 0b111});
   define_format(etm::kAtomFormat4, /*count=*/4, {0b1110, 0b0000, 0b1010, 0b0101});
   define_format(etm::kAtomFormat5, /*count=*/5, {0b00000, 0b01010, 0b10101});
+  // The pattern N, E, E, E, E of format 5 has a header apart from the others.
   define_format(etm::kAtomFormat5Neeee, /*count=*/5, {0b11110});
 
+  // Format 6 is a run of E atoms, whose length is in the header, and then one more atom.
   constexpr unsigned kMinRun = 3, kMaxRun = 23;
   for (unsigned run = kMinRun; run <= kMaxRun; ++run) {
     const uint32_t run_of_e = (1U << run) - 1;
@@ -163,20 +175,23 @@ void PacketSyntax::define_atoms() {
   }
 }
 
-/// Handles the sizes that `size` in packets.h does not. Returns zero for an invalid packet, an Overflow or a
-/// Discard, after which the trace is useless until the next A-Sync packet.
+/// `size` in packets.h handles fixed sizes, short addresses and plain timestamps, and calls this for the
+/// rest. Returns zero for an invalid packet, an Overflow or a Discard, after which the trace is useless until
+/// the next A-Sync packet.
 size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) const {
   switch (headers_[*packet].kind) {
     case PacketKind::kExtension:
       return is_sync(packet) ? etm::kSyncSize : 0;
     case PacketKind::kTraceInfo:
+      // The fields are PLCTL and the sections that it names.
       return size_with_fields(packet, end, /*prefix_size=*/1,
                               1 + count_sections(packet[1], kTraceInfoSectionCount));
     case PacketKind::kTimestamp:
       // Only a timestamp with a cycle count comes here.
       return size_with_fields(packet, end, timestamp_size(packet), /*field_count=*/1);
     case PacketKind::kException:
-      // The third byte is more of the exception's type, or stands in for the address if no address follows.
+      // The return address follows as a packet of its own. A third byte has more bits of the exception's
+      // type. An exception without an address always has a third byte, which says nothing and is skipped.
       return bit(packet[1], kContinuationBit) || !exception(packet).has_address ? 3 : 2;
     case PacketKind::kCycleCount: {
       const unsigned commit_fields = unit_.cycle_counts_commit() ? 1 : 0;

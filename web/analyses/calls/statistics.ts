@@ -4,8 +4,12 @@
 // A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
 // decode again with the right call stack and clock. The overview is the cached result of one replay of the
 // whole trace, and has the statistics for a filter that selects everything. Any other filter needs a replay
-// of its own. A long call reaches across several segments, so no worker sees it whole. Long calls therefore
-// always come from the overview.
+// of its own. A long call reaches across several segments, so no worker sees it whole. Its totals therefore
+// always come from the overview, and the filtered replay only tells whether it is selected. Like any call, it
+// is selected if it begins inside the filter, and then counts with its whole length.
+//
+// The `ThreadIndex` lists the segments of each thread, and has the axis: whether lengths are time, cycles or
+// instructions.
 
 import type { Control } from "../../base/control.ts";
 import { type QueryContext, type ResolvedFilter, selectsAll } from "../../engine/index.ts";
@@ -23,14 +27,17 @@ async function replaySelection(
 ): Promise<CallStatistics> {
   const overview = await overviewOf(context, threadIndex, control);
   const segments = selectSegments(threadIndex, filter);
+  // `aggregates` names the tables that the workers fill. Totals need none of the replay's other `options`.
   const scan = { segments, filter, options: {}, aggregates: STATISTICS_AGGREGATES };
   const selectedLongCalls = new SelectedLongCalls();
   const builder = new CallStatisticsBuilder(context, threadIndex);
   try {
+    // Each result is that of a piece, the batch of segments that one worker was given.
     for await (const replayed of replay(context, threadIndex, scan, control)) {
       selectedLongCalls.add(replayed);
       builder.addPiece(replayed);
     }
+    // The long calls are one table with an array for each column, so rows are picked without copying it.
     const longCalls = overview.longCalls.all(/* of every function */ []);
     builder.addLongCalls(longCalls, (row) => selectedLongCalls.has(longCalls, row));
     return builder.build();
@@ -46,8 +53,9 @@ export async function statisticsOf(
   control: Control,
 ): Promise<CallStatistics> {
   if (selectsAll(filter)) return (await overviewOf(context, threadIndex, control)).statistics;
-  // The cache keeps 1 result, for the latest axis (the unit of the lengths) and filter.
-  return context.memo.get(["callStatistics", 1], [threadIndex.axis, filter], control, (sharedControl) =>
+  const cachedResults = 1;
+  const cacheKey = [threadIndex.axis, filter];
+  return context.memo.get(["callStatistics", cachedResults], cacheKey, control, (sharedControl) =>
     replaySelection(context, threadIndex, filter, sharedControl),
   );
 }

@@ -3,10 +3,12 @@
 // structure to show, such as padding or damage, get one row for the whole region. The listing can start at
 // any offset, and it needs no binaries.
 //
-// `recording` is the index of the file, and `fileBytes` reads its bytes. A segment is the trace of one AUX
-// record. Its offset counts in `trace.source`, which is normally the file itself. Trace that had to be
-// decompressed is listed as if it followed the file, so a row's offset is that offset plus `trace.base`,
-// which is then the size of the file, and otherwise 0.
+// `recording` is the index of the file, and `fileBytes` reads its bytes. An AUXTRACE record is followed by
+// a buffer of trace. AUX records say which parts of those buffers are valid, and each such part is a segment.
+//
+// Offsets of trace count in `trace.source`, which is normally the file itself. But trace that had to be
+// decompressed is in a file of its own, and is listed as if it followed the perf.data. `trace.base` is where
+// `trace.source` begins in the listing: 0 in the first case, and the size of the perf.data in the second.
 
 import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -18,7 +20,7 @@ import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { type FieldReader, tryParse } from "../../io/fields.ts";
 import { readAuxtrace } from "../../perf/record-bodies.ts";
-import { RECORD_HEADER_BYTES } from "../../perf/record-header.ts";
+import { encodeRecordHeader, RECORD_HEADER_BYTES } from "../../perf/record-header.ts";
 import { walkRecords } from "../../perf/record-stream.ts";
 import { describeRecord } from "../../perf/record-text.ts";
 import { RecordType } from "../../perf/record-types.ts";
@@ -59,14 +61,6 @@ function traceBufferAfter({ type, body, offset }: RawRecord, fileSize: number): 
     buffer = { offset: start, size: Math.min(size, fileSize - start), queue };
   });
   return buffer;
-}
-
-/**
- * Returns the bytes of a `struct perf_event_header`: a type of 32 bits, then `misc` and a size of 16 bits
- * each.
- */
-function encodeRecordHeader(type: number, misc: number, size: number): Uint8Array {
-  return new Uint8Array(Uint32Array.of(type, misc | (size << 16)).buffer);
 }
 
 /** Lists the selected rows of one file. Its generators yield batches of rows, which can be empty. */
@@ -117,7 +111,7 @@ class FileLister {
     let offset = dataStart;
     /**
      * `walkRecords` calls this for each record. `end` is the file offset after it, or NaN if it was inside a
-     * compressed record.
+     * compressed record. That record comes before its contents, so `offset` then stays at its start.
      */
     function onRecord(type: number, misc: number, body: FieldReader, end: number): void {
       const isCompressed = Number.isNaN(end);
@@ -136,6 +130,7 @@ class FileLister {
     // records.
     for await (const _chunk of walkRecords(fileBytes, header, options, onRecord)) {
       yield* this.listRecordsWithTrace(records.splice(0));
+      // A chunk ends where damage begins, so the rows stay in the order of their bytes.
       for (const extent of damagedRegions.splice(0)) {
         yield await this.listRegion("invalid", extent, "Damaged, and skipped");
       }
@@ -166,13 +161,14 @@ class FileLister {
     const description = describeRecord(type, misc, body.copy(), this.layout.events);
     if (!this.selection.hasRecord(description)) return undefined;
 
+    // `start` is a sample's instruction address, or the first address of a mapping.
     const { text, cpu = -1, time, start } = description;
     let meaning = text;
     if (time) meaning += `, at ${formatTime(time)}`;
     if (record.isCompressed) meaning += " (unpacked)";
     const size = RECORD_HEADER_BYTES + body.remaining;
     const startOfBody = body.bytes(Math.min(body.remaining, SHOWN_BYTES));
-    const bytes = formatFirstBytes([...encodeRecordHeader(type, misc, size), ...startOfBody]);
+    const bytes = formatFirstBytes([...encodeRecordHeader({ type, misc, size }), ...startOfBody]);
     return { offset, size, kind: "record", queue, cpu: idIfKnown(cpu), address: start, bytes, meaning };
   }
 
@@ -217,7 +213,9 @@ class FileLister {
       : this.listRegion("unknown-source", extent, "Trace that Sightline does not decode", queue);
   }
 
-  /** Returns one row for a region, or none if the region is empty or not selected. */
+  /**
+   * Returns one row for a region, or none if it is empty, of an unwanted kind, or begins outside the range.
+   */
   private async listRegion(
     kind: Packet["kind"],
     { offset, size }: Extent,

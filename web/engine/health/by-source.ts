@@ -1,5 +1,5 @@
 // Picks the checks that are particular to a capture's kind of trace: CoreSight ("etm") or SPE. They yield
-// findings, which are problems with their fixes. The `Recording` is the index of the perf.data.
+// findings, each of which is a problem and how to fix it. The `Recording` is the index of the perf.data.
 
 import type { Recording } from "../../perf/recording.ts";
 import { CORESIGHT_FINDINGS } from "./of-coresight.ts";

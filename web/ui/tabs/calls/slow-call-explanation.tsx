@@ -24,7 +24,10 @@ import { TextWithCode } from "../../components/text.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 
-/** Until the user asks for all rows, callees below this fraction of the longer call are left out. */
+/**
+ * Until the user asks for all rows, callees below this fraction of the longer call are left out. An excess
+ * above it is highlighted.
+ */
 const MIN_NOTABLE_FRACTION = 0.01;
 const MAX_ROWS = 2000;
 const CELL_PADDING_PX = 16;
@@ -99,7 +102,9 @@ const longerLength = ({ slow, typical }: Difference): number => Math.max(slow.le
 function Differences({ explanation: { axis, rows, typical } }: { explanation: Explanation }): JSX.Element {
   const [showsAll, setShowsAll] = useState(false);
   const notableLength = MIN_NOTABLE_FRACTION * longerLength(rows[0]);
-  const shown = rows.filter((row) => showsAll || longerLength(row) >= notableLength).slice(0, MAX_ROWS);
+  // A callee is never longer than its caller, so the longest rows still form a tree.
+  const longest = new Set(rows.toSorted((a, b) => longerLength(b) - longerLength(a)).slice(0, MAX_ROWS));
+  const shown = rows.filter((row) => longest.has(row) && (showsAll || longerLength(row) >= notableLength));
   const format = axis === "time" ? formatDuration : formatCount;
   const titles = typical ? ["Difference", "This call", "Typical", "Calls"] : ["This call", "Calls"];
   return (
@@ -129,10 +134,15 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
           ))}
         </tbody>
       </table>
-      {!showsAll && shown.length < rows.length && (
+      {shown.length < longest.size && (
         <button class="quiet more" onClick={() => setShowsAll(true)}>
-          Show {formatCount(rows.length - shown.length)} smaller callees
+          Show {formatCount(longest.size - shown.length)} smaller callees
         </button>
+      )}
+      {shown.length === longest.size && longest.size < rows.length && (
+        <p class="note">
+          Save the table to get the {formatCount(rows.length - longest.size)} smallest callees too.
+        </p>
       )}
     </>
   );
@@ -140,11 +150,12 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
 
 export function SlowCallExplanation({ explanation }: { explanation: Explanation }): JSX.Element {
   // `divergence` is the first branch at which the calls differ, or a string that says why none was found.
-  // `decidingDivergence` is another such branch, in the function that chose to run the blamed callee or its
-  // extra work.
+  // `decidingDivergence` is another such branch, the one that led to the blamed callee's excess: for example,
+  // the test that found a hash table full, and so called for a rehash.
   const { call, typical, divergence, decidingDivergence } = explanation;
   const { columns, rows } = differenceReport(explanation);
-  // A snapshot is a link that holds what a tab showed. This offers the tree to such links.
+  // A snapshot is a link that holds what a tab showed. This offers the tree to such links, which keep the
+  // rows with the most `weight` if they cannot hold all.
   useSnapshotPart(() => ({
     ...indentedDifferenceReport(explanation),
     title: "Why was it slow?",
@@ -161,6 +172,7 @@ export function SlowCallExplanation({ explanation }: { explanation: Explanation 
         <SaveButtons name="Comparison" tsv={() => tableText("tsv", columns, rows)} />
       </div>
       <div class="scrolls" tabIndex={0} role="group" aria-label="Comparison">
+        {/* `call.unseen` says which end of the call the trace lacks, if any. */}
         <p class="note verdict">
           <TextWithCode text={describeVerdict(explanation)} /> {call.unseen && UNSEEN_CALL_TEXTS[call.unseen]}
         </p>
@@ -171,7 +183,7 @@ export function SlowCallExplanation({ explanation }: { explanation: Explanation 
         {decidingDivergence && (
           <DivergenceNote title="The blamed work is decided in" divergence={decidingDivergence} />
         )}
-        <Differences key={`${call.position} ${call.depth}`} explanation={explanation} />
+        <Differences key={`${call.tid} ${call.position} ${call.depth}`} explanation={explanation} />
       </div>
     </section>
   );
