@@ -1,7 +1,7 @@
 // A long job whose promises all resolve at once never returns to the event loop. Until it does, its thread
 // sees neither Ctrl-C nor a message that cancels the job. Such jobs call `letEventLoopRun` between their steps.
 
-const MAX_BUSY_MS = 25;
+const MAX_BUSY_MS = 50;
 
 let lastRunMs = performance.now();
 
