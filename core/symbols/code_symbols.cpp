@@ -192,10 +192,10 @@ std::vector<ElfSymbol> read_symbols_in_code(const Elf& binary, const Elf* debug)
   std::vector<ElfSymbol> symbols;
   for (const auto& [file, table] : tables) {
     const auto& sections = file->sections();
-    for (const ElfSymbol& symbol : file->symbols(*table)) {
-      const bool is_in_code = symbol.section < sections.size() && sections[symbol.section].executable;
-      if (is_in_code) symbols.push_back(symbol);
-    }
+    const std::vector<ElfSymbol> in_code = file->symbols(*table, [&](const ElfSymbol& symbol) {
+      return symbol.section < sections.size() && sections[symbol.section].executable;
+    });
+    symbols.insert(symbols.end(), in_code.begin(), in_code.end());
   }
   return symbols;
 }

@@ -26,7 +26,8 @@ DataSymbols::DataSymbols(const Elf& binary, const Elf* debug) {
     if (elf == nullptr) continue;
     for (const ElfSection& table : elf->sections()) {
       if (table.type != SHT_SYMTAB && table.type != SHT_DYNSYM) continue;
-      std::ranges::copy_if(elf->symbols(table), std::back_inserter(symbols), names_variable);
+      const auto is_no_function = [](const ElfSymbol& symbol) { return !symbol.is_function(); };
+      std::ranges::copy_if(elf->symbols(table, is_no_function), std::back_inserter(symbols), names_variable);
     }
   }
   // Of the symbols at one address, the largest comes first, then a global one, then the shortest name.

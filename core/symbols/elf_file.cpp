@@ -85,12 +85,14 @@ ElfSection to_section(const Shdr& header) {
 }
 
 template <class Class>
-std::vector<ElfSymbol> read_symbols(ByteView table, ByteView names, uint16_t machine) {
+std::vector<ElfSymbol> read_symbols(ByteView table, ByteView names, uint16_t machine,
+                                    const SymbolFilter& is_wanted) {
   using Sym = typename Class::Sym;
-  return read_table<Sym>(table, [&](const Sym& entry) {
+  std::vector<ElfSymbol> symbols;
+  for (size_t offset = 0; offset + sizeof(Sym) <= table.size(); offset += sizeof(Sym)) {
+    const auto entry = load<Sym>(table.data() + offset);
     // The ELF64_ST_* macros are the same as the 32-bit ones.
-    ElfSymbol symbol{.name = string_at(names, entry.st_name),
-                     .address = entry.st_value,
+    ElfSymbol symbol{.address = entry.st_value,
                      .size = entry.st_size,
                      .type = static_cast<uint8_t>(ELF64_ST_TYPE(entry.st_info)),
                      .binding = static_cast<uint8_t>(ELF64_ST_BIND(entry.st_info)),
@@ -99,8 +101,11 @@ std::vector<ElfSymbol> read_symbols(ByteView table, ByteView names, uint16_t mac
     constexpr uint64_t kThumbBit = 1;
     symbol.is_thumb = machine == EM_ARM && symbol.is_function() && (symbol.address & kThumbBit) != 0;
     if (symbol.is_thumb) symbol.address -= kThumbBit;
-    return symbol;
-  });
+    if (is_wanted && !is_wanted(symbol)) continue;
+    symbol.name = string_at(names, entry.st_name);
+    symbols.push_back(symbol);
+  }
+  return symbols;
 }
 
 template <class Class>
@@ -266,11 +271,19 @@ void Elf::require_symbols(const ElfSection& table) const {
   string_table(table.link);
 }
 
-std::vector<ElfSymbol> Elf::symbols(const ElfSection& table) const {
+std::vector<ElfSymbol> Elf::symbols(const ElfSection& table, const SymbolFilter& is_wanted) const {
   const ByteView entries = contents(table);
   const ByteView names = string_table(table.link);
-  return is_64_bit_ ? read_symbols<Class64>(entries, names, machine_)
-                    : read_symbols<Class32>(entries, names, machine_);
+  return is_64_bit_ ? read_symbols<Class64>(entries, names, machine_, is_wanted)
+                    : read_symbols<Class32>(entries, names, machine_, is_wanted);
+}
+
+std::string_view Elf::symbol_name(const ElfSection& table, uint32_t index) const {
+  const ByteView entries = contents(table);
+  const size_t entry_bytes = is_64_bit_ ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+  if (index >= entries.size() / entry_bytes) return {};
+  // In both classes, an entry begins with the offset of its name.
+  return string_at(string_table(table.link), load<uint32_t>(entries.data() + index * entry_bytes));
 }
 
 std::vector<ElfRelocation> Elf::relocations(const ElfSection& table) const {

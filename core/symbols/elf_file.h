@@ -7,6 +7,7 @@
 
 #include <elf.h>
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -58,6 +59,8 @@ struct ElfSymbol {
   bool is_function() const { return type == STT_FUNC || type == STT_GNU_IFUNC; }
 };
 
+using SymbolFilter = std::function<bool(const ElfSymbol&)>;
+
 struct ElfRelocation {
   /// The address to patch. In a relocatable file, this is an offset in a section.
   uint64_t address;
@@ -100,7 +103,10 @@ class Elf {
   ByteView contents(const ElfSegment& segment) const;
   /// Throws NeedBytes if `symbols(table)` would, but does none of the work.
   void require_symbols(const ElfSection& table) const;
-  std::vector<ElfSymbol> symbols(const ElfSection& table) const;
+  /// `is_wanted`, if given, picks symbols before they have their names, which take most of the time to find.
+  std::vector<ElfSymbol> symbols(const ElfSection& table, const SymbolFilter& is_wanted = {}) const;
+  /// Returns an empty string if the table has no symbol with this index.
+  std::string_view symbol_name(const ElfSection& table, uint32_t index) const;
   std::vector<ElfRelocation> relocations(const ElfSection& table) const;
   /// Returns the file offset of a link-time address, or nothing if no PT_LOAD segment contains it.
   std::optional<uint64_t> offset_of(uint64_t address) const;

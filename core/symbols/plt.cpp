@@ -114,9 +114,9 @@ std::unordered_map<uint64_t, PltStub> read_targets_by_slot(const Elf& elf) {
     const bool has_relocations = section.type == SHT_RELA || section.type == SHT_REL;
     if (!has_relocations || !elf.name_of(section).ends_with("plt")) continue;
     const bool has_symbols = section.link != SHN_UNDEF && section.link < elf.sections().size();
-    const auto symbols = has_symbols ? elf.symbols(elf.sections()[section.link]) : std::vector<ElfSymbol>{};
     for (const ElfRelocation& relocation : elf.relocations(section)) {
-      const std::string_view name = relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "";
+      const std::string_view name =
+          has_symbols ? elf.symbol_name(elf.sections()[section.link], relocation.symbol) : "";
       // A local indirect function (IFUNC) has no symbol, and the addend is the address of its resolver.
       targets[relocation.address] = {.target = name, .resolver = relocation.addend};
     }

@@ -163,7 +163,11 @@ export class Capture {
     const { kind, needsCode } = scanners.trace.source;
     const inputs = {
       [kind]: { files: [traceFile], needsCode },
-      samples: { files: unpackedSamples ? [file, unpackedSamples] : [file], needsCode: false },
+      samples: {
+        files: unpackedSamples ? [file, unpackedSamples] : [file],
+        needsCode: false,
+        takesWholeSpans: true,
+      },
     };
     this.assignment = { inputs, setup: decoderSetup(recording) };
     this.assignWorkers();

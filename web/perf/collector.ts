@@ -133,6 +133,13 @@ export class RecordCollector {
     this.firstOffsets.malformed ??= this.recordOffset;
   }
 
+  /** This is the pass's `SampleRunHandler`. */
+  addSampleRun(view: DataView, sample: number, next: number): number {
+    const end = this.samples.addRun(view, sample, next);
+    if (!this.samples.segmenter.isUnpacked) this.previousRecordEnd += end - next;
+    return end;
+  }
+
   private noteExtent(offset: number, end: number): void {
     if (offset !== this.previousRecordEnd) this.samples.segmenter.interrupt();
     this.recordOffset = offset;

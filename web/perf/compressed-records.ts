@@ -6,7 +6,7 @@ import { concatBytes, startsWith } from "../io/byte-source.ts";
 import type { FieldReader } from "../io/fields.ts";
 import { Signature } from "../io/signatures.ts";
 import { RECORD_HEADER_BYTES } from "./record-header.ts";
-import { MAX_RECORD_BYTES, type RecordHandler, splitRecords } from "./record-split.ts";
+import { MAX_RECORD_BYTES, type RecordHandler, type SampleRunHandler, splitRecords } from "./record-split.ts";
 import { RecordType } from "./record-types.ts";
 
 export class CompressedRecords {
@@ -20,6 +20,7 @@ export class CompressedRecords {
   constructor(
     private readonly createInflater: () => Inflater,
     private readonly handle: RecordHandler,
+    private readonly handleSampleRun?: SampleRunHandler,
   ) {}
 
   /**
@@ -54,11 +55,13 @@ export class CompressedRecords {
 
   private splitChunk(chunk: Uint8Array): void {
     const bytes = concatBytes([this.partialRecord, chunk]);
-    const { consumed, isDamaged } = splitRecords(bytes, /* fileOffset */ 0, (type, misc, body) => {
+    const handleUnpacked: RecordHandler = (type, misc, body) => {
       if (type === RecordType.AUXTRACE) throw new RangeError("perf does not compress trace");
       // The last argument is the file offset after the record, which an unpacked record does not have.
       this.handle(type, misc, body, NaN);
-    });
+    };
+    const options = { handleSampleRun: this.handleSampleRun };
+    const { consumed, isDamaged } = splitRecords(bytes, /* fileOffset */ 0, handleUnpacked, options);
     this.partialRecord = bytes.subarray(consumed);
     if (isDamaged || this.partialRecord.length > MAX_RECORD_BYTES) throw new RangeError("not a record");
   }

@@ -97,15 +97,22 @@ export class EventTable {
     }
   }
 
+  /**
+   * The offset of the ID in the body of a SAMPLE record, which perf requires to be the same for all events.
+   * It is undefined if all samples belong to the first event, because it is alone or they have no ID.
+   */
+  get sampleIdOffset(): number | undefined {
+    if (this.attributes.length <= 1) return undefined;
+    const { sampleType } = this.attributes[0];
+    if (sampleType & Sample.IDENTIFIER) return 0;
+    return sampleType & Sample.ID ? bytesOfWords(sampleType & FIELDS_BEFORE_ID) : undefined;
+  }
+
   /** Returns the event of a SAMPLE record, or -1 if it is unknown. It does not advance `body`. */
   eventOfSample(body: FieldReader): number {
     if (this.attributes.length === 0) return -1;
-    if (this.attributes.length === 1) return 0;
-    // perf requires that the samples of all events have their ID at the same offset.
-    const { sampleType } = this.attributes[0];
-    // Samples without an ID cannot be told apart, and go to the first event.
-    if (!(sampleType & (Sample.ID | Sample.IDENTIFIER))) return 0;
-    const idOffset = sampleType & Sample.IDENTIFIER ? 0 : bytesOfWords(sampleType & FIELDS_BEFORE_ID);
+    const idOffset = this.sampleIdOffset;
+    if (idOffset === undefined) return 0;
     if (body.remaining < idOffset + 8) return -1;
     return this.eventById.get(body.at(idOffset).u64AsNumber()) ?? -1;
   }

@@ -11,11 +11,18 @@ import { RecordType } from "./record-types.ts";
  */
 export type RecordHandler = (type: number, misc: number, body: FieldReader, end: number) => void;
 
-/** A record that goes beyond these limits is damaged. */
-export interface RecordLimits {
-  maxRecordBytes: number;
+/**
+ * Is called after the handler has had the sample at `sample`, to take any number of the records from `next`
+ * on in one go. It returns the offset of the first record that it has left. All offsets count in `view`.
+ */
+export type SampleRunHandler = (view: DataView, sample: number, next: number) => number;
+
+export interface SplitOptions {
+  handleSampleRun?: SampleRunHandler;
+  /** A larger record is damaged. */
+  maxRecordBytes?: number;
   /** The file offset up to which a record and its trace can reach. */
-  maxEnd: number;
+  maxEnd?: number;
   /** Whether to stop after a compressed record, so that the caller can unpack it before the next record. */
   stopsAfterCompressed?: boolean;
 }
@@ -40,11 +47,14 @@ export function splitRecords(
   bytes: Uint8Array,
   fileOffset: number,
   handle: RecordHandler,
-  { maxRecordBytes, maxEnd, stopsAfterCompressed }: RecordLimits = {
-    maxRecordBytes: MAX_RECORD_BYTES,
-    maxEnd: Infinity,
-  },
+  options: SplitOptions = {},
 ): SplitResult {
+  const {
+    maxRecordBytes = MAX_RECORD_BYTES,
+    maxEnd = Infinity,
+    stopsAfterCompressed,
+    handleSampleRun,
+  } = options;
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let start = 0;
   while (start + RECORD_HEADER_BYTES <= bytes.length) {
@@ -71,7 +81,7 @@ export function splitRecords(
         compressed: { type: header.type, body, end: fileOffset + end },
       };
     }
-    start = next;
+    start = handleSampleRun && header.type === RecordType.SAMPLE ? handleSampleRun(view, start, next) : next;
   }
   return { consumed: start, isDamaged: false };
 }

@@ -17,7 +17,8 @@ import { RecordSearch } from "./record-search.ts";
 import {
   MAX_RECORD_BYTES,
   type RecordHandler,
-  type RecordLimits,
+  type SampleRunHandler,
+  type SplitOptions,
   type SplitResult,
   splitRecords,
 } from "./record-split.ts";
@@ -34,8 +35,11 @@ export interface StreamOptions {
   zstd(): Inflater;
   /** The file offsets of the AUXTRACE records, as perf's index states them. */
   auxtraceOffsets?: readonly number[];
-  /** Whether each read may overwrite the bytes of the one before, which is faster. The handler must keep none. */
+  /**
+   * Whether each read may overwrite the bytes of the one before, which is faster. The handler must keep none.
+   */
   reusesBuffer?: boolean;
+  handleSampleRun?: SampleRunHandler;
   /** Is called with each damaged range of the file after which intact records were found again. */
   onSkip?(skipped: Extent): void;
   /**
@@ -59,7 +63,7 @@ const [TAB, LINE_FEED, CARRIAGE_RETURN, SPACE] = new TextEncoder().encode("\t\n\
  * Android's simpleperf writes larger records than perf. Its files are recognized by their feature numbers. A
  * killed file has no features, so it may be simpleperf's too.
  */
-function recordLimits({ form, features, dataEnd }: FileHeader, fileSize: number): RecordLimits {
+function recordLimits({ form, features, dataEnd }: FileHeader, fileSize: number): SplitOptions {
   const mayBeSimpleperf =
     form === "killed" || features.some((feature) => feature >= FIRST_SIMPLEPERF_FEATURE);
   return {
@@ -112,12 +116,13 @@ export async function* walkRecords(
   options: StreamOptions,
   handle: RecordHandler,
 ): AsyncGenerator<undefined, EarlyEnd | undefined> {
-  const compressed = new CompressedRecords(() => options.zstd(), handle);
+  const { handleSampleRun } = options;
+  const compressed = new CompressedRecords(() => options.zstd(), handle, handleSampleRun);
 
   const end = Math.min(header.dataEnd, source.size);
   const prefetcher = new AuxtracePrefetcher(source, options.auxtraceOffsets ?? [], end);
   const search = new RecordSearch(source, end, options.auxtraceOffsets);
-  const limits = { ...recordLimits(header, source.size), stopsAfterCompressed: true };
+  const splitOptions = { ...recordLimits(header, source.size), stopsAfterCompressed: true, handleSampleRun };
   const read = options.reusesBuffer ? readerWithOneBuffer(source) : readRange.bind(undefined, source);
   // Only a source whose reads are costly, a browser's Blob, has `readExtentsInto`.
   const minSeekBytes = source.readExtentsInto ? MIN_COSTLY_SEEK_BYTES : 0;
@@ -129,7 +134,7 @@ export async function* walkRecords(
   async function* splitAndUnpack(bytes: Uint8Array): AsyncGenerator<undefined, SplitResult> {
     let consumed = 0;
     for (;;) {
-      const split = splitRecords(bytes.subarray(consumed), offset + consumed, handle, limits);
+      const split = splitRecords(bytes.subarray(consumed), offset + consumed, handle, splitOptions);
       consumed += split.consumed;
       if (!split.compressed) return { ...split, consumed };
       const { type, body, end: recordEnd } = split.compressed;

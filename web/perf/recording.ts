@@ -130,7 +130,9 @@ export interface IndexOptions extends StreamOptions {
   firstBytes?: number;
   /** For diagnosis: a limit on the size of the segments of samples. */
   maxSegmentBytes?: number;
-  /** Stores the samples that were compressed. It is called only if there are any, and must read all `chunks`. */
+  /**
+   * Stores the samples that were compressed. It is called only if there are any, and must read all `chunks`.
+   */
   storeUnpackedSamples?(chunks: AsyncIterable<Uint8Array>): Promise<void>;
   /** Unpacks the trace buffers that simpleperf has compressed, and makes `buffers` point at the results. */
   unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
@@ -239,6 +241,7 @@ async function collectRecords(
     ...options,
     auxtraceOffsets,
     reusesBuffer: true,
+    handleSampleRun: collector.addSampleRun.bind(collector),
     onSkip: (extent) => skipped.push(extent),
   };
   const walk = walkRecords(source, { ...header, dataEnd }, streamOptions, collect);

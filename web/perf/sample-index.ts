@@ -1,7 +1,8 @@
 // The part of indexing a perf.data that concerns its ordinary samples (PERF_RECORD_SAMPLE). It counts the
 // samples of each event, and divides them into segments that workers decode later. It also notes what no
-// worker can know from its own segment: which earlier or later records its samples depend on, and for how long
-// threads were off the CPU. A file can have many millions of samples, so most are not parsed here at all.
+// worker can know from its own segment: which earlier or later records its samples depend on, and for how
+// long threads were off the CPU. A file can have many millions of samples, so most are not parsed here at
+// all.
 //
 // An event is known by the index of its `perf_event_attr` in the file.
 
@@ -9,7 +10,7 @@ import { type FieldReader, tryParse } from "../io/fields.ts";
 import { type Attribute, bytesOfWords, ReadFormat, Sample } from "./event-attr.ts";
 import { isBpfOffCpu, isSwitchEvent } from "./event-kinds.ts";
 import type { EventTable } from "./events.ts";
-import { RECORD_HEADER_BYTES } from "./record-header.ts";
+import { RECORD_HEADER_BYTES, SIZE_OFFSET } from "./record-header.ts";
 import { RecordType } from "./record-types.ts";
 import { CounterHistory, DeferredChains, type PlacedRecord } from "./sample-context.ts";
 import { readSampleStart, type SampleLayout, sampleLayout } from "./sample-layout.ts";
@@ -46,6 +47,8 @@ export class SampleIndex {
   private readonly counters = new CounterHistory();
   private readonly deferredChains = new DeferredChains();
   private hasOffCpuEvent?: boolean;
+  /** The event of the sample that was added last, if it is known. */
+  private lastEvent?: IndexedEvent;
 
   /** `nameOf` gives the name of an event. A piped file has told all names before its first sample. */
   constructor(
@@ -60,10 +63,39 @@ export class SampleIndex {
     this.sampleCount++;
     // The worker that decodes a damaged sample reports it, so here it is passed over in silence.
     const index = this.events.eventOfSample(body);
-    if (index < 0) return;
-    const event = (this.indexedEvents[index] ??= this.describeEvent(index));
+    const event = index < 0 ? undefined : (this.indexedEvents[index] ??= this.describeEvent(index));
+    this.lastEvent = event;
+    if (!event) return;
     event.samples++;
     if (event.needsParsing) tryParse(() => this.parseSample(event, body, this.placed(offset, body)));
+  }
+
+  /**
+   * Adds the samples from `next` on for as long as they have the ID of the last one, which is at `sample`,
+   * and fit into its segment. Returns the offset after them. Nearly all samples come this way, in a fraction
+   * of the time that `addSample` takes.
+   */
+  addRun(view: DataView, sample: number, next: number): number {
+    const event = this.lastEvent;
+    if (!event || event.needsParsing) return next;
+    const hasId = this.events.sampleIdOffset !== undefined;
+    const idOffset = RECORD_HEADER_BYTES + (this.events.sampleIdOffset ?? 0);
+    const minBytes = hasId ? idOffset + 8 : RECORD_HEADER_BYTES;
+    const id = hasId && view.getBigUint64(sample + idOffset, true);
+    const limit = Math.min(view.byteLength, next + this.segmenter.room);
+    let end = next;
+    let count = 0;
+    while (end + minBytes <= limit && view.getUint32(end, true) === RecordType.SAMPLE) {
+      const size = view.getUint16(end + SIZE_OFFSET, true);
+      if (size < minBytes || end + size > limit) break;
+      if (hasId && view.getBigUint64(end + idOffset, true) !== id) break;
+      end += size;
+      count++;
+    }
+    if (count > 0) this.segmenter.extend(new Uint8Array(view.buffer, view.byteOffset + next, end - next));
+    event.samples += count;
+    this.sampleCount += count;
+    return end;
   }
 
   addDeferredChain(misc: number, body: FieldReader, recordEnd: number): void {

@@ -18,8 +18,8 @@ export interface SampleSegment extends Extent {
   context: Extent[];
 }
 
-/** A worker hands its decoder this much at a time, so that a segment is decoded without being copied. */
-export const SAMPLE_SEGMENT_BYTES = 256 << 10;
+/** A worker reads and decodes one segment at a time. One of this size stays in the CPU's cache meanwhile. */
+export const SAMPLE_SEGMENT_BYTES = 1 << 20;
 
 export class SampleSegmenter {
   readonly segments: SampleSegment[] = [];
@@ -41,9 +41,27 @@ export class SampleSegmenter {
     return this.segments[this.segments.length - 1];
   }
 
+  /** Whether the records of the current segment were compressed. */
+  get isUnpacked(): boolean {
+    return this.current.offset >= this.fileSize;
+  }
+
+  /** By how many bytes the current segment can still grow. */
+  get room(): number {
+    return this.maxSegmentBytes - this.current.size;
+  }
+
+  /** Adds whole records that directly follow the last one, and that have `room` in its segment. */
+  extend(records: Uint8Array): void {
+    this.current.size += records.length;
+    if (!this.isUnpacked) return;
+    this.unpackedRecords.push(records);
+    this.unpackedEnd += records.length;
+  }
+
   /** Ends the current segment, because bytes follow that are not records, such as trace or damage. */
   interrupt(): void {
-    if (this.open && this.open.offset < this.fileSize) this.open = undefined;
+    if (this.open && !this.isUnpacked) this.open = undefined;
   }
 
   /**
@@ -55,7 +73,7 @@ export class SampleSegmenter {
     const isUnpacked = Number.isNaN(recordEnd);
     const end = isUnpacked ? this.keepUnpacked(type, misc, body) : recordEnd;
     const { open } = this;
-    if (open && open.offset >= this.fileSize === isUnpacked && end - open.offset <= this.maxSegmentBytes) {
+    if (open && this.isUnpacked === isUnpacked && end - open.offset <= this.maxSegmentBytes) {
       open.size = end - open.offset;
     } else {
       this.open = { offset: end - size, size, firstSample: samplesBefore, context: [] };

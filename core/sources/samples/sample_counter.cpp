@@ -55,7 +55,8 @@ void SampleCounter::add(const SampleRecord& sample, SampleWeight weight, double 
   const Selection& selection = request_.selection;
   if (!selection.has_thread(sample.cpu, sample.pid, sample.tid) || !has_mode(selection, sample.mode)) return;
   if (!selection.times.empty() && !clip_to_selected_times(weight)) return;
-  weight.period = std::round(weight.period * weight.use.factor);
+  // WebAssembly has an instruction for `rint`, and none for `round`.
+  weight.period = std::rint(weight.period * weight.use.factor);
 
   code_.enter_thread(sample.pid, sample.tid, sample.time);
   const CodeRange code = code_.find({sample.ip, sample.mode});
@@ -128,7 +129,11 @@ bool SampleCounter::analyze_in_detail(const SampleRecord& sample, const SampleWe
 
 ThreadPeriodRow& SampleCounter::thread_row(const SampleRecord& sample, bool is_counted) {
   const ThreadPeriodRow empty_row{sample.cpu, sample.pid, sample.tid, is_counted};
-  return output_.threads.row_of(empty_row.key(), [&] { return empty_row; });
+  const bool is_same_row = last_thread_row_ != nullptr && last_thread_row_->tid == sample.tid &&
+                           last_thread_row_->pid == sample.pid && last_thread_row_->cpu == sample.cpu &&
+                           last_thread_row_->is_counted == empty_row.is_counted;
+  if (!is_same_row) last_thread_row_ = &output_.threads.row_of(empty_row.key(), [&] { return empty_row; });
+  return *last_thread_row_;
 }
 
 void SampleCounter::add_to_thread(const SampleRecord& sample, const SampleWeight& weight) {

@@ -53,6 +53,8 @@ class SampleCounter {
   AccessResolver accesses_;
   MemoryAggregator memory_aggregator_;
   bool needs_detail_;
+  /// The row that `thread_row` returned last. Only that function adds rows, so the pointer stays valid.
+  ThreadPeriodRow* last_thread_row_ = nullptr;
 
   /// Consecutive samples of a thread share most of their outer frames, whose nodes in the call tree then need
   /// no look-up. This is the previous stack from the outermost frame inwards, with the node of each frame.

@@ -128,17 +128,25 @@ void read_after_period(const EventAttribute& event, ByteCursor& body, SampleReco
 
 }  // namespace
 
-std::optional<SampleRecord> parse_sample(const EventTable& events, ByteView record) {
+// Inlining keeps the cursor in registers, and turns its divisions into shifts.
+[[gnu::flatten]] std::optional<SampleRecord> parse_sample(const EventTable& events, ByteView record) {
+  // Every path returns this one variable, so that it is built in place. A copy costs as much as the parsing.
+  std::optional<SampleRecord> sample;
   ByteCursor body(record);
   const CpuMode mode = mode_of(body.read<RecordHeader>());
   const std::optional<uint32_t> attribute = find_attribute(events, body);
-  if (!attribute) return std::nullopt;
+  if (!attribute) return sample;
   const EventAttribute& event = events.attributes()[*attribute];
 
-  std::optional<SampleRecord> sample = SampleRecord{.attribute = *attribute, .mode = mode};
+  sample.emplace();
+  sample->attribute = *attribute;
+  sample->mode = mode;
   const ByteCursor start = body;
   read_up_to_period(event, body, *sample);
-  if (body.failed()) return std::nullopt;
+  if (body.failed()) {
+    sample.reset();
+    return sample;
+  }
   read_after_period(event, body, *sample);
   if (body.failed()) {
     sample = SampleRecord{.attribute = *attribute, .mode = mode, .is_damaged = true};

@@ -28,6 +28,9 @@ const MAX_WINDOW_BYTES = 16 << 20;
  */
 const MIN_FURTHER_READ_BYTES = 256 << 10;
 
+/** A span of at least this size is worth a read of its own, where reads are cheap. */
+const MIN_SEPARATE_READ_BYTES = 64 << 10;
+
 /** A range of the file to read. */
 interface Read extends Extent {
   /** The offset in the decoder's input at which the bytes go. */
@@ -40,10 +43,15 @@ export class PieceReader {
   readonly sizes: Uint32Array;
   private loadedBytes = 0;
 
+  /**
+   * With `readsJustInTime`, large spans are left to `more`, so that the decoder finds each in the CPU's
+   * cache. That suits a decoder that does little with each byte.
+   */
   constructor(
     private readonly source: ByteSource,
     private readonly decoder: Decoder,
     private readonly spans: SpanColumns,
+    private readonly readsJustInTime: boolean,
   ) {
     this.starts = new Uint32Array(spans.size.length);
     this.sizes = new Uint32Array(spans.size.length);
@@ -82,7 +90,10 @@ export class PieceReader {
       .map((_, spanIndex) => spanIndex)
       .sort((a, b) => offset[a] - offset[b]);
     const reads: Read[] = [];
+    // Only a source whose reads are costly, a browser's Blob, has `readExtentsInto`.
+    const leavesLargeSpans = this.readsJustInTime && !this.source.readExtentsInto;
     for (const spanIndex of spansInFileOrder) {
+      if (leavesLargeSpans && size[spanIndex] >= MIN_SEPARATE_READ_BYTES) continue;
       const maxSkipped = Math.min(MAX_SKIPPED_BYTES, MAX_SKIPPED_FACTOR * size[spanIndex]);
       let read = reads.at(-1);
       if (!read || offset[spanIndex] > read.offset + read.size + maxSkipped) {

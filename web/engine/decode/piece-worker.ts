@@ -36,6 +36,10 @@ export interface DecoderInput {
   files: FileRef[];
   /** Whether decoding reads the machine code of binaries, as that of instruction trace does. */
   needsCode: boolean;
+  /**
+   * Whether the decoder must otherwise copy the parts of a span together, as that of ordinary samples must.
+   */
+  takesWholeSpans?: boolean;
 }
 
 /** The capture that a worker is to decode. */
@@ -60,7 +64,9 @@ export interface Outcome {
   crash?: string;
 }
 
-/** The core is fed this much at a time at most. Wants and cancellation are checked at this interval too. */
+/**
+ * The core is fed this much trace at a time at most. Wants and cancellation are checked at this interval too.
+ */
 const CHUNK_BYTES = 256 << 10;
 /** A binary of up to this many pages is read whole, which costs less than further passes for single pages. */
 const MAX_PRELOADED_PAGES = 4;
@@ -70,6 +76,7 @@ interface OpenDecoder {
   source: ByteSource;
   decoder: Decoder;
   needsCode: boolean;
+  takesWholeSpans: boolean;
   /** The IDs of the images that have been described to the decoder. */
   describedImages: Set<number>;
 }
@@ -141,6 +148,7 @@ export class PieceWorker {
       },
       decoder: new core[DECODER_CLASSES[kind]](this.#assignment.setup),
       needsCode: input.needsCode,
+      takesWholeSpans: input.takesWholeSpans ?? false,
       describedImages: new Set(),
     };
   }
@@ -155,13 +163,13 @@ export class PieceWorker {
     for (const image of this.#images.values()) {
       if (!open.describedImages.has(image.image)) await this.#describeImage(open, image);
     }
-    const reader = new PieceReader(open.source, decoder, spans);
+    const reader = new PieceReader(open.source, decoder, spans, open.takesWholeSpans);
     await reader.load();
     if (this.#cancelled) return { wanted: [] };
 
     for (;;) {
       decoder.begin(spans, request);
-      const passEnd = await this.#feedPiece(decoder, reader, spans);
+      const passEnd = await this.#feedPiece(open, reader, spans);
       if (passEnd === "cancelled") return { wanted: [] };
 
       // This table has a row for each page of code, unwind table or description that the core lacked during
@@ -185,7 +193,11 @@ export class PieceWorker {
   }
 
   /** Makes one pass over the piece. */
-  async #feedPiece(decoder: Decoder, reader: PieceReader, spans: SpanColumns): Promise<PassEnd> {
+  async #feedPiece(
+    { decoder, takesWholeSpans }: OpenDecoder,
+    reader: PieceReader,
+    spans: SpanColumns,
+  ): Promise<PassEnd> {
     let pieceBytesFed = 0;
     let nextCheckAtBytes = CHUNK_BYTES;
     let bytesBeforeFirstWant = Infinity;
@@ -199,7 +211,7 @@ export class PieceWorker {
       let wantsMore = true;
       while (wantsMore && spanBytesFed < bytesToSegmentEnd) {
         if (bytesInInput === 0) [inputOffset, bytesInInput] = await reader.more(spanIndex, spanBytesFed);
-        const size = Math.min(bytesInInput, CHUNK_BYTES);
+        const size = takesWholeSpans ? bytesInInput : Math.min(bytesInInput, CHUNK_BYTES);
         wantsMore = decoder.feed(inputOffset, size);
         inputOffset += size;
         bytesInInput -= size;

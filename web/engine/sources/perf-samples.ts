@@ -119,7 +119,7 @@ export function sampleSource(recording: Recording, event: SampledEvent): PieceSo
     otherEvents,
     kind: "samples",
     needsCode: false,
-    pieceBytes: 4 << 20,
+    pieceBytes: 8 << 20,
     cachesProfileOfEveryPass: false,
 
     segmentsIn: ({ sampleSegments }) => sampleSegments,
