@@ -114,7 +114,8 @@ function whyNotDisassembled(name: string, { machine }: ElfFile): string {
     return `${name} has code of which no symbol says whether it is Arm or Thumb, so that code is not disassembled. Add the unstripped binary or its debug file.`;
   }
   const architecture = ARCHITECTURE_NAMES[machine];
-  const subject = architecture ? `${name} is ${architecture} code` : `${name} is not for Arm`;
+  // This leaves out the binary's name, so that a list of problems needs it only once.
+  const subject = architecture ? `This is ${architecture} code` : "This code is not for Arm";
   return `${subject}, and Sightline disassembles only AArch64, Arm and Thumb.`;
 }
 
@@ -362,9 +363,11 @@ export class CodeReader {
     const name = this.symbols.binaryName(image);
     const { binary, debug, dwarf: dwarfFile } = await this.symbols.binaryAndDwarfOf(image);
     if (!binary?.hasCode) {
-      return {
-        linesProblem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
-      };
+      const lack =
+        this.symbols.statusOf(image).status === "found"
+          ? `Only the function names of ${name} are known`
+          : `There is no file for ${name}`;
+      return { linesProblem: `${lack}, so only the addresses that were seen are shown. Add its binary.` };
     }
 
     const inspector = await this.getInspector();

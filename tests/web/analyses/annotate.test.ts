@@ -279,7 +279,7 @@ describe("code of an architecture that is not disassembled", () => {
     ]);
     expect(sources.flatMap(({ lines }) => lines).length).toBeGreaterThan(1);
     expect(sources).toEqual(whole.sources);
-    expect(problem).toMatch(/^recommend is x86-64 code, .* Only the addresses that have counts are listed.$/);
+    expect(problem).toMatch(/^This is x86-64 code, .* Only the addresses that have counts are listed.$/);
   });
 
   test("has a note for its instructions, and none for its lines", async () => {

@@ -135,6 +135,15 @@ async function toInstructionRows(
   return instructions.map((instruction, n) => Object.assign(instruction, measureSites([sites[n]])));
 }
 
+/** A system-wide capture has dozens of binaries, so only the problems of the hottest few are spelled out. */
+function shortened(problemsByBinary: (string | undefined)[], lacking: string): string[] {
+  const MAX_PROBLEMS = 3;
+  const problems = [...new Set(problemsByBinary)].filter((problem) => problem !== undefined);
+  if (problems.length <= MAX_PROBLEMS + 1) return problems;
+  const others = `${problems.length - MAX_PROBLEMS} more binaries lack ${lacking} too.`;
+  return [...problems.slice(0, MAX_PROBLEMS), others];
+}
+
 /**
  * Says why binaries that were found lack source lines, and why `undisassembled`, the listed instructions that
  * have no text, lack it. Missing binaries are reported elsewhere.
@@ -145,14 +154,14 @@ async function findBinaryProblems(
   undisassembled: LocatedSite[],
 ): Promise<string[]> {
   function foundImagesOf(located: LocatedSite[]): number[] {
-    const images = new Set(located.map(({ site }) => site.image));
+    const images = new Set(located.filter(({ site }) => site.count).map(({ site }) => site.image));
     return [...images].filter((image) => symbols.statusOf(image).status === "found");
   }
-  const problems = await Promise.all([
-    ...foundImagesOf(sites).map((image) => code.linesProblemOf(image)),
-    ...foundImagesOf(undisassembled).map((image) => code.disassemblyProblemOf(image)),
-  ]);
-  return problems.filter((problem) => problem !== undefined);
+  const ofLines = await Promise.all(foundImagesOf(sites).map((image) => code.linesProblemOf(image)));
+  const ofCode = await Promise.all(
+    foundImagesOf(undisassembled).map((image) => code.disassemblyProblemOf(image)),
+  );
+  return [...shortened(ofLines, "source lines"), ...shortened(ofCode, "disassembly")];
 }
 
 /** Each list is cut off after `limit` rows. If `only` names one list, the other is left empty. */

@@ -37,7 +37,11 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
     const withOwnCounts = summary.functions.slice(0, lastWithOwnCount + 1);
     return Object.values(BREAKDOWNS).map((breakdown) => {
       // Grouping all functions by binary would hold up the page, so a Web Worker has made `binaries`.
-      if (breakdown === BREAKDOWNS.binary) return binaryReport(summary, binaries);
+      if (breakdown === BREAKDOWNS.binary)
+        return binaryReport(
+          summary,
+          binaries.filter(({ count }) => count),
+        );
       return breakdown.report({ ...summary, functions: withOwnCounts });
     });
   }, [summary, binaries]);
@@ -54,8 +58,10 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
   ));
   // Every wait ends in the kernel's scheduler, and is on no CPU, so only processes and threads tell waits apart.
   const ofWaits = [BREAKDOWNS.process, BREAKDOWNS.thread];
-  const isShown = Object.values(BREAKDOWNS).map(
-    (each) => summary.event !== OFF_CPU || ofWaits.includes(each),
+  // `perf record` of a program does not note the CPU of a sample, unless it is given `--sample-cpu`.
+  const knowsCpus = summary.cpus.some(({ cpu }) => cpu >= 0);
+  const isShown = Object.values(BREAKDOWNS).map((each) =>
+    summary.event === OFF_CPU ? ofWaits.includes(each) : each !== BREAKDOWNS.cpu || knowsCpus,
   );
   const cards = allCards.filter((_, n) => isShown[n]);
   const half = Math.floor(cards.length / 2);
