@@ -2,15 +2,17 @@
 // a traced thread in separate stretches, the replay segments. A short call lies within one segment. A long
 // call reaches across several segments, and is reported in parts: a part with the flag `kOpens` where it
 // begins, a part for each later segment in which it ran instructions itself or finished a callee, and a part
-// with `kCloses` where it ends.
+// with `kCloses` where it ends. A part's `instructions` and `work` include those of its short callees, but
+// not those of its long callees, which are added here.
 //
 // A position is the number of instructions that a thread has run. A call's `start` and `end` are on the
-// chart's axis (time, cycles or instructions). So are `from` and `until`, which differ from those only in a
-// row that stands for several short calls. A call's `work` is its time without pauses, the times in which the
-// thread's own code did not run.
+// chart's axis (time, cycles or instructions). So are `from` and `until`, the extent that is drawn, which
+// is wider only if one row is drawn for several calls that are each too short to see. A call's `work` is its
+// time without pauses, the times in which the thread's own code did not run.
 
 #include "core/stacks/long_calls.h"
 
+#include <algorithm>
 #include <iterator>
 #include <ranges>
 #include <utility>
@@ -22,11 +24,12 @@ namespace {
 CallRow close_top_call(std::vector<CallRow>& stack, const CallRow& last_part) {
   CallRow call = stack.back();
   stack.pop_back();
+  // `kEndSeen` says that the trace shows the return, and did not merely end.
   call.flags |= last_part.flags & (CallRow::kEndSeen | CallRow::kCloses);
   call.end_position = last_part.end_position;
   call.end = std::max(call.start, last_part.end);
   call.until = call.end;
-  // What runs during a pause, such as an interrupt handler, is not the work of the frame below it.
+  // What runs during a pause, such as an interrupt handler, counts in neither sum of the paused call.
   if (!stack.empty() && !is_pause(call.function)) {
     stack.back().instructions += call.instructions;
     stack.back().work += call.work;
@@ -55,13 +58,16 @@ std::vector<CallRow> thin_for_view(const DetailWindow& view, std::span<const Cal
 
 }  // namespace
 
+/// `short_calls` are only those that a chart of the whole trace can show.
 void LongCalls::add(const std::vector<CallRow>& parts, const std::vector<CallRow>& short_calls) {
   parts_.insert(parts_.end(), parts.begin(), parts.end());
   for (const CallRow& call : short_calls) threads_[tid_of(call)].short_calls.push_back(call);
 }
 
 void LongCalls::finish() {
-  // A thread's segments are numbered in the order in which they ran.
+  // A thread's segments are numbered in the order in which they ran. Within a segment, the closing parts come
+  // first, innermost first, and then the others, outermost first. So a closing part is always that of the top
+  // call, and an opening part goes onto the stack at its own depth.
   std::vector<CallRow> parts = std::exchange(parts_, {});
   std::ranges::stable_sort(parts, {}, &CallRow::segment);
 
@@ -110,11 +116,10 @@ std::vector<CallRow> LongCalls::all(std::span<const FunctionId> functions) const
   return calls;
 }
 
-/// Here the arguments `from` and `until` are positions.
-std::vector<CallRow> LongCalls::within(int32_t tid, double from, double until) const {
+std::vector<CallRow> LongCalls::within(int32_t tid, double from_position, double until_position) const {
   std::vector<CallRow> calls;
   std::ranges::copy_if(find_thread(tid).long_calls, std::back_inserter(calls), [&](const CallRow& call) {
-    return call.position < until && call.end_position > from;
+    return call.position < until_position && call.end_position > from_position;
   });
   return calls;
 }

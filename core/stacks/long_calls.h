@@ -27,7 +27,7 @@ class LongCalls {
   /// Returns the long calls of the given functions in all threads. An empty list stands for all functions.
   std::vector<CallRow> all(std::span<const FunctionId> functions) const;
   /// Returns the long calls that overlap a half-open range of positions, which count a thread's instructions.
-  std::vector<CallRow> within(int32_t tid, double from, double until) const;
+  std::vector<CallRow> within(int32_t tid, double from_position, double until_position) const;
 
   /// Returns the calls to draw for a thread, from its long calls and the short calls that `add` was given.
   std::vector<CallRow> draw(int32_t tid, const DetailWindow& view) const;

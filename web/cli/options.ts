@@ -71,7 +71,7 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
     .option("--comm <name>", "only threads with this command name, as perf's --comms (repeatable)", repeated)
     .option(
       "--time <range>",
-      "only START,STOP in seconds, or a share such as 0%-10% or 10%/2",
+      "only START,STOP in seconds, or a share: 0%-10% is the first tenth, 10%/2 the second",
       parseTimeFilter,
     )
     .option("--el <list>", "only these exception levels", exceptionLevels)
@@ -91,7 +91,7 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
     )
     .option(
       "--event <list>",
-      "the event of ordinary samples, such as cycles; or for SPE all of these, such as tlb-walk",
+      "the event of ordinary samples, such as cycles; for SPE, events that a sample must all have, such as tlb-walk",
       repeated,
     )
     .option("--min-latency <cycles>", "at least this total latency", wholeNumber(0, 2 ** 31))

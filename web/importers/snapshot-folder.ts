@@ -66,7 +66,7 @@ export function requireNumber(text: string | undefined, description: string): bi
   // The digits are counted first, because converting millions of them would take long.
   if (text && /^(0x[\da-f]{1,16}|\d{1,20})$/i.test(text) && BigInt(text) < 1n << 64n) return BigInt(text);
   const message = text
-    ? `The snapshot gives "${text}" as ${description}, which is not a 64-bit number.`
+    ? `The snapshot gives "${text.slice(0, 40)}" as ${description}, which is not a 64-bit number.`
     : `The snapshot lacks ${description}.`;
   throw new InputError(message, "Write it in decimal, or in hexadecimal after 0x.");
 }

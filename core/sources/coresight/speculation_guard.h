@@ -1,13 +1,18 @@
 // Protects the OpenCSD library from corrupt speculative ETMv4 or ETE trace. In speculative trace, an element
-// (an atom, which is the outcome of one branch, or an exception, a Q or a source address) counts only once a
-// later packet commits it, and may be cancelled before that. Corrupt trace can separate an exception from its
-// address, and OpenCSD reads past the end of its stack of elements when it commits such an exception. So
-// opencsd_decoder.cpp shows each packet to this guard first, and stops at a packet that the guard refuses.
+// counts only once a later packet commits it, and may be cancelled before that. An element is an atom (the
+// outcome of one branch), an exception, a Q (a run of instructions that were not traced one by one) or a
+// source address (that of a taken branch).
+//
+// Corrupt trace can separate an exception from its
+// address, and OpenCSD 1.5.5 reads past the end of its stack of elements when it commits such an exception.
+// So opencsd_decoder.cpp shows each packet to this guard first, and stops at a packet that the guard refuses.
+// It makes a new guard whenever decoding starts again after damage or lost trace.
 
 #pragma once
 
 #include <opencsd/etmv4/trc_pkt_elem_etmv4i.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "core/sources/coresight/packets.h"
@@ -23,19 +28,23 @@ class SpeculationGuard {
       awaits_exception_address_ = kind == PacketKind::kContext;
       return awaits_exception_address_ || has_target_address(kind);
     }
+    // OpenCSD gives other types to the exceptions that have no address, although their `kind` is the same.
     awaits_exception_address_ = packet.type == ETM4_PKT_I_EXCEPT;
+    // A Cancel or a Mispredict can carry atoms, which OpenCSD adds before it cancels anything.
     add_elements(packet, kind);
+    // The kind `kSpeculation` is a Commit, a Cancel or a Mispredict.
     if (kind != PacketKind::kSpeculation || packet.type == ETM4_PKT_I_COMMIT) return true;
 
     // The packet is a Cancel or a Mispredict, and removes the newest `cancel_elements`, which may be none.
     elements_.resize(elements_.size() - std::min<size_t>(elements_.size(), packet.cancel_elements));
-    // Every Cancel or Mispredict packet but a plain Cancel Format 1 includes a mispredict. That makes OpenCSD
-    // drop each address since the last atom, including the address of an exception.
+    // Every Cancel or Mispredict packet includes a mispredict, except a Cancel Format 1 whose M bit is clear.
+    // That makes OpenCSD drop each address since the last atom, including the address of an exception.
     return packet.type == ETM4_PKT_I_CANCEL_F1 || !has_exception_since_last_atom();
   }
 
  private:
-  /// Commits are not followed, so this limit is what bounds `elements_`.
+  /// Committed elements are not removed from `elements_`, so this limit bounds it. Real CPUs speculate less
+  /// deeply.
   static constexpr size_t kMaxElements = 4096;
 
   void add_elements(const EtmV4ITrcPacket& packet, PacketKind kind) {

@@ -148,7 +148,7 @@ export function summaryInsights(summary: Summary): Insight[] {
 
 /**
  * Chooses the few insights to show. The `detailed` insights, which needed their own pass over the trace, come
- * first. Each replaces any insight from the summary that is about the same function.
+ * first. An insight from the summary is dropped if it links to the same function as one of those.
  */
 export function chooseInsights(fromSummary: Insight[], detailed: Insight[]): Insight[] {
   const explainedFunctions = new Set(

@@ -4,8 +4,9 @@
 // is how often its branch was taken, and `exit` is the kind of that branch, as an index into EXITS.
 //
 // A flow is all the edges of one binary. A fall-through is an edge along consecutive instructions, with no
-// taken branch in it. `aggregate` makes a pass over the trace, and returns the named tables of sums. An
-// `image` is the numeric ID of a mapped binary.
+// taken branch in it. A range is a block's first and last instruction, and counts as a fall-through too. The
+// builder is given file offsets, but the edges that it stores have link-time addresses. `aggregate` makes a
+// pass over the trace, and returns the named tables of sums. An `image` is the numeric ID of a mapped binary.
 
 import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
@@ -53,6 +54,7 @@ async function addTracedEdges(
   control: Control,
 ): Promise<void> {
   const { blocks, targets } = await aggregate(context, filter, { names: ["blocks", "targets"] }, control);
+  // This stores in each block of Thumb code where its instructions begin, for `lastInstructionOffset`.
   await readLayouts(context, blocks);
   const arrivals = new UnexplainedArrivals();
   // These are the places at which execution may have gone on with the next instruction: after a call, or
@@ -107,19 +109,21 @@ async function addSampledEdges(
     control.signal?.throwIfAborted();
     const { image, offset, count, mispredicts } = jump;
     const { branchKind } = await context.code.describeInstruction(image, offset);
+    // A flow has no returns. `targets` in `addTracedEdges` lacks them already.
     if (branchKind !== "return") builder.addBranch(jump, branchTarget(jump), { count, mispredicts });
   }
   for (const site of sites) {
     const { branches, notTaken } = toSums(site.sums);
-    // SPE samples only AArch64 code.
+    // SPE samples only AArch64 code. It also says "not taken" of other instructions whose condition failed.
     builder.addFallThrough(site, site.offset + BigInt(A64_INSTRUCTION_BYTES), Math.min(branches, notTaken));
   }
 }
 
 /**
  * Replaces the fall-throughs of functions that have an indirect jump by steps, each of which goes from the
- * last instruction of one block to the first instruction of the next. A tool that cannot follow such a jump
- * has no graph of the function, and so cannot use a fall-through that spans several of its blocks.
+ * last instruction of one block to the first instruction of the next. BOLT may be unable to follow such a
+ * jump. It then has no graph of the function, and cannot use a fall-through that spans several blocks. One
+ * step can be listed several times, and its counts then add up.
  */
 async function splitFallThroughs(
   { code, symbols }: QueryContext,
@@ -127,18 +131,19 @@ async function splitFallThroughs(
   flow: BinaryFlow,
   control: Control,
 ): Promise<void> {
-  // A part such as `foo.cold` counts as `foo`.
+  // A part such as `foo.cold` counts as `foo`. Only a branch between two binaries lacks `from` or `to`, so
+  // the defaults of 0 in this function are never used.
   function enclosingFunction({ from = 0n }: Edge): number {
     const [offsets] = symbols.offsetsOf(image, { from, until: from + 1n });
     return symbols.frameFunction(symbols.functionAt(image, offsets.from));
   }
   const functionsThatRan = new Set(flow.fallThroughs.map(enclosingFunction));
   const functionsToSplit = new Set<number>();
-  for (const { id, from, until } of symbols.functionRanges(image)) {
+  for (const { id, from: startOffset, until: endOffset } of symbols.functionRanges(image)) {
     control.signal?.throwIfAborted();
     const functionId = symbols.frameFunction(id);
     if (!functionsThatRan.has(functionId)) continue;
-    if (await code.hasIndirectJump(image, from, until)) functionsToSplit.add(functionId);
+    if (await code.hasIndirectJump(image, startOffset, endOffset)) functionsToSplit.add(functionId);
   }
 
   const needsSplit = (edge: Edge): boolean => functionsToSplit.has(enclosingFunction(edge));
@@ -146,6 +151,8 @@ async function splitFallThroughs(
   // Samples give no blocks, so each of their fall-throughs is kept as a step.
   const keepsEveryStep = blockStarts.size === 0;
   for (const { from = 0n, to = 0n, count } of flow.fallThroughs.filter(needsSplit)) {
+    // The edge's addresses become file offsets, at which the instructions are found, and then addresses
+    // again.
     const [range] = symbols.offsetsOf(image, { from, until: to + MAX_INSTRUCTION_BYTES });
     const offsets = await code.instructionOffsets(image, range.from, range.until);
     const addresses = offsets.map((offset) => from + offset - range.from).filter((address) => address <= to);
@@ -164,6 +171,7 @@ export async function controlFlow(
   control: Control,
 ): Promise<BinaryFlow[]> {
   const builder = new FlowBuilder(context.symbols);
+  // The exports ask for the capability `branches`, which only instruction trace and SPE have.
   const isInstructionTrace = context.scanner.source.has.exactCounts;
   const addEdges = isInstructionTrace ? addTracedEdges : addSampledEdges;
   await addEdges(context, filter, builder, control);

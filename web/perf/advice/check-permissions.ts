@@ -29,10 +29,9 @@ export function* checkPermissions(
     yield ok("permissions", "This user may record everything.");
     return;
   }
-  if (paranoid === undefined) return;
 
   const governedByParanoid = requests.filter((request) => !needsCapPerfmon(request, kernel));
-  if (governedByParanoid.length) yield checkParanoid(paranoid, governedByParanoid);
+  if (paranoid !== undefined && governedByParanoid.length) yield checkParanoid(paranoid, governedByParanoid);
   if (governedByParanoid.length < requests.length) {
     yield warning(
       "permissions",
