@@ -240,3 +240,27 @@ test.skipIf(!PERF).for([
     expect(stacksOfPerf(perf, "capture/perf.data")).toEqual(asPerfShowsThem);
   },
 );
+
+test.skipIf(!PERF)("the vDSO has names on the machine that recorded, and then in a bundle", ({ skip }) => {
+  const { cwd, env, perf } = record("clock", ["-e", "cpu-clock:u"], skip);
+  const { stdout } = perf("script", "-F", "period,ip,sym,dso");
+  const theirs = new Map();
+  for (const [, period, name] of stdout.matchAll(/^ *(\d+) +\w+ (\w+) \(\[vdso\]\)$/gm))
+    add(theirs, name, period);
+  expect(theirs.size).toBeGreaterThan(0);
+
+  sightline(
+    ["bundle", join(cwd, "perf.data"), "--anonymous", "-o", join(cwd, "run.sightline")],
+    undefined,
+    env,
+  );
+  for (const file of ["perf.data", "run.sightline"]) {
+    const report = sightline(
+      ["report", join(cwd, file), "--binary", "[vdso]", "--format", "tsv"],
+      undefined,
+      env,
+    );
+    const named = parseTsv(report.stdout).filter((row) => !row.function.startsWith("["));
+    expect(new Map(named.map((row) => [row.function, Number(row.period)]))).toEqual(theirs);
+  }
+});

@@ -106,6 +106,8 @@ export interface Platform {
    * folders is used only if it has the wanted build ID.
    */
   localFiles?: Folder[];
+  /** Returns this machine's 64-bit vDSO, if the kernel that is running has this release (`uname -r`). */
+  vdsoOfKernel?(release: string): FileRef | undefined;
   open(file: FileRef): ByteSource;
   /**
    * Starts a thread that runs the worker script, which exposes a `Service`. If the worker will be the only

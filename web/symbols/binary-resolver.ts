@@ -57,6 +57,11 @@ export class BinaryResolver {
     this.innerArchives = new InnerArchives(platform, core, this.searchPath, this.findings);
   }
 
+  /** Whether the capture was recorded on the machine that Sightline runs on. A browser cannot tell. */
+  get isOnRecordedMachine(): boolean {
+    return !!this.platform.name && this.platform.name === this.recording.machine.host;
+  }
+
   /**
    * Calls `compute` only once for each `subject` and `key`. The subject is what the result is about, such as
    * a file. The key is the name of the computation, followed by its other inputs. All are compared by

@@ -113,6 +113,19 @@ async function* filesToCheckForBuildId(
   yield* filesAt(servers, buildIdPaths(buildId, matchSoFar.binary ? ["/debug"] : ["/elf", "/debug"]));
 }
 
+/** Returns this machine's vDSO if it is the one that the recorded processes had. */
+function localVdso(
+  { isOnRecordedMachine, platform, recording }: BinaryResolver,
+  image: Image,
+): FileRef | undefined {
+  const { machine, mappings, images } = recording;
+  // A 32-bit process has a different vDSO under the same name.
+  const is32Bit = mappings.some((mapping) => images[mapping.image] === image && mapping.end <= 2n ** 32n);
+  return isOnRecordedMachine && machine.kernel && !is32Bit
+    ? platform.vdsoOfKernel?.(machine.kernel)
+    : undefined;
+}
+
 /**
  * Yields the candidates for an image. The caller updates `matchSoFar` between candidates. Once `matchSoFar`
  * has a binary, only look-ups that could find a debug file or an unstripped copy are made. If a bundle says
@@ -129,6 +142,13 @@ export async function* candidatesFor(
     yield* withEvidence("build ID", filesAt(searchPath.userFolders, buildIdPaths(image.buildId)));
   for (const folder of searchPath.userFolders) yield* candidatesByName(searchPath, folder, image, matchSoFar);
   if (!matchSoFar.binary) yield* withEvidence("path", await findApkLibraries(resolver, image));
+
+  if (!matchSoFar.binary && image.path === "[vdso]") {
+    const vdso = await resolver.memoize(image, ["local vDSO"], () =>
+      Promise.resolve(localVdso(resolver, image)),
+    );
+    if (vdso) yield { file: vdso, evidence: image.buildId ? "build ID" : "path" };
+  }
 
   const buildId = image.buildId ?? matchSoFar.binary?.buildId;
   if (!buildId) return;

@@ -81,13 +81,12 @@ export class JitDumps {
   }
 
   private async findFile(image: Image): Promise<FileRef | undefined> {
-    const { searchPath, platform, recording, innerArchives } = this.resolver;
+    const { searchPath, innerArchives } = this.resolver;
     const given = await this.findGivenFile(image);
     if (given) return given;
     // On any other machine, the path could have the dump of an unrelated process.
-    const isRecordedMachine = !!platform.name && platform.name === recording.machine.host;
     const local = await this.resolver.memoize(image, ["local JIT dump"], () =>
-      firstFileAt(isRecordedMachine ? searchPath.local : [], [image.path]),
+      firstFileAt(this.resolver.isOnRecordedMachine ? searchPath.local : [], [image.path]),
     );
     return local ?? ((await innerArchives.open()) ? this.findGivenFile(image) : undefined);
   }

@@ -62,12 +62,11 @@ async function fromKallsyms(resolver: BinaryResolver, image: Image): Promise<Elf
 
 async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
   if (image.pid === undefined) return undefined;
-  const { searchPath, recording, platform } = resolver;
+  const { searchPath } = resolver;
   const name = `perf-${image.pid}.map`;
   // This machine's /tmp is searched only if the capture was recorded here. On any other machine, /tmp could
   // have the map of an unrelated process, which would give plausible but wrong names.
-  const isRecordedMachine = !!platform.name && platform.name === recording.machine.host;
-  const localFolders = isRecordedMachine ? searchPath.local : [];
+  const localFolders = resolver.isOnRecordedMachine ? searchPath.local : [];
   const file =
     (await searchPath.filesNamed(name)).at(0) ?? (await firstFileAt(localFolders, [`/tmp/${name}`]));
   if (!file) return undefined;

@@ -21,6 +21,7 @@ import { type Download, type FileRef, type Platform, passesCheck, type WorkerHan
 import { installErrorTransfer } from "../transfer-errors.ts";
 import { fileAt, folderAt, openFile, ignoringErrors } from "./files.ts";
 import { startThread } from "./threads.ts";
+import { vdsoOfKernel } from "./vdso.ts";
 
 const OUT_OF_SPACE_CODES = ["ENOSPC", "EDQUOT", "EFBIG"];
 const OWNER_ONLY = 0o600;
@@ -141,5 +142,6 @@ export function nodePlatform(wasm: URL, workerScript?: URL): Platform {
     name: hostname(),
     cached,
     localFiles: [folderAt("/"), folderAt(perfBuildIdCache)],
+    vdsoOfKernel,
   };
 }
