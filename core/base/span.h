@@ -24,8 +24,8 @@ struct Span {
   int32_t cpu = -1;
   /// The thread that ran, unless the trace itself names a thread. For both `cpu` and `tid`, -1 means unknown.
   int32_t tid = -1;
-  /// The time at which the kernel closed the AUX record or, for ordinary samples, how many come before the
-  /// span.
+  /// The time at which the kernel closed the AUX record. For ordinary samples, this is instead the number of
+  /// samples before the span, because samples without a time use their number in the file as their time.
   Time time = 0;
   /// For CoreSight, the number of the sink, the trace buffer that received the bytes. A sink interleaves the
   /// trace of several CPUs in formatter frames of 16 bytes.
@@ -34,7 +34,8 @@ struct Span {
   int32_t skip = 0;
   /// The offset of the span within the perf.data file.
   double offset = 0;
-  /// Whether the span has records that later spans refer to, and that are not to be counted themselves.
+  /// Whether the span has records that are read but not counted, because the ordinary samples of later spans
+  /// depend on them. Such a record has the previous reading of a counter, or a deferred call chain.
   uint8_t is_context = 0;
 
   static void columns(auto&& column) {

@@ -161,6 +161,8 @@ export class Capture {
     if (bundled) this.programFiles.addBundled(bundled);
 
     const { kind, needsCode } = scanners.trace.source;
+    // These say what each kind of decoder reads. Ordinary samples that were compressed lie in the temporary
+    // file `unpackedSamples`, whose offsets continue those of the capture.
     const inputs = {
       [kind]: { files: [traceFile], needsCode },
       samples: {
@@ -189,6 +191,7 @@ export class Capture {
     const control = this.cancelledWithBinaries(options);
     const resolved = await resolveFilter(this.context, filter, control);
     const { saved } = this.context;
+    // A bundle's saved summary is that of the whole capture, with the call tree.
     if (saved && options.stacks && selectsAll(resolved) && filter.sampled === undefined) return saved.summary;
     return summarize(this.context, resolved, control);
   }
@@ -223,6 +226,8 @@ export class Capture {
     for (const image of context.saved?.binaries.keys() ?? []) changedImages.add(image);
     context.saved = undefined;
     context.answers.clear();
+    // `answers` has the final results of queries, which even a debug file can change. `memo` has intermediate
+    // results, which hold unless a binary changes what is decoded.
     if (changedImages.size === 0) return;
 
     this.untilBinariesChange.abort();

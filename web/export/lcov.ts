@@ -26,6 +26,7 @@ function addCoverage(total: Coverage, { lines, functions, branches }: Coverage):
     const functionTotal = getOrAdd(total.functions, name, () => ({ line, count: 0 }));
     functionTotal.count += count;
   }
+  // A line's branches are in the order of their addresses, and are matched by their places in that order.
   for (const [line, branchesOfLine] of branches) {
     const branchTotals = getOrAdd(total.branches, line, () => []);
     for (const [index, { count, taken }] of branchesOfLine.entries()) {

@@ -6,7 +6,10 @@
 import { getOrAdd, lastIndexAtOrBefore, sum } from "../base/collections.ts";
 
 export interface Waits {
-  /** For each sample of a switch, in the order of the file: its offset, and the number of its segment. */
+  /**
+   * For each sample of a switch, in the order of the file: the offset of its record, and the index of its
+   * segment, the run of whole records that it is decoded with.
+   */
   record: Float64Array;
   segment: Uint32Array;
   /** The length of the wait that each of those samples begins. It is zero if the wait has no known end. */
@@ -103,7 +106,10 @@ export class WaitFinder {
   }
 }
 
-/** Returns the length of the wait after each switch out, or zero if the switch in is missing. */
+/**
+ * Returns the length of the wait after each switch out, or zero if the switch in is missing. A switch in that
+ * comes after the next switch out ends a later wait, and so is not used. Both lists must be sorted.
+ */
 function lengthsAfter(outs: Float64Array, ins: Float64Array): Float64Array {
   return outs.map((out, n) => {
     const cameBack = ins.at(lastIndexAtOrBefore(ins, (time) => time <= out) + 1);

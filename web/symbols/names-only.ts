@@ -46,8 +46,11 @@ async function fromRuntimeSymbols(
     ({ address }) => address > start - MAX_BYTES_BEFORE_START && address < start + MAX_BYTES_AFTER_START,
   );
   if (!symbols.length) return undefined;
+  // The file covers `start` and all the symbols. `earlier` and `later` are the minimum and maximum of
+  // bigints.
   const address = symbols.reduce((lowest, symbol) => earlier(lowest, symbol.address), start);
   const size = Number(endAddress(symbols, start) - address);
+  // The mapping of a kernel, a module or JIT code has no file offsets, so its offset 0 is placed at `start`.
   return resolver.makeElf(fileName, { buildId, address, size, symbols }, start);
 }
 

@@ -129,8 +129,10 @@ class Flow {
 
   // The walker counts blocks itself, and uses the following to report as little as the query allows.
 
-  /// The walker calls `leave_block` and `enter_block` only at edges with one of these Block::EdgeFlag
-  /// bits.
+  /// The walker calls `leave_block` and `enter_block` only at edges with one of these Block::EdgeFlag bits.
+  /// They always include kUnlinked, which marks an edge without a pointer to the next block. kMovesStack is
+  /// added if the call stack is followed, kPushesReturn if the hardware has a return stack, and kAnyEdge if
+  /// the query must see every block.
   uint8_t reported_edge_flags() const { return reported_edge_flags_; }
   /// What one run of a block adds to the block's counter: 1 if the run is selected, and otherwise 0.
   uint64_t weight() const { return slice_.weight(); }

@@ -110,7 +110,8 @@ struct SampleOutput : PieceOutput {
   bool has_timestamps = false;
   SampledTree tree;
   std::vector<Sample> samples;
-  /// Each PERF_RECORD_SAMPLE of the piece without its stack copy. A damaged one is only a header of size 8.
+  /// Each PERF_RECORD_SAMPLE of the piece, rewritten for sharing without the copy of the user stack that
+  /// `--call-graph dwarf` records. A damaged one is only a header of size 8.
   Bytes rewritten;
 };
 

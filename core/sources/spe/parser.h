@@ -38,6 +38,7 @@ class SpeParser {
       const SpePacket* packet = &kSpePackets[*at];
       const uint8_t* payload = at + 1;
       SpePacket extended;
+      // The roles from kEnd on are those of an End packet, of padding, and of an extended (two-byte) header.
       if (packet->role >= SpePacket::kEnd) [[unlikely]] {
         if (packet->role == SpePacket::kPadding) {
           at = skip_padding(at, end);
@@ -58,6 +59,7 @@ class SpeParser {
       present |= field_bit;
       record_.fields[packet->field] = packet->read(payload);
       at += packet->size;
+      // A Timestamp packet fills a field and also ends the record, in place of an End packet.
       has_ended = packet->role == SpePacket::kLastField;
     }
     cursor = at;
@@ -72,6 +74,8 @@ class SpeParser {
   /// SPE has no checksum. Damage shows as fields that come twice, or as unknown packets in a record that
   /// lacks its PC or its Operation Type packet. Only an operation that did not retire may lack its PC.
   bool is_sound() const {
+    // Each of these fields stands for many different packets: those of a known kind with an unknown INDEX,
+    // and those of an unknown kind.
     constexpr uint32_t kMayRepeat = 1U << kUnknownIndex | 1U << kUnknownPacket;
     if ((repeated_fields_ & ~kMayRepeat) != 0) return false;
     if (!record_.has(kPc)) return record_.is_speculative() && !record_.has(kUnknownPacket);

@@ -101,6 +101,7 @@ class CallExplainer {
     const { context, threadIndex, filter, control } = this;
     const functionIds = [call.functionId];
     const { count, sample } = await durationHistogramOf(context, threadIndex, functionIds, filter, control);
+    // `sample` is a uniform sample of the calls, or all of them if they are few, and is sorted by length.
     const others = sample.filter((other) => !isSameCall(other, call) && other.endPosition > other.position);
     return { count, typical: others.at(Math.floor((others.length - 1) / 2)) };
   }
@@ -149,8 +150,8 @@ class CallExplainer {
   }
 
   /**
-   * Finds the longest call of a node's function, at the node's level, inside a call. Of equally long calls,
-   * it returns the first.
+   * Finds the longest call of the function `id` that lies `level` frames below the call `outer`. Of equally
+   * long calls, it returns the first.
    */
   private async findLongestCallWithin(outer: Call, { id, level }: Difference): Promise<Call | undefined> {
     if (level === 0) return outer;

@@ -108,6 +108,7 @@ export async function threadIndexOf(
   const axis = wantedAxis ?? axes[0];
   if (!axes.includes(axis)) throw missingAxisError(axis, axes);
 
+  // The first argument names the cache and says how many results it keeps. The second is the key.
   return context.memo.get(["threadIndex", AXES.length], axis, control, () => {
     const { summary } = followed;
     const { segments, ...scale } = followed.joiner.layOut(AXES.indexOf(axis), summary.timeline?.start ?? 0n);

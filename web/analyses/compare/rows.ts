@@ -43,6 +43,8 @@ function identifyRow(
   const recordedName = entry.binary ?? "";
   const binary = newBinaryNames.get(recordedName) ?? recordedName;
   if (by === "binary") return { key: binary, subject: { binary } };
+  // Only an entry with a source line has a `lineKey`. In the function's own file, it counts lines from the
+  // function's first line, so that an edit above the function does not prevent a match.
   const name = stableName(entry.function ?? "");
   return {
     key: `${binary}\0${name}\0${entry.lineKey}`,
@@ -111,6 +113,7 @@ function sortingName(row: RowSubject): string {
   return [row.function, row.binary, row.file, row.level, row.stack].join();
 }
 
+/** Rows whose execution latency or count has changed by more than sampling noise come before all others. */
 function greatestChangeFirst(a: ChangeRow, b: ChangeRow): number {
   return (
     Number(isChanged(leadingChange(b))) - Number(isChanged(leadingChange(a))) ||

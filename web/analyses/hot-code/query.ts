@@ -73,6 +73,8 @@ function costliestLineFirst(a: LineGroup, b: LineGroup): number {
 function rankSites(context: QueryContext, sites: Iterable<Site>): LocatedSite[] {
   const located: LocatedSite[] = [];
   for (const site of sites) {
+    // With ordinary samples of several perf events, `count` is of the event by which sites are ranked. A site
+    // that has only samples of the other events is listed too.
     if (!site.count && !site.otherEvents) continue;
     const { binary, address } = codeAddress(context, site);
     located.push({ binary, address, site });

@@ -25,8 +25,9 @@ export interface WaitPlace {
   reason: WaitReason;
   samples: number;
   nanoseconds: number;
-  /** Of its stack with the most time: the function that shows the reason, and the frames down to its own. */
+  /** The function that shows the reason, such as `pthread_join`, in the place's stack with the most time. */
   via?: string;
+  /** The names of that stack's frames, from the outermost down to `function`. */
   stack: string[];
 }
 
@@ -87,7 +88,11 @@ interface Explanation {
 /** A program's own lock is taken to lie within this many frames of its futex call. */
 const MAX_PRIMITIVE_FRAMES = 6;
 
-/** Looks among the callers of a bare futex for the program's own lock, whose caller is then the place. */
+/**
+ * Explains a futex wait for which no library function gives a reason. It looks from `innermost` outwards for
+ * a primitive: a function of the program that is named like a lock, a condition variable or a join. If
+ * primitives call each other directly, the outermost of them gives the reason, and its caller is the place.
+ */
 function explainByPrimitive(tree: CallTree, innermost: number): Explanation | undefined {
   let found: Explanation | undefined;
   let node = innermost;

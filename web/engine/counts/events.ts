@@ -26,7 +26,11 @@ export interface EventTotals {
   byEvent?: EventTotal[];
 }
 
-/** `event` is 0 for the counted event, and counts on through those beside it. */
+/**
+ * `event` is 0 for the counted event, and counts on through those beside it. `otherEvents` has two numbers
+ * for each of those, as in [samples of 1, period of 1, samples of 2, period of 2]. Zeros at its end can be
+ * left out.
+ */
 export function eventCountIn({ count, period = 0, otherEvents }: Counted, event: number): EventCount {
   if (event === 0) return { samples: count, period };
   return { samples: otherEvents?.[2 * event - 2] ?? 0, period: otherEvents?.[2 * event - 1] ?? 0 };

@@ -103,6 +103,7 @@ export class PieceIndex {
       relateIds(header.tids, filter.tids),
       relateRange(header.first, header.last, filter.times),
       relateRange(position, position + header.executed - 1, filter.instructions && [filter.instructions]),
+      // A header says nothing of the other conditions, such as functions or exception levels.
       needsDecodingToApply(filter) ? "partly" : "inside",
     ];
     // The piece is outside if any condition rules it out, and inside only if it is inside for all.
@@ -111,7 +112,9 @@ export class PieceIndex {
 
   /**
    * Translates a filter on the axis of instructions into a range for each CPU in each span, counted from that
-   * CPU's first instruction in the span. A decoder can count those without knowing any other piece.
+   * CPU's first instruction in the span. A decoder can count those without knowing any other piece. On the
+   * axis, the instructions of one CPU in one span are consecutive. A range is not clipped to them, so its
+   * ends can be negative or lie past the last of them.
    */
   instructionWindows(pieceIndex: number, filter: ResolvedFilter, position: number): InstructionWindow[] {
     const slices = this.headers.get(pieceIndex)?.slices;

@@ -41,6 +41,8 @@ export function unreadStacksFinding(recording: Recording): Finding | undefined {
 }
 
 export function unsampledWaitsFinding({ waits, sampled }: Recording): Finding | undefined {
+  // The event is derived if Sightline has made it from samples of context switches, and not if perf has
+  // recorded it with BPF. The derived event's `samples` is the number of waits that have a sample.
   const offCpu = sampled.find(({ name, isDerived }) => name === OFF_CPU && isDerived);
   const all = waits.withoutSample + (offCpu?.samples ?? 0);
   // The waits that were under way when recording began have no sample either, so a few are normal.

@@ -63,8 +63,8 @@ function resolveCommands(
 
 /**
  * Returns the summary among whose functions the filter's names are looked up. A function or binary that
- * ordinary samples show only as a caller is known from their stacks, which are read only if a name is missing
- * without.
+ * ordinary samples show only as a caller is known only from their stacks. The stacks are read only if the
+ * summary without them lacks one of the names.
  */
 async function summaryWithNames(
   context: QueryContext,
@@ -102,6 +102,8 @@ async function resolveCode(
   control: Control,
 ): Promise<Pick<ResolvedFilter, "functionIds" | "codeRanges">> {
   const { functions, binaries = [], code = [] } = filter;
+  // Unlike the other lists, an empty list of functions lets nothing through, as after a search without a
+  // match.
   if (!functions && binaries.length === 0 && code.length === 0) return {};
   const { symbols, recording } = context;
   const summary = await summaryWithNames(context, filter, control);

@@ -36,14 +36,18 @@ const IGNORED = -1;
 function eventsBeside({ sampled }: Recording, event: SampledEvent): SampledEvent[] {
   const recorded = sampled.filter(({ name, isDerived }) => !isDerived && name !== OFF_CPU);
   if (recorded.includes(event)) return recorded.filter((other) => other !== event);
-  // An event of one type of core has the other events of that type beside it. Their names begin with its PMU.
+  // An event such as `cycles` can join one event for each type of core, which `recordedAs` lists. If the user
+  // chooses one of those, it has the other events of that type beside it. Their names begin with its PMU.
   const ofCoreTypes = recorded.flatMap(({ recordedAs }) => recordedAs);
   if (!ofCoreTypes.includes(event)) return [];
   const pmuOf = ({ name }: SampledEvent): string => name.split("/")[0];
   return ofCoreTypes.filter((other) => other !== event && pmuOf(other) === pmuOf(event));
 }
 
-/** Makes the table that tells the decoder what to make of the samples of each attribute. */
+/**
+ * Makes the table that tells the decoder what to make of the samples of each `perf_event_attr`. The counted
+ * event must be the first of `events`. An event has one of its `parts` for each attribute that it joins.
+ */
 function eventUses({ attributes }: Recording, events: SampledEvent[]): PieceRequest["eventUses"] {
   const uses = attributes.map(() => ({
     event: IGNORED,
@@ -66,7 +70,11 @@ function waitsIn({ waits }: Recording, spans: readonly Span[]): PieceRequest["wa
   return { record: waits.record.slice(...range), nanoseconds: waits.nanoseconds.slice(...range) };
 }
 
-/** Each segment is preceded by the records of other segments that its samples depend on. */
+/**
+ * Each segment is preceded by its `context`: the records of other segments that its samples depend on, such
+ * as the previous reading of a counter. A segment's `time` is the number of samples before it, from which the
+ * decoder numbers the samples that have no time.
+ */
 function spanColumns({ sampleSegments }: Recording, spans: readonly Span[]): SpanColumns {
   const rows = spans.flatMap(({ segment }) => {
     const { offset, size, context, firstSample } = sampleSegments[segment];

@@ -84,6 +84,7 @@ async function tryOpenContainedCapture(
   const found = await findContainedCapture(programFiles);
   if (!found) return false;
   await openGivenCapture(job, found);
+  // An imported trace does not say where binaries were loaded, so the form asks that for the ELF files.
   if (found.isImported) {
     const request = { input: found.container, files: [] };
     rememberImport(request);
@@ -245,6 +246,7 @@ async function handleLooseFiles(
   if (first) {
     try {
       await openGivenCapture(job, { file: first, binaries: [] });
+      // The second capture counts as the later run, unless it has a name like perf.data.old.
       if (second) await compareWith({ file: second, binaries: [] }, isOlderRecording(second));
     } catch (error) {
       reportError(error, first.name);

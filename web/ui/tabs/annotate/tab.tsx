@@ -2,9 +2,10 @@
 // disassembly, with counts. The URL's `at` is the address of the selected instruction. Without a function,
 // the tab lists the hottest code.
 //
-// The counts come from Arm SPE samples, which have the capability "latency", from ordinary samples, or from instruction trace, which
-// alone gives `coverage`. An instruction's weight is its cost: its samples' execution latency, the period of its ordinary samples, or else its
-// count. `view` is the page's state in the URL.
+// The counts come from Arm SPE samples, which have the capability "latency", from ordinary samples, which
+// have `periods`, or from instruction trace, which alone gives `coverage`. A sample's period is the number of
+// events that it stands for. An instruction's weight is its cost: its samples' execution latency, the period
+// of its ordinary samples, or else its count. `view` is the page's state in the URL.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -108,7 +109,10 @@ function FunctionFacts({ annotation, namesakes }: Props): JSX.Element {
   );
 }
 
-/** Returns the columns to the left of the disassembly. Other events take the place of the number of samples. */
+/**
+ * Returns the columns to the left of the disassembly. If ordinary samples of several perf events were
+ * recorded, the shares of the other events take the place of the number of samples.
+ */
 function countColumnsOf(
   annotation: Annotation,
   columns: Column<AnnotatedInstruction>[],
