@@ -55,6 +55,9 @@ DataSources::DataSources(uint32_t midr) {
   }
 }
 
+/// An ordinary sample (PERF_RECORD_SAMPLE) is converted to an SPE record whose data source is the value of a
+/// MemoryLevel, so each such value maps to itself. One more value, kRemotePeer, stands for the cache of a
+/// core in another socket. The MIDR 0 matches no model, and so gives empty tables to start from.
 DataSources DataSources::of_ordinary_samples() {
   DataSources sources(/*midr=*/0);
   for (uint8_t level = 0; level < kMemoryLevelCount; ++level)

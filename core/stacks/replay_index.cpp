@@ -54,10 +54,13 @@ void ReplayIndex::begin_slice(int32_t tid, uint32_t piece, const stack_record::H
       add_anchor(thread, kTimeAxis, {.position = thread.position, .pause = Pause::kOffCpu});
     }
   } else {
-    // This is the thread's first slice, at which its count of cycles starts.
+    // This is the thread's first slice, at which its count of cycles starts. The count starts at kFirstCycle,
+    // because a timestamp of zero means that there is none.
     add_anchor(thread, kCycleAxis, timestamp_anchor(/*position=*/0, kFirstCycle));
   }
 
+  // A stack is dropped after an `exec`, or when it has grown too deep. A replay can be told of that only at
+  // the start of a segment. `carried_transfer` is how the thread's previous slice ended, such as by a call.
   if (!continues_segment || stack.is_dropped) {
     const Segment segment{.tid = tid,
                           .piece = piece,
@@ -80,6 +83,8 @@ void ReplayIndex::begin_segment(Thread& thread, Segment segment, std::span<const
 
   segment.position = thread.position;
   segment.cycles = thread.cycles;
+  // The boundary that has just been marked does not exist yet, and will get this index. All axes have their
+  // boundaries at the same positions, so one index serves them all.
   segment.boundary = static_cast<uint32_t>(thread.clocks[kTimeAxis].boundaries.size());
   segment.earlier_stacks = static_cast<uint32_t>(thread.stack_starts.size());
   segment.earlier_callers = static_cast<uint32_t>(thread.revealed_callers.size());
@@ -100,6 +105,8 @@ void ReplayIndex::reveal_caller(Frame frame) { current_thread_->revealed_callers
 void ReplayIndex::end_slice(const stack_record::Header& header, uint64_t executed, ByteView& records) {
   Thread& thread = *current_thread_;
   for (size_t axis = 0; axis < kTimestampedAxes; ++axis) {
+    // The worker has measured the intervals between the anchors that it left out of the record. `add_anchor`
+    // adds the other intervals to the rate.
     rates_[axis].ticks += header.rates[axis].ticks;
     rates_[axis].instructions += header.rates[axis].instructions;
     for (uint32_t index = 0; index < header.anchor_counts[axis]; ++index) {

@@ -108,7 +108,9 @@ class SliceOrder {
   const PlannedSpan& span_of(uint32_t piece, uint32_t span_index) const {
     return plan_.at(first_spans_.at(piece) + span_index);
   }
+  /// Returns a time for each slice, also for a slice without a timestamp.
   std::vector<Time> start_times(uint32_t piece, std::span<const PieceSlice> slices) const;
+  /// Returns a time such that every waiting slice before it precedes all slices of `piece` and later pieces.
   Time earliest_time_from(uint32_t piece) const;
   std::vector<SliceId> release_before(Time limit);
   /// Removes `released`, which must be the last slices of `waiting_`, and returns their IDs in order.
@@ -120,8 +122,10 @@ class SliceOrder {
   /// For each piece, the earliest time of any segment that starts in that piece or in a later one.
   std::vector<Time> earliest_of_new_segments_;
 
+  /// The slices that have been added but not returned yet, in no particular order.
   std::vector<WaitingSlice> waiting_;
-  /// The segment of the last slice that was added, and the time of each CPU's last slice in that segment.
+  /// The segment of the last slice that was added, and the time of each CPU's last slice in that segment. The
+  /// CPU's next slice there gets at least that time, so it keeps its place even if timestamps go backwards.
   std::optional<uint32_t> current_segment_;
   std::map<int32_t, Time> last_time_by_cpu_;
 };

@@ -261,12 +261,17 @@ class TaskReplay {
   private findOrAddImage(event: MmapEvent): number {
     const image = describeImage(event, this.kernelStart);
     image.buildId = event.buildId ?? this.buildIds.get(image.path);
+    // This adds the placeholder for addresses at which the dump has several functions in turn, and the times
+    // cannot tell which of them ran. The code that later reads the dump finds the placeholder by its path.
     if (image.isJitDump)
       this.indexOfImage({ path: REUSED_JIT_CODE_PATH, kind: "placeholder" }, REUSED_JIT_CODE_PATH);
     return this.indexOfImage(image, event.path);
   }
 
-  /** Adds the image if it is new. */
+  /**
+   * Adds the image if it is new. Images with the same path and build ID can still differ: JIT code by its
+   * process and region, a library in an APK by its offset there, and the kernel or a module by its address.
+   */
   private indexOfImage(image: Image, recordedPath: string): number {
     const key = `${image.buildId} ${imageVariant(image) ?? image.start} ${recordedPath}`;
     return getOrAdd(this.imageByKey, key, () => this.result.images.push(image) - 1);

@@ -28,6 +28,7 @@ export type SourceFileProblem = "edited" | "not UTF-8" | "empty";
 
 /** One of the user's files that has the base name of the wanted source file. */
 interface Candidate {
+  /** Its `name` is a path, with any folders in which the file was given, such as "payments/src/login.c". */
   file: FileRef;
   /**
    * The path below the folder that the user gave. That folder's own name is left out, because a checkout can

@@ -144,6 +144,9 @@ void Flow::on_gap(GapKind kind, ImageId image) {
 /// Makes sure that a slice of the thread is open, with the view (the process and mappings) that the thread
 /// has from `next` on. Returns whether the view has changed or a slice has been opened.
 bool Flow::enter_thread(int32_t tid, const uint8_t* next) {
+  // `times.instructions` is when the coming instructions ran. `times.mappings` is earlier if an exception
+  // handler, which may be an `exec`, runs before the next timestamp. A time of 0 is unknown, and
+  // `or_record_time` replaces it by the time of the span's AUX record.
   const TraceClock::Times times = clock_.times_at(next);
   const Time mappings_time = or_record_time(times.mappings);
   const bool changes_view = !thread_.is_current(tid, mappings_time);
@@ -169,7 +172,7 @@ void Flow::open_slice(Time began) {
   follower_wants_blocks_ = follower_.wants_blocks();
 
   // Our fast decoder reports only the edges between blocks that have one of these flags, so the fewer the
-  // query needs, the faster it runs.
+  // query needs, the faster it runs. kUnlinked marks an edge whose next block has not been looked up yet.
   reported_edge_flags_ = Block::kUnlinked;
   if (follows_stack_) reported_edge_flags_ |= Block::kMovesStack;
   if (inspects_blocks_ || follower_wants_blocks_) reported_edge_flags_ |= Block::kAnyEdge;

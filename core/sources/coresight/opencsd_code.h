@@ -31,7 +31,8 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
   /// Reports that OpenCSD found no code at `address`.
   void report_missing_code(uint64_t address);
 
-  // OpenCSD calls these.
+  // OpenCSD calls these. `DecodeInstruction` wraps the library's own `decoder_`, and adds the branch
+  // instructions that are newer than the library.
   ocsd_err_t ReadTargetMemory(ocsd_vaddr_t address, uint8_t trace_id, ocsd_mem_space_acc_t space,
                               uint32_t* size, uint8_t* out) override;
   void InvalidateMemAccCache(uint8_t /*trace_id*/) override {}

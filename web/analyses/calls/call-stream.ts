@@ -145,6 +145,8 @@ export async function* streamCalls(
   function isSelected(candidate: RowRef): boolean {
     if (isEveryRowSelected) return true;
     const { rows, row } = candidate;
+    // The overview was made without a filter. Only the replay of the segment in which a long call begins
+    // shows whether the call passes, and `selectedLongCalls` collects those answers.
     if (rows === longCalls) return selectedLongCalls.has(rows, row);
     // The core sets COUNTED on a call that begins inside the filter.
     return isPauseRow(candidate) || (rows.flags[row] & CallFlag.COUNTED) !== 0;
@@ -172,6 +174,7 @@ export async function* streamCalls(
     buffer.awaitedPieces.delete(replayed.piece);
     yield* releaseReadyCalls();
   }
+  // This releases whatever still waits, such as the long calls if there was no piece to replay.
   buffer.awaitedPieces.clear();
   yield* releaseReadyCalls();
 }

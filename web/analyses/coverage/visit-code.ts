@@ -39,7 +39,8 @@ async function findExecutedSites(
   filter: ResolvedFilter,
   control: Control,
 ): Promise<Map<number, SitesByOffset>> {
-  // "siteBuckets" asks for SPE's latency histograms, which stay empty for instruction trace.
+  // `countSites` always fills one more table, which is not needed here. "siteBuckets" names SPE's latency
+  // histograms, which stay empty for instruction trace.
   const { sites } = await countSites(context, filter, "siteBuckets", control);
   const byImage = new Map<number, SitesByOffset>();
   for (const site of sites.values()) {
@@ -56,8 +57,8 @@ async function readInstructions(
   { from, until }: Interval,
   sites: SitesByOffset,
 ): Promise<VisitedInstruction[]> {
-  // The scan has an array entry for each instruction: its file offset, whether it is a conditional branch, its line number (0
-  // for none), and its source file, as an index into `files`.
+  // The scan has an array entry for each instruction: its file offset, whether it is a conditional branch,
+  // its line number (0 for none), and its source file, as an index into `files`.
   const scan = await code.scanRange(image, from, until);
   return scan.conditional.map((isConditionalBranch, n) => {
     const line = scan.line?.[n];

@@ -44,6 +44,8 @@ async function findInsights(
   { lineSize }: ReportSettings,
 ): Promise<{ insights: Insight[]; caveats?: string[] }> {
   const event = sampledEventOf(capture.recording, filter.sampled)?.name;
+  // WALL_CLOCK is the time on and off the CPU together. `waitInsights` is told that OFF_CPU is shown even if
+  // `--by wait` has led here, because for another event it would only point the user to the waits.
   if (by === "wait" || event === OFF_CPU || event === WALL_CLOCK) {
     return { insights: waitInsights(await capture.query(QUERIES.waitPlaces, filter, {}, control), OFF_CPU) };
   }

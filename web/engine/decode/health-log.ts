@@ -21,7 +21,11 @@ export interface Gap {
 /** How many bytes the trace units wrote, and how many of those were decoded, lost in gaps, or padding. */
 export type ByteCounts = Record<keyof PieceResult["bytes"], number>;
 
-/** The health of one piece, or of several together. */
+/**
+ * The health of one piece, or of several together. Of the inherited fields, `decoded` counts instructions or
+ * samples, unlike `bytes.decoded`. `speculative` and `threadless` count those samples whose operation did not
+ * retire, and whose thread is unknown.
+ */
 export interface TraceHealth extends PieceTotals {
   gaps: Gap[];
   /** The IDs of the images that the trace has touched, in ascending order. */

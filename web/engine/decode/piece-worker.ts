@@ -37,7 +37,8 @@ export interface DecoderInput {
   /** Whether decoding reads the machine code of binaries, as that of instruction trace does. */
   needsCode: boolean;
   /**
-   * Whether the decoder must otherwise copy the parts of a span together, as that of ordinary samples must.
+   * Whether the decoder is fed all loaded bytes of a span at once, and not `CHUNK_BYTES` at a time. This is
+   * set for ordinary samples, whose decoder would have to copy the chunks together again.
    */
   takesWholeSpans?: boolean;
 }
@@ -82,8 +83,9 @@ interface OpenDecoder {
 }
 
 /**
- * How a pass over a piece has ended. After "fed", the core may still have wants, and so need another pass.
- * "needs OpenCSD" means that our own fast decoder cannot handle this trace, so Arm's library must decode it.
+ * How a pass over a piece has ended. After "fed", the core may still have wants. The pass may then have
+ * stopped early, and must be repeated. "needs OpenCSD" means that our own fast decoder cannot handle this
+ * trace, so Arm's library must decode it.
  */
 type PassEnd = "fed" | "cancelled" | "needs OpenCSD";
 
@@ -205,6 +207,7 @@ export class PieceWorker {
       decoder.beginSpan(spanIndex);
       // The decoder may read past the span to finish what began in it, up to the end of the segment.
       const bytesToSegmentEnd = spans.limit[spanIndex] - spans.offset[spanIndex];
+      // These two describe the span's bytes that are in the decoder's input buffer and have not been fed yet.
       let inputOffset = reader.starts[spanIndex];
       let bytesInInput = reader.sizes[spanIndex];
       let spanBytesFed = 0;

@@ -20,7 +20,8 @@ const BUILD_ID_DIGITS = 40;
 
 /**
  * The edges of one binary. Only the control-flow query, which BOLT and llvm-profgen use, gives `fallThroughs`
- * and `steps`, two forms of the flow that goes on to the next instruction without a taken branch.
+ * and `steps`. Both count the flow that goes on to the next instruction without a taken branch. A function
+ * with an indirect jump has steps, each from one basic block to the next, in place of fall-throughs.
  */
 type Profile = BinaryEdges & Partial<Pick<BinaryFlow, "fallThroughs" | "steps">>;
 

@@ -59,10 +59,12 @@ class Trimmer {
 
   table<Row>(table: ShownTable<Row>): SnapshotTable {
     const { rows, notes = [] } = table;
+    // `sourceText` is the key of the column that has the text of source lines, which the user may withhold.
     const columns = table.columns.filter(({ key }) => this.withSources || key !== table.sourceText);
     if (columns.length < table.columns.length) this.omitted.add("the text of the sources");
 
     const title = this.text(table.title);
+    // `length` is the number of rows of the whole table, if the tab has handed over only some of them.
     const rowCount = table.length ?? rows.length;
     const keptRows = keepHeaviest(
       [...rows.keys()],

@@ -36,7 +36,10 @@ function isInSubtree({ end }: FlameLayout, root: number, node: number): boolean 
   return node >= root && node < end[root];
 }
 
-/** The canvas is only as large as what is in view, because a stack can be a thousand frames deep. */
+/**
+ * The canvas is only as large as what is in view, because a stack can be a thousand frames deep. The style
+ * sheet makes it sticky within an element of the graph's full height, and it is drawn again on scrolling.
+ */
 export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, onFocus }: Props): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);

@@ -1,8 +1,8 @@
 // The disassembly pane of the Annotate tab: a function's instructions, each with its counts and source line.
 // A click or an arrow key selects an instruction. Only the rows near the viewport are drawn, because a
 // function can have thousands. An instruction's weight is its cost: its execution latency if it has Arm SPE
-// samples, the period of its ordinary samples, and otherwise its count. Its `frames` are its source line, followed by the lines that it was
-// inlined into.
+// samples, the sum of the periods if it has ordinary samples, and otherwise its count. Its `frames` are its
+// source line, followed by the lines that it was inlined into.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
