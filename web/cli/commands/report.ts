@@ -70,7 +70,7 @@ async function insightsText(
   return lines.length > 0 ? `${lines.map(printable).join("\n")}\n\n` : "";
 }
 
-/** A report is ranked by the trace or by one perf event, so notes say which, and what else the capture has. */
+/** A report is ranked by the trace or by one perf event. The notes say which, and what else there is. */
 function notesOnEvents({ capture, filter }: CommandContext): string[] {
   const shown = sampledEventOf(capture.recording, filter.sampled)?.name;
   const others = capture.info.sampled
