@@ -104,9 +104,13 @@ class SegmentReplay {
   void process_events(uint64_t until);
   void advance_to(uint64_t position);
   void run_instructions_until(uint64_t position);
+  /// `apply_move` handles plain calls and returns itself, and leaves the rest to `apply_uncommon_move`, which
+  /// follows the rules in stack_rules.h.
   void apply_move(Transfer transfer, const Target& target);
   void apply_uncommon_move(Transfer transfer, const Target& target);
   void push(Frame frame, uint8_t flags);
+  /// `is_end_seen` says that the trace shows the call's exit. It is false for the calls that `drop_stack`
+  /// ends.
   void pop(bool is_end_seen);
   void drop_stack();
   CallRow row_at_depth(size_t depth) const;
@@ -130,7 +134,8 @@ class SegmentReplay {
   /// The running sum of the thread's cycle counts, which serves as its timestamp on the axis of cycles.
   Time cycle_timestamp_;
   uint32_t finished_slices_ = 0;
-  /// The transfer with which the previous slice ended.
+  /// The transfer with which the previous slice ended. At the start of a slice, the decoder does not know
+  /// that transfer and reports a placeholder, which `resolve_carried` replaces with this.
   Transfer carried_transfer_;
   /// The function that the last queued move arrived in, or `kNoFrame` at the start of a slice.
   Frame last_frame_ = kNoFrame;
@@ -159,7 +164,9 @@ class SegmentReplay {
   /// The rules in stack_rules.h must not see those frames, because the first pass did not know them at this
   /// point either.
   size_t unrevealed_callers_;
-  /// These are indexes into `segment_.stacks` and `blocks_`.
+  /// These are indexes into `segment_.stacks` and `blocks_`. Stack 0 is the segment's initial stack. Each
+  /// later one has the callers that the first pass found for a place where the trace stops matching the
+  /// stack.
   size_t next_stack_ = 1, next_block_ = 0;
   /// The block that is running, and the position at which it began.
   BlockVisit block_;

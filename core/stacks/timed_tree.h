@@ -12,7 +12,8 @@ namespace sightline {
 /// Nodes are known by their index. Node 0 is the root, and has no function.
 class TimedTree {
  public:
-  /// Returns the node for `frame` under `parent`, and adds it if it is new.
+  /// Returns the node for `frame` under `parent`, and adds it if it is new. A frame is a function's ID, with
+  /// a flag that marks code whose binary is missing.
   uint32_t child(uint32_t parent, Frame frame) {
     const uint64_t key = pair_key(parent, frame);
     // The first look-up is quick, but can miss a key that exists. The second gives zero for a new key. Zero

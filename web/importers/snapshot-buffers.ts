@@ -149,6 +149,7 @@ export class SnapshotBufferReader {
 
   /** Reports the units that the metadata lists but that have no file. Throws if no listed unit has a file. */
   private reportMissingDevices(): void {
+    // The .ini parser has put the keys in lower case.
     const listed = iniEntries(this.metadata, "source_buffers").map(({ key }) => key);
     const present = this.devices.map((device) => deviceName(device).toLowerCase());
     const missing = listed.filter((name) => !present.includes(name));

@@ -59,7 +59,10 @@ export class SampleSegmenter {
     this.unpackedEnd += records.length;
   }
 
-  /** Ends the current segment, because bytes follow that are not records, such as trace or damage. */
+  /**
+   * Ends the current segment, because bytes follow that are not records, such as trace or damage. A segment
+   * of unpacked records can go on, since those bytes are not copied to the second file.
+   */
   interrupt(): void {
     if (this.open && !this.isUnpacked) this.open = undefined;
   }
@@ -74,6 +77,7 @@ export class SampleSegmenter {
     const end = isUnpacked ? this.keepUnpacked(type, misc, body) : recordEnd;
     const { open } = this;
     if (open && this.isUnpacked === isUnpacked && end - open.offset <= this.maxSegmentBytes) {
+      // In the perf.data, the segment then also covers any records of other types that lie before this one.
       open.size = end - open.offset;
     } else {
       this.open = { offset: end - size, size, firstSample: samplesBefore, context: [] };

@@ -106,6 +106,7 @@ function describe(recorded: readonly RecordedEvent[], index: number, isArm: bool
   };
 }
 
+/** The result has the parts and the samples of all `events`, and the other properties of the first. */
 function joined(name: string, events: SampledEvent[]): SampledEvent {
   return {
     ...events[0],
@@ -134,7 +135,11 @@ function joinCoreTypes(events: SampledEvent[]): SampledEvent[] {
   );
 }
 
-/** Returns the event whose periods are the nanoseconds for which threads waited off the CPU, if there is one. */
+/**
+ * Returns the event whose periods are the nanoseconds for which threads waited off the CPU, if there is one.
+ * `perf record --off-cpu` records such an event with BPF. Otherwise it is derived from samples of context
+ * switches, each of which begins a wait.
+ */
 function offCpuEvent(
   recorded: readonly RecordedEvent[],
   events: SampledEvent[],
@@ -147,6 +152,8 @@ function offCpuEvent(
     return { ...ofBpf, name: OFF_CPU, hasPeriods: true, hasDataAddresses: false, recordedAs: [ofBpf] };
 
   const switches = find(isSwitchEvent);
+  // `waits` has a row for each sample of a switch. A wait without a known end has the length 0, so this
+  // counts the waits whose length is known.
   const samples = sum(waits.nanoseconds.map(Math.sign));
   if (!switches || samples === 0) return undefined;
   const parts = switches.parts.map((each) => ({ ...each, measuresWait: true }));

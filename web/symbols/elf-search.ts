@@ -52,6 +52,8 @@ export class ElfSearch {
       if (match.binary && match.debug) break;
     }
     if (!match.binary) {
+      // A truncated copy is reported in preference to other refused files, since it seems to be the right
+      // file.
       const refused = this.truncatedCopy ?? match.refused ?? this.failedFolder();
       return { binary: this.namesOnlyFile, refused };
     }
@@ -74,6 +76,8 @@ export class ElfSearch {
       return;
     }
 
+    // If the capture recorded no build ID, the ID of the binary that was accepted by its path or name serves
+    // to find that binary's debug file or an unstripped copy.
     const wantedId = image.buildId ?? match.binary?.buildId;
     const hasWantedId = !!wantedId && !!elf.buildId && isSameBuildId(wantedId, elf.buildId);
     const hasOtherId = !!wantedId && !!elf.buildId && !hasWantedId;

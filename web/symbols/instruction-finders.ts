@@ -101,6 +101,8 @@ export class Aarch32Finder implements InstructionFinder {
     const { bounds, hasMappingSymbols } = this.kinds;
     const from = bounds.offset[row];
     const bytes = await this.opcodes.read(from, bounds.offset[row + 1]);
+    // The last argument says that the code may have constants between its instructions. Mapping symbols
+    // (`$a`, `$t` and `$d`) would give such data ranges of its own.
     const table = this.inspector.splitAarch32(bytes, from, bounds.kind[row], !hasMappingSymbols);
     const range = { ...table, offset: offsetsFromSizes(from, table.size) };
 

@@ -68,9 +68,10 @@ Target BlockGraph::target_at(const Region& region, uint64_t offset) {
   if (offset >= region.size) return {.frame = region.image_id | kMissingCodeBit, .lacks_boundaries = true};
   const FunctionBounds& functions = region.image->functions;
   if (functions.empty()) return {.frame = region.image_id, .lacks_boundaries = true};
+  // A bound is the start of a range of the file that belongs to one function. Its `function` and `frame` each
+  // name a function by the index of that function's first bound. Adding the image's `first_function` to such
+  // an index gives the function's ID.
   const uint32_t index = functions.index_at(region.file_offset + offset);
-  // A bound is the start of a range of the file that belongs to one function. Its `frame` is the index of the
-  // bound at which that frame's function begins.
   const FunctionBound& bound = functions[index];
   const bool lacks_boundaries = bound.lacks_boundaries != 0;
   const bool is_entry =
@@ -141,6 +142,8 @@ Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uin
   const uint64_t start = region.file_offset + offset;
   block.spans_functions = !functions.empty() && functions.end_of(functions.index_at(start)) < start + size;
 
+  // An edge's flags tell the decoders when following it takes more than counting it. `kAnyEdge` is for
+  // queries that must see every block, and `kPushesReturn` is for the trace unit's return stack.
   const Frame last_frame = target_at(region, offset + size - 1).frame;
   for (const bool taken : {false, true}) {
     const bool leaves_function = target_at(region, block.successor_offset(taken)).frame != last_frame;
@@ -156,12 +159,14 @@ Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uin
   return block;
 }
 
-/// Returns the block's entry for `Region::instruction_starts`.
+/// Returns the distance in bytes from the block's start to each of its instructions and to its end. These are
+/// kept in `Region::instruction_starts` for Thumb blocks that mix instructions of two and four bytes.
 std::vector<uint32_t> BlockGraph::find_thumb_instructions(const Block& block) {
   std::vector<uint32_t> starts;
   uint32_t start = 0;
   for (uint32_t index = 0; index < block.instructions; ++index) {
-    // A range that crosses into another mapping has only an estimate of each part's instructions.
+    // `block.instructions` can be too high. OpenCSD counts the instructions of a whole range that ran, and if
+    // the range crosses into another mapping, the block in each mapping gets a share by its size.
     starts.push_back(std::min(start, block.size));
     std::array<uint8_t, sizeof(uint16_t)> first_halfword{};
     read(*block.region, uint64_t{block.offset} + start, first_halfword);

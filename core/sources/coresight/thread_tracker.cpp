@@ -38,6 +38,7 @@ void ThreadTracker::switch_to(int32_t tid, Time time) {
 
 /// Returns the image that the running thread has mapped at `address`, and the offset in the image's file.
 ThreadTracker::FileOffset ThreadTracker::file_offset(uint64_t address) {
+  // `locate` also makes `current_` the mapping that contains the address. `code.base` is where it starts.
   const MappedRegion code = locate(address);
   // The bias turns the offsets of perf's mappings into file offsets. The kernel's image needs a bias.
   const uint64_t bias = code.region->image != nullptr ? code.region->image->bias : 0;

@@ -16,7 +16,8 @@ namespace {
 
 constexpr FunctionId kOffCpuFrame = pause_frame(Pause::kOffCpu);
 
-/// A sample tells only user mode, which is EL0, from all other exception levels.
+/// A sample tells only user mode, which is EL0, from all other exception levels. `levels` has bit n set if
+/// ELn is selected, so it is above 1 if any level other than EL0 is. Zero selects all levels.
 bool has_mode(const Selection& selection, CpuMode mode) {
   const uint32_t levels = selection.exception_levels;
   return levels == 0 || (mode == CpuMode::kUser ? bit(levels, 0) : levels > 1);
@@ -51,6 +52,9 @@ SampleCounter::SampleCounter(const EventTable& events, Architecture architecture
       memory_aggregator_(request_.aggregates, code.images(), accesses_, output.aggregates),
       needs_detail_(memory_aggregator_.is_enabled() || options.samples || request_.selection.samples) {}
 
+/// `offset` is the file offset of the sample's record. `weight.use` says whether its event is the counted
+/// one, and has a factor that converts the period, for instance from cycles to nanoseconds. `weight.during`
+/// is the sample's own nanosecond or the whole of its wait, and is empty if the time is unknown.
 void SampleCounter::add(const SampleRecord& sample, SampleWeight weight, double offset) {
   const Selection& selection = request_.selection;
   if (!selection.has_thread(sample.cpu, sample.pid, sample.tid) || !has_mode(selection, sample.mode)) return;
@@ -94,6 +98,9 @@ bool SampleCounter::clip_to_selected_times(SampleWeight& weight) const {
   return weight.period > 0;
 }
 
+/// Returns whether the sample passes the filters on single samples. If it does and is of the counted event,
+/// it is also added to the tables about memory and to the list of samples. That code is shared with Arm SPE,
+/// so the sample is first converted to an SPE record.
 bool SampleCounter::analyze_in_detail(const SampleRecord& sample, const SampleWeight& weight,
                                       const CodeRange& code, double offset) {
   const SpeRecord operation = as_spe_record(sample);
@@ -153,6 +160,7 @@ void SampleCounter::add_to_thread(const SampleRecord& sample, const SampleWeight
   if (!is_counted) return;
   thread.samples += 1;
   thread.period += weight.period;
+  // perf's `weight` field is the latency. It is limited to 16 bits, as it is in `as_spe_record`.
   thread.latency += static_cast<double>(std::min<uint64_t>(sample.weight, UINT16_MAX));
   output_.has_timestamps |= events_.attributes()[sample.attribute].has(sample_field::kTime);
 }
@@ -180,6 +188,9 @@ void SampleCounter::add_to_tree(const SampleRecord& sample, const SampleWeight& 
     if (!sample.is_damaged) output_.gaps.add(*stack.truncation, code_.find(stack.frames.back()).image);
   }
 
+  // `previous_path_` is the previous sample's stack, outermost first, as pairs of an address and its node.
+  // The outer frames that this stack shares with it need no look-up, provided that the mappings and the
+  // starting node are the same.
   const std::tuple origin{code_.view().user, code_.view().kernel, node};
   if (origin != previous_path_origin_) previous_path_.clear();
   previous_path_origin_ = origin;

@@ -149,6 +149,8 @@ void read_after_period(const EventAttribute& event, ByteCursor& body, SampleReco
   }
   read_after_period(event, body, *sample);
   if (body.failed()) {
+    // The sample can still be counted by its fields up to the period. They are read again into an empty
+    // sample, which discards the later fields and whatever `read_bpf_off_cpu` has overwritten.
     sample = SampleRecord{.attribute = *attribute, .mode = mode, .is_damaged = true};
     body = start;
     read_up_to_period(event, body, *sample);

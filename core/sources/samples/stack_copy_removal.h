@@ -19,7 +19,8 @@ inline std::vector<uint64_t> encode_chain(const SampledStack& stack) {
     if (begins_context) {
       entries.push_back(frame.mode == CpuMode::kKernel ? chain_context::kKernel : chain_context::kUser);
     }
-    // The address of a caller's frame is one less than its return address.
+    // The first entry after a marker is the address at which that context was interrupted. The others are
+    // return addresses, from which StackReader has subtracted one to get an address inside the call.
     entries.push_back(begins_context ? frame.address : frame.address + 1);
   }
   // A marker without addresses means nothing to perf. It tells Sightline that callers are missing.
@@ -36,6 +37,9 @@ inline void append_without_stack_copy(Bytes& out, ByteView record, const EventAt
   const auto copy_until = [&](const uint8_t* end) { out.insert(out.end(), copied_until, end); };
 
   const std::vector<uint64_t> chain = encode_chain(stack);
+  // A record's size has 16 bits, and up to two words replace `user_state_fields`, the registers and the stack
+  // copy. The old chain stays if the new one might not fit. It also stays in a guest's sample, since
+  // `encode_chain` has no markers for guests. The private fields are removed either way.
   const bool fits = chain.size() * sizeof(uint64_t) + record.size() - sample.user_state_fields.size() <
                     UINT16_MAX - 2 * sizeof(uint64_t);
   if (event.has(sample_field::kCallchain) && sample.mode != CpuMode::kGuest && fits) {

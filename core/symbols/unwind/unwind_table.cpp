@@ -37,6 +37,8 @@ Bytes copy_of(const Elf& elf, const ElfSection* section) {
 void UnwindTable::add_sections_of(const Elf& elf) {
   if (!elf.is_64_bit()) return;
   const ElfSection* eh_frame = elf.section_named(".eh_frame");
+  // Reading a section throws NeedBytes if it has not been fetched yet, and this function is then called
+  // again. Both sections are copied before either is added, so that none is added twice.
   Bytes eh_frame_bytes = copy_of(elf, eh_frame);
   Bytes debug_frame_bytes = copy_of(elf, elf.section_named(".debug_frame"));
   if (eh_frame != nullptr)

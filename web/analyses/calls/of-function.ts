@@ -86,6 +86,8 @@ export async function forEachCall(
     return;
   }
 
+  // A long call can run on into segments that the filter leaves out, so this replay may lack some of its
+  // parts. The whole calls come from the overview, and the replay only tells which begin inside the filter.
   const overview = await overviewOf(context, threadIndex, control);
   const selectedLongCalls = new SelectedLongCalls();
   for await (const replayed of replay(context, threadIndex, scan, control)) {

@@ -23,7 +23,7 @@ import { type CacheLine, rankCacheLines, virtualAddresses } from "../memory/cach
 const PREDICTION_STRIDE = 32;
 const MAX_WATCHED_LINES = 20;
 
-/** One thread's accesses to one watched line with one instruction. */
+/** The accesses of all threads to one watched line with one instruction. `address` is that of the line. */
 type LineSite = AggregateRows["lineSites"];
 
 /** What a pass has counted for the lines that it was told to watch. */

@@ -179,6 +179,11 @@ export class Scanner {
     }
   }
 
+  /**
+   * Chooses the pieces to visit. The index knows only the pieces that a scan has decoded without a filter,
+   * and takes any other to lie partly inside the filter. `position` is right only once all pieces are
+   * indexed, which `scan` ensures for a filter on instructions, the only kind that uses it.
+   */
   private planVisits({ filter, stacks, pieces, every = 1 }: ScanRequest): PlannedVisit[] {
     const planned: PlannedVisit[] = [];
     const threadFilter = { pids: filter.pids, tids: filter.tids };
@@ -262,8 +267,9 @@ export class Scanner {
     if (this.lost.get(piece.index)?.isGap === false) return;
 
     this.resynchronizer.learn(piece, result);
-    // The stacks of samples have problems of their own, and touch further binaries. A cached result has been
-    // recorded already.
+    // The health log takes a piece's results until it has one without a filter. After that it takes only a
+    // result with stacks, because reading the stacks of samples finds further problems and touches further
+    // binaries. If the cache has stacks for the piece, those have been recorded already.
     const addsStacks = isWhole && request.stacks && !this.cache.get(piece.index)?.hasStacks;
     if (addsStacks || !this.health.hasWhole(piece.index)) {
       this.health.record(piece.index, result, this.source.totalsIn(result), isWhole);

@@ -16,6 +16,8 @@ import type { BinaryStatuses } from "./of-binaries.ts";
 
 function missingDump(recording: Recording, image: number, binaries: BinaryStatuses): Finding | undefined {
   const { path, pid } = recording.images[image];
+  // The dump matters only if JIT code of its process ran and has no names. Such code lies in anonymous
+  // memory, for which no file was found, and so has the status "none".
   const hasRun = [...binaries.values()].some((binary) => binary.pid === pid && binary.status === "none");
   if (!hasRun) return undefined;
   return warning("missing-jit-dump", {
@@ -47,6 +49,11 @@ function badDump(image: number, { file, contents, problem }: FoundDump): Finding
   });
 }
 
+/**
+ * Functions that had the same address can be told apart only by time, so the dump and the capture need a
+ * common clock. The cases follow `timingByClocks` in jit-timing.ts: instruction trace, a capture on another
+ * clock, ordinary samples, and SPE. In the last two, the capture is on CLOCK_MONOTONIC already.
+ */
 function howToTellApart(recording: Recording): Pick<Finding, "fix" | "command"> {
   const { trace, clockId } = recording;
   const avoidReuse = "Record a shorter run, or keep the runtime from freeing and moving code.";

@@ -147,6 +147,8 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
   const fullWeight = useMemo(() => {
     // A full bar then means that the thread waited, or ran, for the whole of its bin.
     if (showsWaits) return timeline.binWidth;
+    // `weights` then has all lanes, and the scale uses only their unfiltered weights. So `weights` need not
+    // be among the dependencies.
     if (lanes.length <= DRAWN_LANES) return fullHeightWeight(weights);
     const stride = Math.ceil(lanes.length / DRAWN_LANES);
     const sampledLanes = lanes.filter((_, index) => index % stride === 0);

@@ -86,7 +86,10 @@ export function TraceInsights({ fromSummary }: { fromSummary: Insight[] }): JSX.
   return <Insights insights={chooseInsights(fromSummary, hasCalls ? fromCalls : [])} />;
 }
 
-/** How much of all time is off the CPU comes before its parts. A pointer to another event comes last. */
+/**
+ * The sort keys of insights by their kind, which are 0 for all other kinds. The share of all time that is off
+ * the CPU comes before the single waits. The hint that the event `off-cpu` shows more comes last.
+ */
 const POSITIONS: Record<string, number | undefined> = { "off-cpu-share": -1, "off-cpu": 1 };
 
 /**
