@@ -69,7 +69,8 @@ constexpr Pause pause_after(Transfer transfer) {
 }
 
 /// Returns what a transfer becomes when tracing stops before its target runs. The next block that is traced
-/// may then be some other code than the target.
+/// may then be some other code than the target. An exception becomes `kResume`, because its handler then runs
+/// untraced and gets no frame. A return stays as it is, because its function has ended in any case.
 constexpr Transfer interrupted(Transfer transfer) {
   switch (transfer) {
     case Transfer::kNone:

@@ -81,7 +81,9 @@ class ReplayIndex {
     uint32_t top_link = kNoLink;
     /// The index of the segment's start in the `boundaries` of its thread's clocks.
     uint32_t boundary = 0;
-    /// The sizes of its thread's `stack_starts` and `revealed_callers` when the segment began.
+    /// The sizes of its thread's `stack_starts` and `revealed_callers` when the segment began. The callers
+    /// from `earlier_callers` up to the start of the next new stack are revealed later, but are already
+    /// running when the segment begins. So `entries` puts them below the frames of `top_link`.
     uint32_t earlier_stacks = 0, earlier_callers = 0;
     /// How many times `begin_new_stack` was called within the segment.
     uint32_t new_stacks = 0;
@@ -89,6 +91,8 @@ class ReplayIndex {
 
   /// A thread's clock on one axis. Only the anchors at and around the starts of segments are kept.
   struct ThreadClock {
+    /// Combines the timestamps and pauses at one position into one anchor. That anchor is complete only when
+    /// a later position arrives, so a boundary cannot be stored at the moment when its segment begins.
     ClockAnchorMerger merger;
     ClockAnchor last_timestamped;
     std::vector<ClockBoundary> boundaries;

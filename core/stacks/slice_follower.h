@@ -75,7 +75,8 @@ class SliceFollower {
     if (replay_) replay_->timestamp(time, position);
   }
 
-  /// `count` is the number of cycles since the previous cycle count.
+  /// `count` is the number of cycles since the previous cycle count. The recorded timestamp is the slice's
+  /// cycles so far plus `kFirstCycle`, which is 1 because zero would mean that there is no timestamp.
   void cycles(uint32_t count, uint64_t position) {
     header_.cycles += count;
     if (is_recording_)

@@ -32,6 +32,8 @@ void StackJoiner::add(const JoinedSlice& slice, ByteView& records) {
                              .unchanged_depth = thread.unchanged_depth,
                              .carried_transfer = thread.carried_transfer,
                              .is_dropped = drops_stack});
+  // `pop` lowers this, so at the thread's next slice it is the number of outer frames that were never popped.
+  // The replay index shares those frames between the stacks that it stores.
   thread.unchanged_depth = thread.frames.size();
   if (drops_stack) {
     pop(thread, thread.frames.size());
@@ -71,6 +73,8 @@ void StackJoiner::apply_opening_transfer(Thread& thread, const Section& section,
 /// root.
 void StackJoiner::reveal_caller(Thread& thread, Frame frame) {
   ++thread.revealed_callers;
+  // Each revealed caller makes the whole tree one level deeper, so their number is limited. Beyond the limit,
+  // `frame` is pushed under the old root, and does not become the caller of what ran before.
   if (thread.revealed_callers >= kMaxDepth) return;
   const uint32_t caller = thread.root;
   thread.root = add_root();
@@ -79,6 +83,8 @@ void StackJoiner::reveal_caller(Thread& thread, Frame frame) {
   replay_index_.reveal_caller(frame);
 }
 
+/// `is_entry_seen` says that the trace shows the function being entered, and only then is a call counted. A
+/// frame beyond `kMaxDepth` is still put on the stack, but shares the node of its ancestor at that depth.
 void StackJoiner::push(Thread& thread, Frame frame, bool is_entry_seen, bool is_counted) {
   const uint32_t node = find_or_add_child(thread.top_node(), frame, thread.nodes.size());
   if (thread.nodes.size() < kMaxDepth) {

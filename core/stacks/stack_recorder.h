@@ -26,13 +26,16 @@ class StackRecorder {
       return;
     }
     for (uint32_t pops = plan->pops; pops != 0; --pops) pop();
+    // If an exception's handler is traced, a frame such as "interrupt" goes between it and the code below.
     if (plan->exception != kNoFrame) push(plan->exception, /*is_entry_seen=*/true);
     if (plan->push != Move::kNothing) push(target.frame, plan->push == Move::kSeen);
     top_frame_ = target.frame;
   }
 
   /// The fast path of `move`, for an ordinary call, return, tail call or jump within a function. It has the
-  /// same result as `move`, and returns true. For any other transfer it does nothing and returns false.
+  /// same result as `move`, and returns true. For any other transfer it does nothing and returns false. A
+  /// return is ordinary if it goes into the middle of the known caller. One that goes to the first
+  /// instruction of a function enters a signal handler or a trampoline.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
     // The values up to `kIndirectJump` are falling through, a direct jump and an indirect jump.
     const bool is_jump = transfer <= Transfer::kIndirectJump;

@@ -19,7 +19,8 @@ class SymbolTable {
   SymbolTable(const Elf& binary, const Elf* debug);
 
   /// A bound is the start of a range that belongs to one function. The bounds are sorted by file offset, and
-  /// cover the whole file.
+  /// cover the whole file. A function has several bounds if another symbol lies inside it, because its code
+  /// after that symbol is a range of its own. A gap between functions counts as a function without a name.
   const std::vector<FunctionBound>& bounds() const { return bounds_; }
   /// Returns the demangled name, which is empty for code that has no symbol.
   std::string name(uint32_t function) const;

@@ -19,7 +19,10 @@ export interface BinaryStatus extends Image {
   file?: string;
   /** The build ID of `file`. The inherited `buildId` is the one that the capture has recorded. */
   fileBuildId?: string;
-  /** A file that was given for the image and cannot be used, for a reason other than its build ID. */
+  /**
+   * A file that was given for the image and cannot be used, for a reason other than its build ID. The status
+   * can still be `found`, as when only the debug file or another copy of the binary is cut short.
+   */
   unusable?: { cause: string; fix: string; file: string };
   matchedBy?: "build ID" | "path";
   /** Whether the binary has no `.symtab`, and no debug file makes up for that. */

@@ -47,6 +47,7 @@ struct Region {
   Block missing;
 };
 
+/// An `offset` in this class counts bytes from the start of a region, and not of the image's file.
 class BlockGraph {
  public:
   /// What a block's last instruction does.
@@ -100,7 +101,8 @@ class BlockGraph {
     return *block;
   }
 
-  /// Points `block.next[taken]` to the successor, if that ends in an atom and lies in the same region.
+  /// Points `block.next[taken]` to the successor, if that ends in an atom and lies in the same region. The
+  /// decoder spends one atom on each block that it reaches by such a pointer, so other blocks stay unlinked.
   void link(Block& block, bool taken);
 
   /// Copies the bytes that the region has at `offset`, and returns how many there were.

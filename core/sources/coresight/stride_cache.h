@@ -11,7 +11,8 @@ namespace sightline {
 
 struct Stride {
   /// An edge that can change the call stack, such as a call, a return or a jump out of the function. The edge
-  /// of the packet's last atom is not listed as a move.
+  /// of the packet's last atom is not listed as a move, because only later packets show whether its target
+  /// ran, or where an indirect branch went. The walker completes that transfer itself, from `last_transfer`.
   struct Move {
     /// The function to which the edge leads.
     Target target;

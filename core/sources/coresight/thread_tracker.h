@@ -70,7 +70,8 @@ class ThreadTracker {
   AddressSpaces& spaces_;
   BlockGraph& graph_;
 
-  /// When the kernel closed the AUX record that is being decoded.
+  /// When the kernel closed the AUX record that is being decoded. If code is asked for before `switch_to` has
+  /// been called in the span, the thread's mappings at this time are used.
   Time record_time_ = 0;
   int32_t tid_ = -1;
   uint8_t exception_level_ = 0;

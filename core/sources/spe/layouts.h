@@ -18,7 +18,8 @@ class SpeLayouts {
   /// `read` needs this many readable bytes.
   static constexpr size_t kReadBytes = kMaxRecordBytes + sizeof(uint64_t);
 
-  /// Fills in `record` and returns its size in bytes, or returns zero if the bytes have no known layout.
+  /// Fills in `record` and returns its size in bytes, or returns zero if the bytes have no known layout. The
+  /// SpeFields from `kUnknownIndex` on stand for packets that we do not know, whose payloads are not read.
   size_t read(const uint8_t* bytes, SpeRecord& record) const {
     uint32_t candidates = known_layouts_;
     for (const Probe& probe : probes_) candidates &= ~probe.ruled_out[bytes[probe.offset]];

@@ -100,6 +100,11 @@ function entryOfSite({ capture }: Selected, site: SiteCost): CostEntry {
   return entry;
 }
 
+/**
+ * The first pass makes the summary. That is enough for instruction trace and ordinary samples, unless `by` is
+ * a source line or a memory level. In those cases, and always for SPE, a second pass finds the cost of each
+ * instruction. Memory levels take a third. SPE has no call stacks, so `by` is never "stack" for it.
+ */
 export async function measure(side: Selected, source: Source, by: ComparisonKey): Promise<Measurement> {
   const { capture, filter, control } = side;
   // Source lines and the squares of latencies are known only from the costs of single instructions.
@@ -132,12 +137,14 @@ export async function measureWithCallees(
 ): Promise<Measurement> {
   const { capture, control } = side;
   const { functions: names = [], binaries, ...otherFilters } = side.filter;
+  // A filter by function or binary would leave out the callees, so these two are applied to the tree instead.
   const summary = await capture.summary(otherFilters, { ...control, stacks: true });
 
   function isInSelectedBinary({ binary, image }: FunctionName): boolean {
     if (!binaries?.length) return true;
     return binaries.includes(binary) || binaries.includes(capture.recording.images[image].path);
   }
+  // The functions of a call tree have no IDs, so they are matched by binary (`image`) and name.
   const keyOf = ({ name, image }: FunctionName): string => `${image} ${name}`;
   const namedIds = new Set(names.flatMap((name) => functionsNamed(name, summary.functions)));
   const selected = summary.functions.filter((row) => namedIds.has(row.id) && isInSelectedBinary(row));

@@ -3,9 +3,10 @@
 // is a page of memory, and a node is a NUMA node.
 //
 // A row's `sums` are the totals over its samples. The execution latency is the cycles from issue to
-// completion, and the total latency also has the wait to issue. Only SPE, for which `has.latency` is true,
-// tells the two apart. Ordinary samples have one latency or none, and a table leaves out what they do not
-// record.
+// completion, and the total latency also has the wait to issue. `has` says what the samples record, and a
+// table leaves out the rest. With `has.latency`, which only SPE has, the two latencies are told apart. With
+// only `has.accessLatency`, a sample has just the total. With `has.dataSources`, samples tell loads from
+// stores, and perhaps name the level.
 
 import { formatCount } from "../../base/format.ts";
 import { MEMORY_LEVELS } from "../../core/enums.ts";
@@ -195,7 +196,7 @@ export function nodeReport(memory: Memory): Report<NodeRow> {
   };
 }
 
-/** Explains how to see sharing if loads and stores were recorded as two events, of which one is counted. */
+/** If the table is of an event with only loads or only stores, names the `fullerEvent`, which has both. */
 function fullerEventNotes({ event, fullerEvent }: AccessTotals): string[] {
   if (!fullerEvent) return [];
   return [

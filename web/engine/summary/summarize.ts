@@ -82,6 +82,7 @@ async function summarizePieces(
     }
     stacks?.finish();
     const summary = builder.build(/* isFinal */ true);
+    // The report of the capture's problems draws on the last summary without a filter or a choice of event.
     const isDefaultSource = scanner.source.event === sampledEventOf(recording, /* name */ undefined);
     if (isUnfiltered && isDefaultSource) context.seen.wholeSummary = summary;
     return summary;

@@ -112,6 +112,8 @@ export class RecentCaptures {
     if (size > MAX_KEPT_BUNDLE_BYTES) return false;
 
     const platform = await this.lazyPlatform.get();
+    // A private bundle stays on this machine, so its samples keep their copies of the user stack, which can
+    // hold secrets and are taken out of a bundle that is shared.
     const options = { note, withSources: true, isPrivate: true, maxCached: MAX_CACHED_OBJECTS };
     const plan = await planBundle(platform, capture, options, control);
     if (plan.contents.size > MAX_KEPT_BUNDLE_BYTES) return false;

@@ -1,7 +1,7 @@
 // The source pane of the Annotate tab. It shows the excerpts of source files that a function was compiled
 // from, with each line's share of the cost and whether it ran. The lines of the selected instruction are
-// highlighted. A line's heat is its cost: the summed execution latency of its Arm SPE samples, the period of its ordinary samples, or with
-// instruction trace the number of its instructions that ran.
+// highlighted. A line's heat is its cost: the summed execution latency of its Arm SPE samples, the period of
+// its ordinary samples, or with instruction trace the number of its instructions that ran.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";

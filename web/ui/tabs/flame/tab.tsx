@@ -99,6 +99,7 @@ function describeFrame(layout: FlameLayout, node: number, inverted: boolean): st
   const facts = [`${formatWeight(tree, total)} (${formatShare(total / tree.total[ROOT])})`];
   const pause = node === ROOT ? undefined : sampledPauseOf(tree, tree.function[node]);
   if (pause) return `${facts[0]} · ${SAMPLED_PAUSES[pause].explanation}`;
+  // Only a tree of time both on and off the CPU has `layout.offCpu`, the part of each total that is off it.
   if (layout.offCpu && !inverted) {
     const offCpu = layout.offCpu[node];
     facts.push(`${formatDuration(total - offCpu)} on the CPU`, `${formatDuration(offCpu)} off it`);

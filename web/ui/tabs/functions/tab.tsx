@@ -34,7 +34,10 @@ function weightColumnKey(summary: Summary): string {
   return summary.has.periods ? "percent" : summary.unit;
 }
 
-/** Returns the columns that the table has room for. The one that it is sorted by is always shown. */
+/**
+ * Returns the columns that the table has room for. The one that it is sorted by is always shown. A column
+ * that `isAboutEvents` has the share of another perf event than the one shown, or a ratio of two events.
+ */
 function shownColumns<Row>(columns: Column<Row>[], sortKey: string, showsAllEvents = false): Column<Row>[] {
   // The long numbers of periods say no more than the shares, and give their room to the other events.
   const hasOtherEvents = columns.some((column) => column.isAboutEvents);
@@ -53,6 +56,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   // The calls and times of functions need instruction trace, and are measured in the unit `axis`.
   const times = useQuery("functionTimes", { axis }, /* isWanted */ summary.has.exactCounts);
   const sampledEdges = useQuery("sampledEdges", {}, /* isWanted */ summary.has.periods && !!subject);
+  // Both results have the edges of the call graph, from which the callers and callees are listed.
   const graph = summary.has.periods ? sampledEdges : times;
   const unscaledReport = useMemo(() => functionReport(summary, times), [summary, times]);
   // If the user has asked for estimates, counts of samples are multiplied by the sampling interval.

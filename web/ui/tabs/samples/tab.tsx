@@ -70,6 +70,7 @@ const PACKETS_COLUMN: Column<Sample> = {
 function columnsOnPage(allColumns: SampleColumn[], { has, cpus }: Summary): Column<Sample>[] {
   // perf records the CPU of an ordinary sample only if it is asked to. A negative number is an unknown CPU.
   const lacksCpus = has.periods && cpus.every(({ cpu }) => cpu < 0);
+  // Samples of loads and stores (`has.dataSources`) need the room for their columns about memory.
   const hasRoomForBinary = !has.dataSources;
   const shown = allColumns.filter(({ key, isHiddenOnPage }) => {
     if (key === "cpu") return !lacksCpus;
@@ -99,7 +100,11 @@ async function samplesAsTsv(
   return tableText("tsv", columns, await callEngine((engine) => engine.sampleRows(0, saved)));
 }
 
-/** Returns the page's filter, narrowed to the functions that match the search. */
+/**
+ * Returns the page's filter, narrowed to the functions that match the search. An empty list of functions
+ * selects no sample. If the filter names no functions, the search takes effect only once the whole capture
+ * has been decoded, because the names come from its summary.
+ */
 function useSearchFilter(search: string | undefined): Filter {
   const selection = filter.value;
   const allFunctions = completeWholeResult.value?.summary.functions;
