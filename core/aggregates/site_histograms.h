@@ -20,7 +20,7 @@ class SiteHistograms {
   static constexpr size_t kLatencyKinds = 5;
   /// The number of buckets that it takes to cover the range of SPE's 16-bit counters.
   static constexpr size_t kBuckets = 384;
-  /// A cell is one bucket of one of the histograms.
+  /// A cell is one bucket of one of the histograms. Its number is bucket index * `kLatencyKinds` + kind.
   static constexpr size_t kCells = kBuckets * kLatencyKinds;
 
   /// Whether the query has asked for the histograms.
@@ -46,7 +46,8 @@ class SiteHistograms {
   struct SiteTotal {
     ImageId image = 0;
     uint64_t offset = 0;
-    /// The entries are sorted. Each has the number of a cell in its high bits, and its count in the low bits.
+    /// There is an entry for each cell that is not empty, with the cell's number in the high 11 bits and its
+    /// count in the low 53. The entries are sorted by cell.
     std::vector<uint64_t> entries;
 
     AggregateKey key() const { return {image, offset}; }
@@ -58,7 +59,8 @@ class SiteHistograms {
   /// The piece's result. Each instruction has a word with its offset, a word with its image and its number of
   /// entries, and then the entries.
   std::vector<uint64_t> words_;
-  /// The sum of all pieces that `merge` was given.
+  /// The sum of all pieces that `merge` was given. The `Aggregate` serves only to find an instruction's row,
+  /// so `SiteTotal` needs no `merge` method.
   Aggregate<SiteTotal> totals_;
 };
 

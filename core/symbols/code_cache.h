@@ -19,8 +19,8 @@ struct CodeRange {
   uint32_t size = 0;
   /// Identifies the set of mappings in which the addresses were looked up. It is zero only in an empty slot.
   uint32_t view_number = 0;
-  /// Adding this to an address gives its offset as perf's mapping has it. Adding the image's bias, which the
-  /// kernel needs, then gives the file offset.
+  /// The mapping's `pgoff` minus its start. An address plus this plus the image's `bias` is the file offset.
+  /// The bias is zero for most images, but not for the kernel or for a library inside an APK.
   uint64_t address_to_offset = 0;
   ImageId image = 0;
   FunctionId function = 0;

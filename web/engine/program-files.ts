@@ -64,6 +64,8 @@ export class ProgramFiles {
   /** Replaces the list of the debuginfod servers that are asked for binaries. */
   setDebuginfodServers(urls: readonly string[]): Promise<void> {
     this.finder.resolver.searchPath.servers.length = 0;
+    // The search path puts a folder that stands for a server into `servers`, and not among the user's
+    // folders.
     return this.addBinaries(urls.map((url) => debuginfodFolder(this.finder.resolver, url)));
   }
 
@@ -83,6 +85,8 @@ export class ProgramFiles {
       const asksServers = imagesThatRan.includes(index);
       const match = await this.finder.find(image, asksServers);
       const dwarf = await this.finder.findDwarf(image, match, asksServers);
+      // A `refused` file seemed to be the image's but could not be used. `madeFrom` is the jit-PID.dump from
+      // which Sightline has made the binary, and is listed in place of the binary.
       const files = [match.binary?.file ?? match.refused?.file, match.debug?.file, dwarf];
       for (const file of new Set(match.madeFrom ? [match.madeFrom] : files)) {
         if (file) listed.push({ ...file, serves: imageKey(image) });

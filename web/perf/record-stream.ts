@@ -68,7 +68,9 @@ function recordLimits({ form, features, dataEnd }: FileHeader, fileSize: number)
     form === "killed" || features.some((feature) => feature >= FIRST_SIMPLEPERF_FEATURE);
   return {
     maxRecordBytes: mayBeSimpleperf ? MAX_RECORD_BYTES : MAX_PERF_RECORD_BYTES,
-    // Only a finished file says where its records end. Other forms can be cut inside a trace buffer.
+    // A record whose trace reaches past `maxEnd` counts as damaged. A finished file says where its records
+    // end, which is past `fileSize` if the file was cut short. Other forms do not say, and can be cut
+    // anywhere inside a trace buffer.
     maxEnd: form === "file" ? Math.max(dataEnd, fileSize) : fileSize + MAX_TRACE_BUFFER_BYTES,
   };
 }

@@ -181,7 +181,9 @@ export class CodeReader {
     // In 32-bit code, a return or another indirect branch can be conditional.
     if (!isDirectBranch) return { ...info, asm: text, branchKind, ...(conditional && { conditional }) };
 
-    // JIT code has been rearranged in its ELF file, which changes where its branches seem to go.
+    // JIT code has been rearranged in its ELF file, which changes where its branches seem to go. If such a
+    // branch leaves the file, `isInFile` is false and `to` is a run-time address. For other code, `to` is
+    // `target`.
     const { address: to, isInFile } = this.symbols.jitDumps.destinationOf(image, address, target);
     const destination = isInFile ? this.functionAtAddress(image, to) : undefined;
     const label = destination ? ` ${targetLabel(destination, to)}` : "";

@@ -87,7 +87,12 @@ interface Run<Kind> {
   end: bigint;
 }
 
-/** Returns the ranges in the order in which they apply. A later range covers an earlier one. */
+/**
+ * Returns the ranges in the order in which they apply. A later range covers an earlier one. With
+ * `timing.isExact`, each sample is looked up at its own time, so no range is in doubt. Otherwise,
+ * `timing.certainFrom` takes the time at which code was replaced, and returns the time from which a look-up
+ * is sure to be for the new code, or FOREVER if it never is.
+ */
 export function jitRanges(dump: JitDump, timing: JitTiming): JitRange[] {
   const placements = dump.placements
     .map((placement) => ({ ...placement, time: timing.toRecordTime(placement.time) }))
@@ -105,7 +110,8 @@ export function jitRanges(dump: JitDump, timing: JitTiming): JitRange[] {
   }
 
   const replay = new PlacementReplay(dump);
-  // These placements have replaced other code, and wait for the time from which that is certain.
+  // These placements have replaced other code, and wait for the time from which that is certain. The list is
+  // in the order of those times, because `certainFrom` never gives a later placement an earlier time.
   const unconfirmed: { placement: JitPlacement; time: bigint }[] = [];
   let confirmedCount = 0;
   function confirmUpTo(now: bigint): void {

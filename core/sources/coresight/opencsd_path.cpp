@@ -217,6 +217,7 @@ bool OpenCsdPath::try_defer(const OcsdTraceElement& element) {
   report_deferred_range();
   if (has_overrun) flow_.on_gap(GapKind::kCodeMismatch, flow_.locate(element.en_addr).region->image_id);
 
+  // In speculative trace, `decode` does not keep `in_exception_`, so any range may lead up to an exception.
   const bool can_overrun = type == OCSD_GEN_TRC_ELEM_INSTR_RANGE && element.isa != ocsd_isa_aarch64 &&
                            (in_exception_ || is_speculative_);
   if (can_overrun) deferred_range_ = element;
@@ -247,11 +248,13 @@ void OpenCsdPath::report_range(const ocsd_generic_trace_elem& range) {
   const bool taken = range.last_instr_exec != 0;
   if (taken && (exit == BlockExit::kCall || exit == BlockExit::kIndirectCall))
     return_stack_.push(range.en_addr);
+  // The target of an indirect branch comes from the next address packet, or else from the return stack.
   is_lost_ = taken && range.last_i_type == OCSD_INSTR_BR_INDIRECT;
   is_returning_ = is_lost_ && has_return_stack_;
 }
 
 void OpenCsdPath::report_missing_code(uint64_t address) {
+  // `send` hides the code in this state, so a failed read does not show that a binary is missing.
   if (lacks_start()) return;
   if (!in_exception_) {
     code_.report_missing_code(address);

@@ -12,7 +12,8 @@ namespace sightline {
 
 class TraceClock {
  public:
-  /// Reading ahead stops after this many bytes, or at the second A-Sync packet.
+  /// Reading ahead stops after this many bytes, or at the second A-Sync packet. The stream buffers that much
+  /// trace before it decodes, so that times do not depend on the sizes of the chunks in which trace arrives.
   static constexpr size_t kMaxLookAhead = size_t{64} << 10;
 
   struct Times {

@@ -40,6 +40,7 @@ void Walker::decode_rare_packet(const uint8_t* packet, const uint8_t* next) {
       decode_context(packet, next);
       break;
     case PacketKind::kCycleCount:
+      // The packet has only the cycles above the threshold that the last Trace Info packet gave.
       if (const auto excess = syntax_.cycles_above_threshold(packet, next)) {
         flow_.on_cycles(cycle_threshold_ + *excess, cycle_threshold_);
       }
@@ -97,6 +98,8 @@ void Walker::report_exception(const ExceptionPayload& exception, uint64_t return
   }
   const std::optional<uint64_t> start = resolve_address();
   flow_.on_exception(exception.type, start, return_address);
+  // The Flow has counted the instructions from `start` up to the return address, so execution stands there.
+  // If `start` is unknown, the walker stays in the state kLost.
   if (start) go_to(return_address);
 }
 

@@ -48,6 +48,8 @@ const SampledStack& StackReader::read(const SampleRecord& sample) {
 
 void StackReader::add_chain(const SampleRecord& sample) {
   ByteCursor chain(sample.chain);
+  // Any addresses before the first marker have the sample's own mode. `add_addresses` stops at a marker, and
+  // `chain.bytes` only moves the cursor past the addresses that it has read.
   size_t address_count = add_addresses(chain.rest(), sample.mode);
   chain.bytes(address_count, sizeof(uint64_t));
   while (!chain.at_end()) {
@@ -56,7 +58,8 @@ void StackReader::add_chain(const SampleRecord& sample) {
       add_deferred_addresses(chain.read<uint64_t>());
       return;
     }
-    // Sightline itself ends a chain with a second marker for user space, to say that unwinding fell short.
+    // When Sightline shares a capture, it replaces each stack copy with the unwound chain. If unwinding fell
+    // short, it ends that chain with a second marker for user space, which no address follows.
     const bool is_repeated = marker == chain_context::kUser && stack_.frames.back().mode == CpuMode::kUser;
     if (is_repeated && address_count > 0 && chain.at_end()) stack_.truncation = GapKind::kIncompleteChain;
     const size_t count = add_addresses(chain.rest(), mode_after(marker));
@@ -79,6 +82,7 @@ size_t StackReader::add_addresses(ByteView entries, CpuMode mode) {
     // The chain begins with the sampled address again, or with an address just after it.
     const bool repeats_sample = is_chain_start_ && mode == frames.front().mode;
     is_chain_start_ = false;
+    // A return address can belong to the next line or function. One less than it lies inside the call.
     if (!repeats_sample && address != 0) frames.push_back({count == 0 ? address : address - 1, mode});
   }
   return count;
@@ -101,6 +105,7 @@ void StackReader::add_link_register(const SampleRecord& sample) {
   const auto leaf = std::ranges::find(frames, CpuMode::kUser, &CodeAddress::mode);
   if (!bit(mask, kLinkRegister) || sample.chain.empty() || leaf == frames.end()) return;
 
+  // The sample has a value for each set bit of the mask, in the order of the bits.
   const auto index = static_cast<size_t>(std::popcount(bits(mask, kLinkRegister - 1, 0)));
   const std::optional<CodeAddress> caller =
       caller_in_link_register(code_, leaf->address, word_at(sample.user_registers, index));
@@ -110,7 +115,8 @@ void StackReader::add_link_register(const SampleRecord& sample) {
 
 void StackReader::add_unwound_frames(const SampleRecord& sample) {
   std::vector<CodeAddress>& frames = stack_.frames;
-  // A thread of the kernel has no user registers. Android's simpleperf unwinds while it records.
+  // There is nothing to unwind for a thread of the kernel, which has no user registers, or if the chain has
+  // user frames already, as it does when Android's simpleperf has unwound while it recorded.
   const bool has_user_callers = frames.size() > 1 && frames.back().mode == CpuMode::kUser;
   if (sample.user_abi == RegisterAbi::kNone || has_user_callers || sample.mode == CpuMode::kGuest) return;
   if (architecture_ == Architecture::kOther || sample.user_abi != RegisterAbi::k64Bit) {
@@ -122,6 +128,7 @@ void StackReader::add_unwound_frames(const SampleRecord& sample) {
   if (sample.mode == CpuMode::kUser) frames.clear();
   stack_.truncation = unwinder_.unwind(sample, events_.attributes()[sample.attribute].user_registers, frames);
   if (sample.mode != CpuMode::kUser) return;
+  // The stack must begin with the sample's own address, even if the unwinder found no frame at all.
   frames.resize(std::max<size_t>(frames.size(), 1));
   frames.front() = {sample.ip, sample.mode};
 }

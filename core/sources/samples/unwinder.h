@@ -17,7 +17,7 @@ std::optional<CodeAddress> caller_in_link_register(CodeLocator& code, uint64_t p
 
 class Unwinder {
  public:
-  /// `architecture` must not be kOther.
+  /// If `architecture` is kOther, `unwind` must not be called.
   Unwinder(Architecture architecture, CodeLocator& code);
 
   /// Appends the thread's frames in user space, innermost first. If the outermost is not reached, this
@@ -35,16 +35,19 @@ class Unwinder {
     kFailed,
   };
 
-  /// `address` is that of the current frame.
+  /// Changes the current frame to its caller's. `address` is the current frame's program counter, less one if
+  /// the frame was stopped by making a call, so that it lies inside the call instruction.
   Step step(uint64_t address);
   const UnwindRule* rule_at(uint64_t address);
   Step step_by_rule(const UnwindRule& rule);
   std::optional<uint64_t> compute_cfa(const UnwindRule& rule) const;
   std::optional<uint64_t> value_in_caller(const RegisterRule& rule, uint64_t cfa) const;
   Step step_without_rule(uint64_t address);
+  /// Restores the registers that an AArch64 kernel saved for a signal. Returns false if it finds none.
   bool step_out_of_signal_frame(uint64_t frame_pointer);
   Step step_by_frame_pointer(uint64_t address);
-  /// Makes the caller the current frame, if `return_address` can be one.
+  /// Makes the caller the current frame, if `return_address` can be one. `stack_pointer` is the caller's, and
+  /// `was_interrupted` says that a signal stopped the caller.
   Step return_to(uint64_t return_address, uint64_t stack_pointer, bool was_interrupted);
 
   uint64_t stack_pointer() const { return state_.get(registers_.stack_pointer).value_or(0); }

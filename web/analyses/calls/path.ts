@@ -189,7 +189,8 @@ export class ThreadPath {
     const chunk: Chunk = { from, stretches: [], calls: [overview.longCalls.within(tid, from, until)] };
     const scan = {
       segments: segmentsAt(threadIndex, tid, from, until),
-      // `path` asks for every instruction, and the resolution 0 for every call.
+      // `path` asks for the table of stretches. `detail` asks for a table of calls, which with the resolution
+      // 0 has every call, however short.
       options: { from, until, path: true, detail: detailEverywhere(0) },
     };
     for await (const { path: table, detail } of replay(context, threadIndex, scan, control)) {

@@ -41,7 +41,11 @@ export const MEMORY_LEVEL_NAMES: Record<MemoryLevel, string> = {
 
 export const PERCENTILES = ["p50", "p90", "p99"] as const;
 
-/** Returns the kind of a column of counts. Only the kind "samples" can be scaled to estimates. */
+/**
+ * Returns the kind of a column of counts. The kind "samples" marks any sum over samples, such as a sum of
+ * latencies. A report can multiply such a column by the sampling interval to estimate the sum over all
+ * operations, and the column then takes its key and title from `whenEstimated`, if it has that.
+ */
 export function countKind({ has }: Pick<Totals, "has">): "count" | "samples" {
   return has.exactCounts ? "count" : "samples";
 }

@@ -61,6 +61,7 @@ function concernsSelectedBinary({ capture, filter }: Selected, health: Health, {
 }
 
 function lostShareOfPerfSamples({ capture, filter }: Selected, { id, extent }: Finding): number {
+  // A filter by function includes the samples of the function's callees, which only their stacks identify.
   if (id === "stacks-not-read" && filter.functions) return Infinity;
   if (id !== "lost-samples") return 0;
   // The finding's `extent.count` is the number of lost samples.
@@ -101,7 +102,9 @@ function lossesOfUnmappedSamples({ filter }: Selected, { has, functions }: Summa
 }
 
 export async function findLosses(side: Selected, source: Source): Promise<Loss[]> {
-  // `sampled` chooses the perf event whose ordinary samples are compared. The rest of the filter is dropped.
+  // A finding's share is of the whole capture, and all that was lost may lie in the filtered part. So the
+  // share is multiplied by the unfiltered totals. Only `sampled` is kept, which chooses the perf event whose
+  // ordinary samples are compared.
   const unfiltered = await side.capture.summary({ sampled: side.filter.sampled }, side.control);
   const count = unfiltered.period ?? unfiltered.count;
   const execution = sum(unfiltered.cpus.map((cpu) => cpu.execution));

@@ -55,6 +55,10 @@ function shareColumn({ name, period }: EventTotal, event: number, prefix: string
   };
 }
 
+/**
+ * The ratio's `scale` is 1 for IPC, 100 for a percentage, and 1000 for misses per thousand instructions.
+ * `isGroup` says that both events are read with the samples of one group leader, so fewer samples will do.
+ */
 function ratioColumn(derived: Ratio): Column<Counted> {
   const { key, title, description, scale, isGroup } = derived;
   function value(row: Counted): number | undefined {
@@ -71,7 +75,11 @@ function ratioColumn(derived: Ratio): Column<Counted> {
 interface CounterColumns {
   /** The samples, the period and the share of each other event, and then the ratios. */
   all: Column<Counted>[];
-  /** For each other event, the one column that says most about it, with that event. */
+  /**
+   * For each other event, the one column that says most about it, with that event. That is its first ratio
+   * with enough samples if ratios are preferred, and otherwise its share. A ratio of two such events is
+   * listed once.
+   */
   essential: Map<Column<Counted>, EventTotal>;
   /** The shares and the ratios, which are the columns that people may be shown. */
   shares: Column<Counted>[];
@@ -157,6 +165,8 @@ export function essentialCounterColumns(
   maxColumns: number,
 ): Column<Counted>[] {
   if (!byEvent) return [];
+  // `standard` says what an event counts, whatever its name. Misses rank by the cycles that they roughly
+  // cost.
   function importance([{ key }, { standard, period }]: [Column<Counted>, EventTotal]): number {
     if (key === IPC_KEY) return Infinity;
     return period * (MISSES.find(({ event }) => event === standard)?.typicalCycles ?? 0);

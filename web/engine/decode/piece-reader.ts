@@ -38,7 +38,10 @@ interface Read extends Extent {
 }
 
 export class PieceReader {
-  /** For each span, where `load` has put its bytes in the decoder's input, and how many. */
+  /**
+   * For each span, where `load` has put its bytes in the decoder's input, and how many. The size includes
+   * bytes past the span's end, and is 0 for a span that is left to `more`.
+   */
   readonly starts: Uint32Array;
   readonly sizes: Uint32Array;
   private loadedBytes = 0;
@@ -60,6 +63,7 @@ export class PieceReader {
   /** Reads the start of every span. For most spans, the decoder will want no more than that. */
   async load(): Promise<void> {
     const reads = this.planReads();
+    // `input(size)` returns a view of the decoder's buffer, which keeps its contents when it has to grow.
     const input = this.decoder.input(this.loadedBytes);
     // Some kinds of file can fetch many ranges in one call.
     if (this.source.readExtentsInto && reads.length > 0) return this.source.readExtentsInto(reads, input);

@@ -67,9 +67,12 @@ function whyNoThreadIds(units: TraceUnit[]): Explanation {
 function threads(recording: Recording, health: TraceHealth): Finding | undefined {
   // With `--per-thread`, each buffer is one thread's, so the trace needs no IDs.
   if (recording.perThread || health.namesThreads) return undefined;
+  // If decoding has met neither instructions nor gaps, the lack of thread IDs shows nothing.
   if (health.decoded === 0 && health.gaps.length === 0) return undefined;
 
   const command = recordedCommand(recording);
+  // `-a` and `-C` trace whatever runs on a CPU. A `shared` segment has trace that several CPUs can have
+  // written.
   const mixesThreads =
     command?.has("-a") || command?.has("-C") || recording.auxSegments.some(({ shared }) => shared);
   const makeFinding = mixesThreads ? warning : note;

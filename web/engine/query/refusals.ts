@@ -133,7 +133,10 @@ function capabilitiesToApply(filter: Filter): Capability[] {
   if (hasAny(addresses, data, mappings)) needs.push("dataAddresses");
   if (hasAny(ops, levels)) needs.push("dataSources");
   if (minLatency) needs.push("accessLatency");
+  // `events` are those that one operation caused, such as a cache miss. The capability "latency" covers them,
+  // as it means that each sample describes one operation in full, as an SPE sample does.
   if (hasAny(events)) needs.push("latency");
+  // `instructions` is a range of instructions by their number in the trace, which takes instruction trace.
   if (instructions) needs.push("exactCounts");
   return needs;
 }

@@ -78,6 +78,7 @@ async function neededFiles(
   const neededImageIds = new Set([
     ...imageIdsThatRan,
     ...symbols.touchedImages(),
+    // If code ran at an address that a JIT compiler reused, the receiver needs the JIT dumps to tell so.
     ...symbols.jitDumps.dumpsBehind(imageIdsThatRan),
   ]);
   for (const imageId of [...neededImageIds].sort((a, b) => a - b)) {
@@ -111,7 +112,8 @@ async function findPacking(context: QueryContext, control: Control): Promise<Pac
 
   const { binaries } = context.health();
   // Trace or samples that had to be decompressed lie in a temporary file, so offsets into that would be of no
-  // use to the receiver.
+  // use to the receiver. Such data is numbered as if it followed the capture's file: the trace then has a
+  // `base` other than 0, and samples have offsets from the file's size on.
   const isAllInCaptureFile =
     trace.base === 0 && recording.sampleSegments.every(({ offset }) => offset < recording.size);
   // `lost` has the pieces on which a worker crashed.

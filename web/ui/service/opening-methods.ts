@@ -65,6 +65,7 @@ export function openingMethods(
     async preview(file, binaries) {
       const { signal } = jobs.begin("open");
       const preview = await makePreview(lazyPlatform.get(), file, binaries, signal);
+      // The page shows the preview in place of the open captures, so nothing needs them.
       if (preview) captures.close();
       return preview;
     },

@@ -74,6 +74,7 @@ export function showInitialView(info: OpenCapture): void {
     wanted = current;
   }
   const settings = isDefaultView(wanted) ? viewSavedInBundle(info) : withoutCapture(wanted);
+  // If the view is the URL's own, it is only being completed, and so gets no new entry in the history.
   navigate({ ...settings, fingerprint }, { replace: wanted === current });
 }
 
@@ -106,6 +107,8 @@ function parseWebAddress(text: string): URL {
 async function openFromSource(job: JobHandle, source: CaptureSource): Promise<void> {
   async function open(file: FileRef, binaries: (ProgramFileSet | URL)[], title?: string): Promise<void> {
     if (!job.isCurrent()) return;
+    // The callback runs when the new capture replaces the old one, and returns where the capture came from.
+    // It runs twice for a large file, which first gets a preview.
     await openCapture(job, file, binaries, (info) => {
       showInitialViewOfSource(info, source);
       return { source, title };
@@ -183,6 +186,8 @@ function followLink(link: View): void {
 
 /** Opens the capture that the URL names, now and whenever it names another. */
 export function followCaptureInUrl(): void {
+  // The text has only the fields that name a capture, so a change of tab or filter does not call
+  // `followLink`.
   const captureInUrl = computed(() => {
     const { source, fingerprint, snapshot } = view.value;
     return encodeView({ source, fingerprint, snapshot });

@@ -76,9 +76,9 @@ export function drawLabel(
 }
 
 /**
- * Returns the colour of a frame that no search has matched, or undefined if the frame is to be faded. Unless
- * the scene has its own `fills`, the root and the callers of the focus are faded, as is every such frame
- * during a search. So are pauses, the pseudo-functions for times in which the thread's own code did not run, unless they are what ordinary samples measure.
+ * Returns the colour of a frame that no search has matched, or undefined if the frame is to be faded. A pause
+ * is a pseudo-function for a time in which the thread's own code did not run, and is faded. A tree of
+ * ordinary samples marks [off CPU] and [truncated] as pauses too, but those two have colours of their own.
  */
 function fillOf(scene: FlameScene, node: number, isAboveFocus: boolean): string | undefined {
   if (scene.fills) return scene.fills[node];
