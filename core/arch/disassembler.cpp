@@ -38,6 +38,8 @@ BranchDescription describe_aarch32_branch(const Instruction& instruction, uint64
   decoded.opcode = instruction.opcode;
   TrcIDecode().DecodeInstruction(&decoded);
 
+  // `it_condition` is the condition code (0 to 15) that a preceding Thumb IT instruction gives to this one,
+  // or kOutsideItBlock, which is 16.
   constexpr uint8_t kConditionAlways = 14;
   const bool conditional = decoded.is_conditional != 0 || instruction.it_condition < kConditionAlways;
   const bool is_call = decoded.sub_type == OCSD_S_INSTR_BR_LINK;
@@ -55,7 +57,9 @@ std::optional<std::string> capstone_text(csh capstone, const Instruction& instru
   size_t size = instruction.size;
   size_t count = 1;
   if (instruction.it_condition != kOutsideItBlock) {
-    // Capstone shows the condition only if it has just read an IT instruction. So one is put in front.
+    // Capstone shows the condition only if it has just read an IT instruction. So one is put in front, which
+    // is in the low bits, because `code` is read as little-endian bytes. Bits 4 to 7 of an IT are its
+    // condition.
     constexpr uint64_t kItForOneInstruction = 0xbf08;
     constexpr size_t kItBytes = 2;
     code = code << (8 * kItBytes) | kItForOneInstruction | uint64_t{instruction.it_condition} << 4;

@@ -26,6 +26,7 @@ DataSymbols::DataSymbols(const Elf& binary, const Elf* debug) {
     if (elf == nullptr) continue;
     for (const ElfSection& table : elf->sections()) {
       if (table.type != SHT_SYMTAB && table.type != SHT_DYNSYM) continue;
+      // This first filter only saves time: `symbols` applies it before it looks up the names, which is slow.
       const auto is_no_function = [](const ElfSymbol& symbol) { return !symbol.is_function(); };
       std::ranges::copy_if(elf->symbols(table, is_no_function), std::back_inserter(symbols), names_variable);
     }

@@ -45,6 +45,7 @@ function checkCapture(format: ExportFormat, { capture, filter }: Selected): Capt
   const { name, interval, decodable, traceSource } = capture.info;
   // The source is the kind of data that is exported: CoreSight trace, SPE samples or ordinary samples.
   const source = requireSource(capture, filter);
+  // The last argument lets the error suggest the capture's trace, if the format could be made from that.
   const refusal = exportRefusal(format, name, source, decodable ? traceSource : undefined);
   if (refusal) throw refusal;
   const event = sampledEventOf(capture.recording, filter.sampled);
@@ -67,6 +68,7 @@ export async function exportTo(
   captures: AsyncIterable<Selected> | Iterable<Selected>,
   options: ExportOptions = {},
 ): Promise<string[]> {
+  // A format that writes each sample with its sampling interval can add up captures whose intervals differ.
   const { title, includesSamplingInterval } = exportFormatSpec(format);
   const notes = new Set<string>();
   // Each capture has its own abort signal. A write checks the signal of the capture which was added last.

@@ -133,13 +133,22 @@ export class RecordCollector {
     this.firstOffsets.malformed ??= this.recordOffset;
   }
 
-  /** This is the pass's `SampleRunHandler`. */
+  /**
+   * The fast way for consecutive samples of one event, which bypass `add`. It is called after `add` has had
+   * the sample at `sample`. It takes any number of samples from `next` on, and returns the offset of the
+   * first record that it has left. All three offsets count in `view`, and not in the file.
+   */
   addSampleRun(view: DataView, sample: number, next: number): number {
     const end = this.samples.addRun(view, sample, next);
+    // `noteExtent` must not take these samples for a hole. Samples that were compressed have no file offsets.
     if (!this.samples.segmenter.isUnpacked) this.previousRecordEnd += end - next;
     return end;
   }
 
+  /**
+   * Notes the file offsets of the current record. The segmenter divides the samples into ranges of whole
+   * records, for workers to decode. A hole before this record, such as trace or damage, must end its range.
+   */
   private noteExtent(offset: number, end: number): void {
     if (offset !== this.previousRecordEnd) this.samples.segmenter.interrupt();
     this.recordOffset = offset;

@@ -72,6 +72,8 @@ export class JitElf {
     const index = lastIndexAtOrBefore(this.offsets, (offset) => FIRST_ADDRESS + offset <= branch);
     if (index < 0) return { address: target, isInFile: false };
     const { address, size } = this.dump.functions[index];
+    // A direct branch is relative to its own address. So the target's distance from the start of the branch's
+    // function is the same in the ELF file as it was at run time.
     const distance = BigInt.asIntN(64, target - this.addressOf(index));
     if (distance >= 0 && distance < size) return { address: target, isInFile: true };
 
@@ -85,6 +87,7 @@ export class JitElf {
     return BigInt(FIRST_ADDRESS + this.offsets[index]);
   }
 
+  /** A placement is an address to which a function was loaded or moved, so a function can have several. */
   private onlyFunctionAt(entry: bigint): number | undefined {
     const { functionByEntry } = this;
     if (functionByEntry.size === 0) {
@@ -105,6 +108,8 @@ export class JitElf {
     for (const [index, { fileOffset, size }] of functions.entries()) {
       const offset = this.offsets[index];
       if (offset + size > chunkStart + chunk.length) {
+        // The function does not fit. The chunk is cut after the previous function, and the next chunk begins
+        // with the zeros between the two.
         const previousEnd = index === 0 ? 0 : this.offsets[index - 1] + functions[index - 1].size;
         yield chunk.subarray(0, previousEnd - chunkStart);
         chunkStart = previousEnd;

@@ -173,6 +173,7 @@ export class Symbols {
     return imageName(this.images[image]);
   }
 
+  /** The build ID is that of the binary in use, if it has one, and otherwise the one in the capture. */
   identityOf(image: number): BinaryIdentity {
     const { name, path, buildId, fileBuildId, status } = this.statusOf(image);
     return { name, path, buildId: status === "found" ? (fileBuildId ?? buildId) : buildId };
@@ -215,6 +216,7 @@ export class Symbols {
   async filesToBundle(image: number): Promise<ImageFiles> {
     const { binary, dwarf } = await this.binaryAndDwarfOf(image);
     const { debug, refused, madeFrom } = this.matches.get(image) ?? {};
+    // The binary of JIT code is made from a jit-PID.dump, which is stored in its place.
     if (madeFrom) return { files: [madeFrom] };
     const files = new Set([binary?.file, debug?.file, dwarf]);
     return { files: [...files].filter((file) => file !== undefined), refused };
@@ -328,9 +330,10 @@ export class Symbols {
     const match = await this.finder.find(recorded);
     const { binary, debug, refused } = match;
 
-    // The anchor is the symbol from which the offsets of a mapping count, such as the kernel's `_text`. An
-    // ELF file that we made ourselves has a symbol of its own for that. If the binary lacks the anchor, there
-    // is no telling where the code was loaded.
+    // The anchor is the symbol from which the offsets of a mapping count, such as the kernel's `_text`. Only
+    // the kernel, its modules and JIT code have a `start`, and an ELF file that we made for one of them has a
+    // symbol of its own as the anchor. If the binary lacks the anchor, there is no telling where the code was
+    // loaded.
     const anchor = binary?.isMade && recorded.start !== undefined ? MAPPING_START_SYMBOL : recorded.anchor;
     const elf = binary && (await this.finder.resolver.elfFiles.readSymbols(binary.file, debug?.file, anchor));
     if (!elf || (anchor && elf.anchorOffset === undefined)) {

@@ -10,8 +10,9 @@
 // The caller, EtmPieceDecoder, appends bytes to `buffer_`, and `dropped_bytes_` counts the bytes that have
 // been removed from its front. The other offsets are relative to the buffer: `cursor_` is the first byte not
 // yet decoded or skipped, and `syncs_` lists the syncs from there on that begin before `searched_until_`.
-// `is_in_sync_` is false at the start and after damage. `is_last` says that no more input will come. Counts
-// of bytes are doubles because JavaScript reads them.
+// `span_end_` is unset until the input has reached the span's end, and `is_beyond_span` says that the cursor
+// has reached it. `is_in_sync_` is false at the start and after damage. `is_last` says that no more input
+// will come. Counts of bytes are doubles because JavaScript reads them.
 
 #include "core/sources/coresight/etm4_stream.h"
 
@@ -179,7 +180,9 @@ void Etm4Stream::decode_period(size_t end, bool is_last) {
       return;
     }
     // The previous worker decodes the path up to the entry point. Of the packets before that point, only the
-    // ones that set up the decoder's state are decoded again here. The Flow is told that they are repeated.
+    // ones that set up the decoder's state are decoded again here. `keep_state_packets` moves those within
+    // the buffer, so that they end at the entry point, and returns where they begin. The Flow is told that
+    // they are repeated.
     begin += keep_state_packets(syntax_, {buffer_.data() + begin, *entry - begin});
     flow_.set_repeated_end(buffer_.data() + *entry);
     state_ = State::kDecoding;
@@ -203,7 +206,8 @@ void Etm4Stream::decode_period(size_t end, bool is_last) {
   cursor_ = end;
 }
 
-/// Returns the end of the packets that could be used.
+/// Returns the end of the packets that could be used. It also sets `is_in_sync_`, to whether the bytes from
+/// there to `end` are only padding.
 size_t Etm4Stream::decode_packets(size_t begin, size_t end, bool is_last) {
   const uint8_t* const first = buffer_.data() + begin;
   const uint8_t* const limit = buffer_.data() + end;

@@ -53,6 +53,7 @@ SamplePieceDecoder::SamplePieceDecoder(const EventTable& events, Architecture ar
 
 void SamplePieceDecoder::begin_span(const Span& span) {
   span_ = span;
+  // For ordinary samples, a span's `time` is the number of samples that the file has before the span.
   sample_number_ = span.time;
 }
 
@@ -88,11 +89,15 @@ void SamplePieceDecoder::decode(ByteView records) {
 void SamplePieceDecoder::add_sample(ByteView record, double offset) {
   std::optional<SampleRecord> sample = parse_sample(events_, record);
   const bool reads_counters = sample && CounterReads::applies_to(events_.attributes()[sample->attribute]);
+  // Another span counts these samples. They are read here only for their counters' totals, from which the
+  // periods of the next samples are measured.
   if (span_.is_context != 0) {
     if (reads_counters) counter_reads_.add(*sample, [](uint32_t /*attribute*/, double /*period*/) {});
     return;
   }
 
+  // The waits are in the order of the samples, and each has the file offset of the sample that was taken as
+  // its thread left the CPU. So only the next wait can begin with this sample.
   const std::vector<Wait>& waits = options_.waits;
   const bool begins_wait = next_wait_ < waits.size() && waits[next_wait_].record == offset;
   wait_nanoseconds_ = begins_wait ? waits[next_wait_++].nanoseconds : 0;
@@ -110,7 +115,9 @@ void SamplePieceDecoder::add_sample(ByteView record, double offset) {
   }
 }
 
-/// `attribute` is that of the sample's own event, or of a counter that was read with it.
+/// `attribute` is that of the sample's own event, or of a counter that was read with it. An ordinary sample
+/// weighs `period`, and covers one nanosecond. If the query measures waits with the event, the sample instead
+/// weighs and covers the wait that begins with it, and is left out if there is none.
 void SamplePieceDecoder::count(const SampleRecord& sample, uint32_t attribute, double period, double offset) {
   const EventUse& use = options_.event_uses[attribute];
   if (use.event == EventUse::kIgnored) return;
@@ -127,11 +134,14 @@ void SamplePieceDecoder::count(const SampleRecord& sample, uint32_t attribute, d
 
 /// `perf record --off-cpu` takes a sample at the end of each long wait, and sums the short ones by stack.
 void SamplePieceDecoder::count_bpf_off_cpu(SampleRecord sample, const EventUse& use, double offset) {
-  // The two kinds of sample have the process and the thread in opposite orders.
+  // The two kinds of sample have the process and the thread in opposite orders. The order is wrong if `pid`
+  // names a thread that belongs to the process `tid`.
   const bool is_swapped =
       spaces_.knows(sample.pid) && spaces_.view(sample.pid, sample.time).pid == sample.tid;
   if (is_swapped) std::swap(sample.pid, sample.tid);
 
+  // The period is the length of the wait in nanoseconds. A sum of waits has neither a time nor a CPU, so its
+  // interval stays empty.
   Interval wait{0, 0};
   if (sample.time < kSummedWaitsTime) {
     wait = {sample.time - std::min(sample.time, to_time(sample.period)), sample.time};
@@ -141,6 +151,8 @@ void SamplePieceDecoder::count_bpf_off_cpu(SampleRecord sample, const EventUse& 
   counter_.add(sample, {use, sample.period, wait, /*is_wait=*/true}, offset);
 }
 
+/// Appends the record to `output_.rewritten`, for a capture that is to be shared. A copy of the user stack
+/// can hold private data, so it is replaced by the call chain that is unwound from it.
 void SamplePieceDecoder::rewrite(ByteView record, const std::optional<SampleRecord>& sample) {
   Bytes& out = output_.rewritten;
   if (!sample || sample->is_damaged) {

@@ -29,8 +29,11 @@ class SamplePieceDecoder final : public PieceDecoder {
   void decode(ByteView records);
   /// `offset` is the record's offset in the file.
   void add_sample(ByteView record, double offset);
+  /// Gives the sample to `counter_` for the event `attribute`, which is its own or a counter read with it.
   void count(const SampleRecord& sample, uint32_t attribute, double period, double offset);
+  /// Does the same for a sample of `perf record --off-cpu`. `use` says how the query counts that event.
   void count_bpf_off_cpu(SampleRecord sample, const EventUse& use, double offset);
+  /// Appends the record to the output without its copy of the user stack, so that it can be shared.
   void rewrite(ByteView record, const std::optional<SampleRecord>& sample);
 
   const EventTable& events_;
@@ -47,7 +50,8 @@ class SamplePieceDecoder final : public PieceDecoder {
   Bytes buffer_;
   /// Samples without a time are numbered through the file, and this is the number of the next.
   Time sample_number_ = 0;
-  /// The index in `options_.waits` of the next wait, and the length of the current sample's wait or zero.
+  /// A wait is the time that a thread spends off the CPU after a sample. These are the index in
+  /// `options_.waits` of the next wait, and the length of the current sample's wait or zero.
   size_t next_wait_ = 0;
   double wait_nanoseconds_ = 0;
 };

@@ -18,6 +18,7 @@ bool looks_like_record_start(const uint8_t* at, const uint8_t* end) {
   int records = 0;
   while (records < kRecordsToCheck && at < end) {
     const uint8_t header = *at;
+    // This advances `at` past the record.
     const SpeParser::Status status = parser.parse(at, end, /*end_position=*/0);
     const SpeRecord& record = parser.record();
     if (record.has(kPc) && header != first_header) return false;

@@ -109,7 +109,8 @@ async function countOrdinarySamples(
     const { image, offset, event } = row;
     const site = getOrAdd(sites, siteKey(image, offset), (): Site => ({ image, offset, count: 0 }));
     addEventCount(site, event, row);
-    // Event 0 is the one that is counted.
+    // Event 0 is the one that the user has chosen, and gives the site its `count` and `period`. The higher
+    // numbers are the capture's other events, which are only shown beside it.
     if (event === 0) site.periodSquares = row.squares;
   }
   const totals = { ...totalsOfPass(context, pass), ...eventTotals(context.scanner.source, sites.values()) };
@@ -136,6 +137,8 @@ export async function countSites(
   const sites = new Map<string, Site>();
   if (isCountedByBlock) {
     const blocks = rowsOf<"blocks">(tables.blocks);
+    // This notes in each block of Thumb code with mixed sizes where its instructions begin, which
+    // `instructionOffset` needs.
     await readLayouts(context, blocks);
     for (const block of blocks) addBlock(sites, block);
   } else {

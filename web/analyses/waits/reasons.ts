@@ -115,8 +115,9 @@ export function isRuntime(name: string, binary: string): boolean {
 }
 
 /**
- * `names` are the frames inside the program's own code, the outermost first. The outermost that says anything
- * decides, because `pthread_join` says more than the futex with which it is made. `via` is that frame.
+ * `names` are the frames from the one that the wait is put down to, usually the program's innermost own
+ * function, to the end of the stack, with the outermost first. The outermost that matches a pattern decides,
+ * because `pthread_join` says more than the futex with which it is made. `via` is that frame.
  */
 export function findReason(names: readonly string[]): { reason: WaitReason; via?: string } {
   const isPreempted = names.some((name) => PREEMPTION.test(name));

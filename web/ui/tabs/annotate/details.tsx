@@ -1,8 +1,8 @@
 // The strip at the bottom of the Annotate tab, which shows all that is known of the selected instruction: its
 // source lines, how often it ran or was sampled, and the percentiles of its latency if the samples have one.
-// The counts come from Arm SPE samples or from instruction trace. An instruction has `sums`, its latencies
-// and events added up, only if it has SPE samples. Of the two kinds of data, SPE has the capability
-// "latency", and trace has "exactCounts".
+// The counts come from Arm SPE samples, from instruction trace or from ordinary perf samples. These are told
+// apart by a capability: SPE has "latency", trace has "exactCounts", and ordinary samples have "periods". An
+// instruction has `sums`, its latencies and events added up, only if it has SPE samples.
 
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";

@@ -45,6 +45,9 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
       return breakdown.report({ ...summary, functions: withOwnCounts });
     });
   }, [summary, binaries]);
+  // Each card shows two columns of numbers: an amount and a share. The amount is the number of instructions
+  // or samples, or the time if the event's periods are nanoseconds. For SPE, the share is of the execution
+  // latency.
   const amountKey = isClockEvent(summary.event) ? "period" : summary.unit;
   const countKeys = [amountKey, summary.has.latency ? "execution_percent" : "percent"];
   const allCards = Object.values(BREAKDOWNS).map((breakdown, n) => (
@@ -83,7 +86,11 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
   const notes = findings.filter(({ severity }) => severity === "note");
   // Instruction trace, which is the data with exact counts, cannot be decoded without the binaries' code.
   const needsCode = info.traceSource?.has.exactCounts ?? false;
+  // Only ordinary perf samples have periods, and only SPE samples have the capability "latency".
   const hasPeriods = hasCapability("periods");
+  // A wait is a time that a thread spent off the CPU. The insights can mention waits whichever event is
+  // shown. The table of waits appears only with the two events that count them: OFF_CPU, and WALL_CLOCK,
+  // which is the time on and off the CPU together.
   const hasWaits = hasPeriods && hasOffCpuTime(info);
   const waits = useQuery("waitPlaces", {}, hasWaits && !isSummarizing.value);
   const showsWaits = result?.summary.event === OFF_CPU || result?.summary.event === WALL_CLOCK;
