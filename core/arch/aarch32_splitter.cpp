@@ -90,6 +90,8 @@ class Splitter {
   explicit Splitter(const Aarch32Code& code)
       : code_(code), is_data_(code.bytes.size(), code.kind == CodeKind::kData) {}
 
+  /// One pass is enough, because only data that lies after the instruction that reads it is recognized. Such
+  /// data has been marked by the time that the pass reaches it.
   std::vector<Instruction> split() {
     std::vector<Instruction> instructions;
     for (size_t position = 0; position < code_.bytes.size(); position += instructions.back().size) {
@@ -163,6 +165,9 @@ class Splitter {
   void mark_switch_table(uint32_t opcode, size_t position) {
     if (kThumbCmp.matches(opcode)) comparison_ = {bits(opcode, 10, 8), bits(opcode, 7, 0)};
     if (kThumbWideCmp.matches(opcode)) comparison_ = {bits(opcode, 3, 0), bits(opcode, 23, 16)};
+    // TBB, TBH and the indexed LDR all have their index register in these bits. Without a comparison of that
+    // register, the number of entries is unknown: a table of branch distances is then ended by its targets
+    // alone, and a table of words is not marked.
     const uint32_t index_register = bits(opcode, 19, 16);
     const bool is_index_checked = comparison_ && comparison_->compared_register == index_register;
     const size_t entries = is_index_checked ? size_t{comparison_->immediate} + 1 : 0;

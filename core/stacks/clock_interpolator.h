@@ -63,6 +63,8 @@ class ClockInterpolator {
       const auto count = static_cast<double>(position);
       return {count, count, count};
     }
+    // Passing an anchor stores the reading at that anchor, and starts a new `line_` if it has a timestamp. A
+    // position between anchors has no pause, and is read from the line.
     while (next_anchor_ < anchors_.size() && anchors_[next_anchor_].position <= position) pass_next_anchor();
     if (position == passed_position_) return passed_reading_;
     const double now = line_.time_at(position, passed_pauses_);
@@ -92,8 +94,12 @@ class ClockInterpolator {
   ClockAnchor next_timestamped_anchor() const;
 
   Scale scale_;
+  /// Joins the anchors at one position into one, which it holds back until an anchor at a later position
+  /// comes.
   ClockAnchorMerger merger_;
+  /// The `before` of the start boundary, from which the first line runs.
   ClockAnchor before_start_;
+  /// Whether the thread has any timestamp. The start boundary tells, as it has the nearest on either side.
   bool has_timestamps_;
   /// The anchors, one for each position that has any. `read` has passed those before the index
   /// `next_anchor_`.

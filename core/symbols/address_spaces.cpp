@@ -186,6 +186,8 @@ const MemoryMap& AddressSpaces::map_at(SpaceId space, Time time, Interval& valid
   return map;
 }
 
+/// Returns how many of the space's JIT events have happened by `time`. This number of "steps" identifies the
+/// state of the space's JIT code.
 size_t AddressSpaces::JitCode::steps_at(Time time) const {
   return static_cast<size_t>(std::ranges::upper_bound(events, time, {}, &MappingEvent::time) -
                              events.begin());
@@ -214,6 +216,7 @@ const MemoryMap& AddressSpaces::with_jit_code(const MemoryMap& recorded, SpaceId
 /// Returns the JIT code at an address or, if there is none, the part of the recorded mapping that lies
 /// between the JIT code on either side.
 const Mapping& AddressSpaces::jit_mapping_at(const MemoryMap& map, uint64_t address) {
+  // These narrow to the range around `address` for which every look-up below gives the same answer.
   uint64_t start = 0;
   uint64_t end = kMaxAddress;
   const MappingEvent* event = nullptr;
@@ -240,6 +243,7 @@ const Mapping& AddressSpaces::jit_mapping_at(const MemoryMap& map, uint64_t addr
     }
     return entry->second;
   };
+  // A JIT event with kUnknownImage says that the JIT code is gone, so that the recorded mapping shows again.
   if (event != nullptr && event->image != kUnknownImage) {
     return stored(event->image, event->offset + (start - event->start));
   }

@@ -10,6 +10,7 @@
 
 namespace sightline {
 
+/// Each of `ranges` is one step. `parts_` only grows, and `part_counts_[n]` is its size after n steps.
 RangeHistory::RangeHistory(std::span<const Range> ranges) {
   divide_into_parts(ranges);
   build_tree();
@@ -33,6 +34,8 @@ void RangeHistory::divide_into_parts(std::span<const Range> ranges) {
     const Part lowest = first->second;
     const Part highest = std::prev(after_last)->second;
     showing.erase(first, after_last);
+    // What remains of the overlapped parts on either side is added as new parts. So the newest part that
+    // contains an address is always the one that shows there, and has the right bounds.
     add({lowest.start, start, lowest.range});
     add({start, end, index});
     add({end, highest.end, highest.range});
@@ -40,6 +43,8 @@ void RangeHistory::divide_into_parts(std::span<const Range> ranges) {
   }
 }
 
+/// Each leaf stands for the addresses from one of `bounds_` to the next. The leaves are the second half of
+/// `nodes_`, and node n has the parent n / 2. A node lists indices of `parts_`, in ascending order.
 void RangeHistory::build_tree() {
   for (const Part& part : parts_) bounds_.push_back(part.start);
   bounds_.push_back(~uint64_t{0});
@@ -65,6 +70,7 @@ size_t RangeHistory::leaf_of(uint64_t address) const {
 }
 
 const RangeHistory::Part& RangeHistory::part_at(uint64_t address, size_t steps) const {
+  // Every part that contains the address is listed in its leaf or in an ancestor of that leaf.
   uint32_t newest = 0;
   for (size_t node = leaf_of(address); node > 0; node /= 2) {
     const std::vector<uint32_t>& parts = nodes_[node];

@@ -48,6 +48,8 @@ class PprofExporter implements Exporter {
 
   async add(selected: Selected): Promise<void> {
     const { has } = requireSource(selected.capture, selected.filter);
+    // `has` says what the data contains, and `has.latency` is true only for SPE. Both methods also set
+    // `valueTypes`, which `finish` writes.
     const samples = has.latency ? await this.latencySamples(selected) : await this.stackSamples(selected);
     let batch: SampleInput[] = [];
     for (const sample of samples) {
@@ -90,7 +92,10 @@ class PprofExporter implements Exporter {
     });
   }
 
-  /** Returns a sample for each instruction that ordinary samples fell on, with its source line. */
+  /**
+   * Returns a sample for each instruction that ordinary samples fell on, with its source line. The two values
+   * match the types that `stackSamples` has set: the number of perf's samples, and the sum of their periods.
+   */
   private async lineSamples({ capture, filter, control }: Selected): Promise<SampleInput[]> {
     const { names } = capture;
     const instructions = await capture.query(QUERIES.costs, filter, { lines: true }, control);

@@ -100,7 +100,11 @@ const NAMES_BY_TYPE: Record<number, NamesByNumber | undefined> = {
   [PERF_TYPE_HW_CACHE]: CACHE_NAMES,
 };
 
-/** `isArm` says that the machine's cores are Arm's. Only a core's PMU can take samples of a counter. */
+/**
+ * `isArm` says that the machine's cores are Arm's, so that the `config` of a raw event is one of Arm's event
+ * numbers. Any registered PMU is taken to be a core's, because only a core's PMU can take samples of a
+ * counter.
+ */
 export function standardEventOf(
   { type, config: [config] }: Attribute,
   isArm = false,

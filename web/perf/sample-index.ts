@@ -72,8 +72,8 @@ export class SampleIndex {
 
   /**
    * Adds the samples from `next` on for as long as they have the ID of the last one, which is at `sample`,
-   * and fit into its segment. Returns the offset after them. Nearly all samples come this way, in a fraction
-   * of the time that `addSample` takes.
+   * and fit into its segment. Returns the offset after them. All three offsets count in `view`, and not in
+   * the file. Nearly all samples come this way, in a fraction of the time that `addSample` takes.
    */
   addRun(view: DataView, sample: number, next: number): number {
     const event = this.lastEvent;
@@ -140,16 +140,22 @@ export class SampleIndex {
     if (this.measuresOffCpu()) this.addToWaits(event, body, record);
     const rest = body.at(layout.end);
     if (attribute.sampleType & Sample.READ) {
+      // An inherited event counts separately in each thread, and -1 stands for counters that are not per
+      // thread. The field TID has the PID first, and the thread's ID 4 bytes later.
       const isPerThread = attribute.isInherited && layout.TID !== undefined;
       this.addCounters(event, rest, isPerThread ? body.at(layout.TID! + 4).i32() : -1, record);
     }
     if (attribute.defersCallChains && attribute.sampleType & Sample.CALLCHAIN) {
+      // A call chain is a count and that many entries of 8 bytes. Only its last two entries matter here.
       const chain = rest.take(8 * rest.u64AsNumber()).takeLast(16);
       if (chain.u64() === DEFERRED_CONTEXT) this.deferredChains.addSample(chain.u64(), record.segment);
     }
   }
 
-  /** Advances `fields` past a `struct read_format`. */
+  /**
+   * Advances `fields` past a `struct read_format`. The counters are running totals, so `counters` is told of
+   * the sample, and gives its segment the previous sample of the same counters to subtract from.
+   */
   private addCounters(event: IndexedEvent, fields: FieldReader, tid: number, record: PlacedRecord): void {
     const { readFormat } = event.attribute;
     const timeBytes = bytesOfWords(
@@ -179,6 +185,7 @@ export class SampleIndex {
       this.waits.addSwitchSample(tid, time, offset, this.segmenter.segments.length - 1);
       if (event.seesAllSwitches && !this.events.recordsSwitches) this.waits.inferSwitches(tid, time, cpu);
     } else if (tid > 0) {
+      // The condition above leaves out the idle task, whose thread ID is 0.
       this.waits.noteRunning(tid, time);
       event.period +=
         layout.PERIOD === undefined ? (attribute.period ?? 1) : body.at(layout.PERIOD).u64AsNumber();

@@ -163,7 +163,8 @@ class EtmLister final : public PacketLister {
     PacketRow row{.offset = static_cast<double>(file_offset_), .kind = PacketClass::kPadding};
     row.append(frame);
     for (const FramePart& part : frame_parts_) {
-      // Data before the first trace ID belongs to no known CPU, so it is as unreadable as unsynced bytes.
+      // Data before the first trace ID belongs to no known CPU, so it is as unreadable as unsynced bytes. The
+      // note tells the caller that a list which starts earlier in the AUX record may be able to read it.
       if (part.id == kNoId) note_unsynced(row.offset);
       // The order of PacketClass makes data of an unknown CPU outrank data of a known CPU, which outranks
       // padding.

@@ -57,6 +57,8 @@ std::optional<GapKind> Unwinder::unwind(const SampleRecord& sample, uint64_t reg
     const std::optional<uint64_t> pc = state_.get(registers_.program_counter);
     if (!pc) return GapKind::kCannotUnwind;
     if (frames.size() >= kMaxDepth) return GapKind::kStackTooDeep;
+    // A frame is "interrupted" if the sample or a signal stopped it, and its PC is then exact. The PC of any
+    // other frame is a return address, which can lie beyond the function, so an address in the call is used.
     const uint64_t address = is_interrupted_ ? *pc : *pc - 1;
     frames.push_back({address, CpuMode::kUser});
     outcome = step(address);
@@ -76,6 +78,8 @@ const UnwindRule* Unwinder::rule_at(uint64_t address) {
   const CodeRange& range = code_.find({address, CpuMode::kUser});
   const Image* image = code_.images().find(range.image);
   if (image == nullptr) return nullptr;
+  // The run-time address becomes an offset in the binary's file, and then, through the segment that has this
+  // offset, the link-time address by which the table is searched.
   const uint64_t offset = address + range.address_to_offset + image->bias;
   for (const LoadSegment& segment : image->segments) {
     if (segment.executable == 0 || offset - segment.offset >= segment.size) continue;
@@ -101,6 +105,7 @@ Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule) {
   for (const RegisterRule& saved : rule.registers) state_.set(saved.number, values[saved.number]);
 
   const std::optional<uint64_t> return_address = state_.get(rule.return_register);
+  // Registers are saved below the CFA, so a CFA beyond the copy of the stack explains why one cannot be read.
   if (!return_address) return *cfa > state_.stack_end() ? Step::kBeyondCopy : Step::kFailed;
   is_stack_pointer_inexact_ = false;
   return return_to(*return_address, *cfa, rule.is_signal_frame);
@@ -109,8 +114,9 @@ Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule) {
 std::optional<uint64_t> Unwinder::compute_cfa(const UnwindRule& rule) const {
   if (!rule.cfa.expression.empty()) return evaluate(rule.cfa.expression, state_, std::nullopt);
   if (is_stack_pointer_inexact_ && rule.cfa.base_register == registers_.stack_pointer) {
-    // The frame pointer points to the place at which the function has saved its caller's frame pointer, and
-    // the rule says how far that place is from the CFA.
+    // After a step by the frame pointer, the stack pointer is only a lower bound, and cannot give the CFA.
+    // But the frame pointer points to the place at which the function has saved its caller's frame pointer,
+    // and the rule says how far that place is from the CFA.
     const auto saved = std::ranges::find(rule.registers, registers_.frame_pointer, &RegisterRule::number);
     const std::optional<uint64_t> frame_pointer = state_.get(registers_.frame_pointer);
     if (!frame_pointer || saved == rule.registers.end() || saved->kind != Kind::kAtOffset)
@@ -168,6 +174,7 @@ bool Unwinder::step_out_of_signal_frame(uint64_t frame_pointer) {
   const auto saved = [&](uint32_t number) {
     return state_.read_stack(saved_registers + number * kWordBytes);
   };
+  // The frame record must lie above the saved registers, and below the stack of the interrupted code.
   const std::optional<uint64_t> pc = saved(registers_.program_counter);
   const bool is_signal_frame = pc && saved(registers_.stack_pointer) > frame_pointer &&
                                frame_pointer > saved_registers + kWordBytes * registers_.program_counter &&

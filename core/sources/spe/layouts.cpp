@@ -29,6 +29,8 @@ void SpeLayouts::learn(ByteView bytes) {
       layout.present |= 1U << packet.field;
       layout.payload_offsets[packet.field] = static_cast<uint8_t>(at + 1);
       layout.payload_masks[packet.field] = packet.payload_mask;
+      // Only an Operation Type packet has a part of its value, the class, in its header. For all other
+      // packets, `header_bits` is zero.
       layout.operation_class |= packet.header_bits;
     }
     at += packet.size;

@@ -106,6 +106,8 @@ class SpeLister final : public PacketLister {
     }
     if (packet.role == SpePacket::kEnd) return list_bytes(PacketClass::kEnd, rest.first(1), "END");
 
+    // An extended header has two bytes. It can be that of an Alignment packet, whose size depends on its
+    // offset in the data of the AUX record.
     const bool is_extended = packet.role == SpePacket::kExtended;
     if (is_extended)
       packet =

@@ -86,6 +86,10 @@ function groupByFunction({ symbols }: QueryContext, sites: Iterable<Site>): Samp
 
 const periodOf = (row: Counted, event: number): number => eventCountIn(row, event).period;
 
+/**
+ * Divides the periods of two events in `row`. Returns undefined if the row has too few samples, or if
+ * `findPair` finds no two such events that count the same code. A pair has the events' indexes in `byEvent`.
+ */
 function divide(
   { byEvent }: Counters,
   row: Counted,
@@ -126,6 +130,7 @@ async function findHottestLine(
 
 /** Returns the misses that explain most of a function's cycles, if any explain enough. */
 function costliestMiss(counters: Counters, { counts }: SampledFunction): Miss | undefined {
+  // A cost is a share of the function's cycles: its misses per cycle, times the cycles of a typical miss.
   const costs = MISSES.map((miss) => ({
     miss,
     cost: miss.typicalCycles * (divide(counters, counts, miss.event, "cycles") ?? 0),
@@ -204,10 +209,12 @@ async function findConcentration(counters: Counters, miss: Miss): Promise<Found 
   const subject = functions.reduce((a, b) => (periodOf(b.counts, event) > periodOf(a.counts, event) ? b : a));
   const { samples, period } = eventCountIn(subject.counts, event);
   const share = period / byEvent[event].period;
+  // The negated comparison also rejects NaN, the share of an event that has no samples.
   if (samples < MIN_SEPARATE_SAMPLES || !(share >= MIN_MISS_SHARE)) return undefined;
 
-  // Without cycles to measure them by, an instruction is taken to last one cycle. Without either, the user has
-  // recorded these misses for their own sake.
+  // The function's misses are left out if they cost too small a share of all cycles. If cycles were not
+  // recorded, an instruction is taken to last one cycle. Without instructions either, the user has recorded
+  // these misses for their own sake, and they are reported.
   const whole = totalsAsRow(byEvent);
   const missesPerCycle =
     divide(counters, whole, miss.event, "cycles") ?? divide(counters, whole, miss.event, "instructions");

@@ -55,6 +55,7 @@ function attributeColumns({ attributes }: Recording): DecoderSetup["attributes"]
       "sampleRegsIntr",
       "isInherited",
     ),
+    // This is the period of a sample that does not state its own. An event with a frequency has no period.
     period: attributes.map(({ period }) => period || 1),
     isBpfOffCpu: attributes.map((attribute) => Number(isBpfOffCpu(attribute, attribute.name))),
   };
@@ -105,6 +106,7 @@ export function spanColumns(
     sink: new Int32Array(spans.length),
     skip: new Int32Array(spans.length),
     time: new BigUint64Array(spans.length),
+    // This stays zero. It marks records that are read but not counted, which only ordinary samples need.
     isContext: new Uint8Array(spans.length),
   };
   spans.forEach((span, row) => {

@@ -91,9 +91,12 @@ export function invertTree(tree: CallTree): CallTree {
     let inverted = root;
     for (let node = leaf; node !== 0; node = tree.parent[node]) {
       inverted = inverted.child(tree.function[node]);
+      // Each node on the path counts the calls of the leaf, and not those of the caller that it stands for.
       inverted.calls += tree.calls[leaf];
       inverted.isInferred &&= tree.inferred[node] === 1;
     }
+    // The weight goes to the end of the path, the outermost caller, so that it is in the total of every node
+    // on the path.
     inverted.addSelf(tree, leaf);
   }
   return derivedTree(tree, root);

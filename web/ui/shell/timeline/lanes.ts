@@ -99,8 +99,8 @@ function sumRows(
 }
 
 /**
- * A sample on the CPU stands for the time since the one before, which can be longer than a bin. This moves the
- * nanoseconds that a thread's bin has no room for into the bins before it.
+ * A sample on the CPU stands for the time since the one before, which can be longer than a bin. This moves
+ * the nanoseconds that a thread's bin has no room for into the bins before it.
  */
 function spreadBackwards(nanoseconds: Float32Array, binWidth: number): void {
   for (let bin = nanoseconds.length - 1; bin > 0; bin--) {
@@ -122,6 +122,8 @@ export function sumLaneWeights(
   const weights = sumRows(summary, timeline, kind, lanes, filter);
   if (summary.event === OFF_CPU) return weights.map((lane) => ({ ...lane, offCpu: lane.selected }));
   if (!timeline.offCpu) return weights;
+  // Only the event `wall-clock` gets here. Its weights are nanoseconds on and off the CPU together, and
+  // `timeline.offCpu` has the rows of the part off the CPU, in the same bins.
   const waits = sumRows(summary, { ...timeline, ...timeline.offCpu }, kind, lanes, filter);
   for (const { all, selected } of weights) {
     spreadBackwards(all, timeline.binWidth);
@@ -169,7 +171,10 @@ function drawBars(
   }
 }
 
-/** Draws the lanes below each other, all to one scale, with the selected part over the rest, and the time off the CPU over that. */
+/**
+ * Draws the lanes below each other, all to one scale, with the selected part over the rest, and the time off
+ * the CPU over that.
+ */
 export function drawLanes(
   context: CanvasRenderingContext2D,
   lanes: LaneWeights[],

@@ -144,6 +144,8 @@ function sortIntoLayers(scene: ChartScene, solid: Strips): Layers {
     const isInferred = !(rows.flags[row] & CallFlag.START_SEEN);
 
     const filledWidth = isSingleCall && width > NARROW_BOX_PX ? width - 1 : width;
+    // The first box of a function decides the fill of all its boxes. That includes the flag MISSING, because
+    // all the missing code of a binary counts as one function, whose ID is that of the binary.
     const fill = getOrAdd(fillsByFunction, functionId, () =>
       chooseFill(scene, solid, functionId, rows.flags[row]),
     );

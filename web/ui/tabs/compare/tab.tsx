@@ -146,9 +146,11 @@ export function CompareTab(): JSX.Element {
   // The source is the kind of data that is shown: CoreSight trace, SPE samples or ordinary samples.
   const source = currentSource.value;
   const groupings = GROUPINGS.filter(([key]) => source && !whyNotComparableBy(source, key));
+  // The tab is shown only once the capture has a result, and so a source. Every source allows "function".
   const [by] = groupings.find(([key]) => key === wantedGrouping) ?? groupings[0];
   const sides = currentSides();
-  // The second side is another capture, or else the range that the page's filter selects.
+  // `sides` exists as soon as the user has chosen another capture or a first range. A first range is compared
+  // with the range that the page's filter selects, which the user may not have selected yet.
   const hasBothSides = !!(otherCapture.value ?? filter.value?.times ?? filter.value?.instructions);
   const outcome = useComparison(hasBothSides ? sides : undefined, by, normalize);
   if (!sides) {

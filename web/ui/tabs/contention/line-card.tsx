@@ -91,6 +91,10 @@ interface LineProps {
   totals: Totals;
 }
 
+/**
+ * `has.accessLatency` says that the samples have any latency. `has.latency` is true only for SPE. Other
+ * samples have only a total latency, which takes the place of the execution latency.
+ */
 function Cost({ line, lineSize, totals: { has, count, execution } }: LineProps): JSX.Element {
   const samples = (
     <Link to={viewOfSamples(filterOfLine(line, lineSize))}>{plural(line.count, "sample")}</Link>

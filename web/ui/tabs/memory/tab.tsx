@@ -49,8 +49,8 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
   // Some tables add "waits_for", the memory level that a row's loads spend most cycles on.
   const costKeys = accessCostKeys(memory);
   const samplesOfPage = (row: PageRow): Filter => filterOfPage(row, memory.pageSize);
-  // A filter cannot select by NUMA node. So the last table links a row only if no node is known for it, and
-  // its loads count as remote because their memory level says so.
+  // A filter can select by memory level, but not by NUMA node. So the last table links only the remote row
+  // without a CPU node, which consists of loads whose memory level is "remote".
   return (
     <>
       <TableCard
@@ -129,8 +129,8 @@ export function MemoryTab(): JSX.Element {
       </EmptyState>
     );
   }
-  // `has.latency` is true for SPE, whose loads are judged by their execution latency: the cycles from issue
-  // on.
+  // `has.accessLatency` says that the samples have any latency. `has.latency` is true only for SPE, whose
+  // loads are judged by their execution latency: the cycles from issue on. Other samples have only a total.
   const { has } = memory;
   const [countKey, shareKey] = accessCostKeys(memory);
   const percentileKeys = has.latency ? ["execution_p50", "execution_p99"] : ["p50", "p99"];
