@@ -7,6 +7,10 @@
 // pauses passed. The caller reads positions in ascending order, and each timestamped anchor that it passes
 // starts a new line. Times are in ticks (nanoseconds or cycles) since `scale_.origin`, and `scale_.rate` is
 // the usual number of ticks for one instruction.
+//
+// An anchor's `first_timestamp` is the one before its pause, and `departure()` is the one after the pause.
+// Either is zero if the trace lacks it, and without a pause they are equal. `earlier_pauses` is a running
+// count of the pauses before the anchor. There is at most one anchor at each position.
 
 #include "core/stacks/clock_interpolator.h"
 
@@ -26,7 +30,8 @@ void ClockInterpolator::enqueue(const ClockAnchor& anchor) {
   if (anchor.is_timestamped()) last_timestamped_position_ = anchor.position;
 }
 
-/// Queues the last anchors. The timestamp beyond the end gives the last line its slope.
+/// Queues the last anchors. `merger_` still holds the latest one, since it passes an anchor on only when a
+/// later position comes. The timestamp beyond the end gives the last line its slope.
 void ClockInterpolator::finish(const ClockBoundary& end) {
   enqueue(merger_.current());
   if (end.at.position != merger_.current().position) enqueue(end.at);

@@ -123,6 +123,7 @@ void SegmentReplay::process_events(uint64_t until) {
     } else if (event->kind == Event::kSetCounted) {
       is_counted_ = event->value != 0;
     } else if (event->kind == Event::kPause) {
+      // Of several reasons for the pause at one position, the highest value of `Pause` is reported.
       pause_ = std::max(pause_, static_cast<Pause>(event->value));
     } else {
       // The event is a `kBlock`.
@@ -231,6 +232,9 @@ CallRow SegmentReplay::row_at_depth(size_t depth) const {
   const OpenCall& call = calls_[depth];
   const bool is_missing_code = (call.flags & CallRow::kMissing) != 0;
   const bool began_in_segment = (call.flags & CallRow::kOpens) != 0;
+  // A call starts after any pause at its first position and ends before any pause at its last, while missing
+  // code includes both pauses. A call without instructions could thus end before its start, which `max`
+  // prevents. The start of a call from an earlier segment is unknown here, so `LongCalls` applies that limit.
   const double end = std::max(call.start, is_missing_code ? now_.departed : now_.arrived);
   return {.segment = entry_.segment,
           .function = function_of_frame(frames_[depth]),
@@ -255,7 +259,8 @@ void SegmentReplay::pop(bool is_end_seen) {
   pause_depth_ = std::min(pause_depth_, frames_.size());
 
   if (!call.has(CallRow::kOpens)) {
-    // The call began in an earlier segment, so this is only its last part.
+    // The call began in an earlier segment, so this is only its last part. `LongCalls` adds up the parts, and
+    // adds the total to the caller.
     if (call.has(CallRow::kMissing)) call.end = now_.departed;
     output_.parts.push_back(call);
     return;
@@ -276,6 +281,8 @@ void SegmentReplay::drop_stack() {
   unrevealed_callers_ = 0;
 }
 
+/// Passes on a pause, or a call that lies wholly in this segment. `detail_` picks the rows that a chart
+/// draws, and `watched` names the functions of which every call is wanted.
 [[gnu::always_inline]] inline void SegmentReplay::report_call(const CallRow& call) {
   if (!detail_ && request_.watched.empty()) return;
   if (call.end_position < static_cast<double>(request_.window.from) ||
@@ -288,6 +295,9 @@ void SegmentReplay::drop_stack() {
   }
 }
 
+/// Reports `pause_`, once all moves at its position have been applied. The pause is shown on top of
+/// `pause_depth_` frames, the fewest that the stack has had at this position. It thus lies outside the calls
+/// that end or begin here.
 [[gnu::noinline]] void SegmentReplay::report_pause() {
   const double end = std::max(now_.arrived, now_.departed);
   // A pause before the window's first instruction lies outside the window.

@@ -86,6 +86,8 @@ std::vector<SliceId> SliceOrder::release_before(Time limit) {
   return release(std::ranges::partition(waiting_, must_wait));
 }
 
+/// Removes `released` from `waiting_`, and returns their IDs in order. They must be the last elements of
+/// `waiting_`, which is where the partition in `release_before` puts them.
 std::vector<SliceId> SliceOrder::release(std::span<WaitingSlice> released) {
   std::ranges::sort(released, {}, [](const WaitingSlice& slice) {
     return std::tuple(slice.time, slice.segment, slice.cpu, slice.id.piece, slice.id.row);

@@ -52,7 +52,8 @@ void StackRecorder::end_section() {
   top_frame_ = kNoFrame;
 }
 
-/// Appends the header and all sections to `out`. `position` is the slice's number of instructions.
+/// Appends the header and all sections to `out`. `position` is the slice's number of instructions, of which
+/// those since `charged_position_` have yet to be added to the running function.
 void StackRecorder::finish(stack_record::Header header, uint64_t position, Bytes& out) {
   charge_instructions(position);
   end_section();

@@ -40,7 +40,10 @@ export interface SampleFilter {
  * everything through, except for `functions`.
  */
 export interface Filter extends SampleFilter {
-  /** The name of an event, to count its PERF_RECORD_SAMPLEs in place of the trace or of the first event's. */
+  /**
+   * The name of the event whose PERF_RECORD_SAMPLEs are counted. Without it, the trace is counted or, if the
+   * capture has no trace, the samples of its first event.
+   */
   sampled?: string;
   cpus?: readonly number[];
   pids?: readonly number[];

@@ -5,7 +5,8 @@
 // A call has two measures. `axisStart` and `axisLength` are in the unit of the export: nanoseconds, cycles or
 // instructions. `position` and `endPosition` are the numbers of instructions that its thread had run at its
 // start and at its end. The stream also has pauses: times in which a thread's own code did not run, such as
-// system calls. Pauses are treated like calls.
+// system calls. Pauses are treated like calls. Each thread's calls must come in the order in which they
+// began, with a caller before its callees. The stream can leave calls out, such as short ones.
 
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Call } from "../analyses/common/call.ts";

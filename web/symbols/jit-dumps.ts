@@ -5,6 +5,9 @@
 //
 // The resolver holds what all steps of the search for binaries share, such as the folders to search. A bundle
 // is our zip of a capture with its binaries. It stores the dump itself.
+//
+// A compiler reuses addresses. Where the clocks cannot tell which function had an address at some time, the
+// address is mapped to a placeholder image, whose path is REUSED_JIT_CODE_PATH.
 
 import { getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
@@ -64,8 +67,8 @@ export class JitDumps {
   }
 
   /**
-   * Returns the images of the dumps that are needed to tell that code in these images was at a reused
-   * address.
+   * Returns the images of the dumps that a bundle needs besides `images`. The placeholder for reused
+   * addresses does not say which dump it comes from, so if it is among `images`, all dumps are needed.
    */
   dumpsBehind(images: readonly number[]): number[] {
     const hasReusedCode = images.some(
@@ -117,6 +120,10 @@ export class JitDumps {
     }
   }
 
+  /**
+   * Maps the dump's code into each address space (`space`) that has mapped the dump. A range's `placement` is
+   * the load or move that put a function there, and is absent if the function is uncertain.
+   */
   private mappingsOf(image: number, dump: JitDump, elf: JitElf): Mapping[] {
     const { recording } = this.resolver;
     const reusedImage = recording.images.findIndex(({ path }) => path === REUSED_JIT_CODE_PATH);

@@ -27,6 +27,7 @@ export const CLOCK_MONOTONIC = 1;
 const MAX_LEAD_NS = 1_000_000_000n;
 
 const unchanged = (time: bigint): bigint => time;
+/** All code counts as loaded at time 0, and an address that had several functions never gets any of them. */
 const NO_COMMON_CLOCK: JitTiming = { toRecordTime: () => 0n, certainFrom: () => FOREVER };
 
 function ticksToTime({ zero, cycles, mask, multiplier, shift }: Clock, ticks: bigint): bigint {
@@ -54,6 +55,10 @@ function afterNextAuxRecords({ auxSegments }: Recording): JitTiming["certainFrom
   };
 }
 
+/**
+ * A dump's times are ticks of the CPU's counter if it `hasCounterTimes`, and otherwise on CLOCK_MONOTONIC.
+ * `timed` says that the capture's records have times, and `trace` is set for both CoreSight and SPE.
+ */
 function timingByClocks(recording: Recording, { hasCounterTimes }: JitDump): JitTiming {
   const { timed, trace, clock, clockId, recordCounts } = recording;
   if (!timed) return NO_COMMON_CLOCK;

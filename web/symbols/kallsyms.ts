@@ -22,7 +22,10 @@ export const MAX_KERNEL_TEXT_BYTES = 1n << 30n;
 interface CaptureKallsyms extends Kallsyms {
   /** Where the list comes from, in words for the user. */
   name: string;
-  /** If false, the list has been moved, and it has lost its modules, whose addresses cannot be inferred. */
+  /**
+   * Whether the list is used as it is. A list from another boot has been moved, and has lost its modules,
+   * whose addresses cannot be inferred.
+   */
   isFromRecordedBoot: boolean;
 }
 

@@ -78,6 +78,7 @@ async function callableSymbols(
   kallsyms: Kallsyms | undefined,
   vmlinux: ElfFile | undefined,
 ): Promise<Map<string, bigint>> {
+  // `symbols` has the functions of the kernel and of all modules, and `addresses` only the kernel's symbols.
   const addresses = new Map(kallsyms?.symbols.map(({ name, address }) => [name, address]));
   for (const [name, address] of kallsyms?.addresses ?? []) addresses.set(name, address);
 

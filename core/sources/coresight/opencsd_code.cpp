@@ -53,7 +53,8 @@ ocsd_instr_info OpenCsdCode::instruction_at(uint64_t address, ocsd_isa isa) {
   return instruction;
 }
 
-/// Shortens a range to the instructions that lie wholly before `address`.
+/// Shortens a range to the instructions that lie wholly before `address`. This is needed when an exception's
+/// return address lies inside an AArch32 instruction, because OpenCSD then walks past that address.
 void OpenCsdCode::cut_before(ocsd_generic_trace_elem& range, uint64_t address) {
   range.en_addr = range.st_addr;
   range.num_instr_range = 0;

@@ -72,6 +72,8 @@ const uint8_t* Walker::decode_atoms(const uint8_t* packet, const uint8_t* end) {
 
 /// The hot loop. It begins in a block and at an atom packet, and also consumes the timestamps and addresses
 /// between atom packets. A move is a call, return or jump within a stride, before the stride's last atom.
+/// Strides are not used if the hardware has a return stack or the query counts the targets of branches. So
+/// this loop and its helpers need not update `return_stack_` or call `Flow::on_address`.
 template <bool kTracksCallStack>
 const uint8_t* Walker::consume_strides(const uint8_t* packet, const uint8_t* end) {
   StrideCache& strides = graph_.strides();
@@ -158,7 +160,8 @@ const uint8_t* Walker::walk_atoms(uint32_t atoms, const uint8_t* packet, const u
     const uint64_t weight = flow_.weight();
     uint64_t executed = 0;
     bool taken = false;
-    // This loop follows the edges that need not be reported to the flow.
+    // This loop follows the edges that need not be reported to the Flow. `reported_flags` always has
+    // kUnlinked, so the loop never follows a null pointer.
     while (true) {
       taken = (atoms & 1) != 0;
       atoms >>= 1;

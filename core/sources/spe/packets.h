@@ -89,8 +89,11 @@ inline SpePacket describe_extended_header(const uint8_t* header, uint64_t positi
   if (header[1] == spe::kAlignmentByte) {
     const uint64_t alignment = uint64_t{2} << high_index;
     const uint64_t padding = -(position + kHeaderSize) & (alignment - 1);
+    // The parser ignores kUnknownIndex, whereas it can take kUnknownPacket for a sign of damage.
     return {.size = static_cast<uint8_t>(kHeaderSize + padding), .field = kUnknownIndex};
   }
+  // The second byte is encoded like a short header. If it is one that ends a record or extends a header, the
+  // packet is taken to be unknown and to have no payload. Every INDEX that we know fits in a short header.
   SpePacket packet = kSpePackets[header[1]];
   if (packet.role != SpePacket::kField) packet = {};
   if (high_index != 0 && packet.field != kUnknownPacket) packet.field = kUnknownIndex;

@@ -94,6 +94,8 @@ void RecordAnalyzer::add(std::span<const SpeRecord> records) {
 
     const Time time = has_timestamp(record) ? clock_.to_time(record.get(kTimestampTicks)) : span_.time;
     const int32_t tid = threads_.resolve(record, time);
+    // `mappings_time` gives `time`, or the time of the AUX record if SPE's timestamps are on another clock
+    // than the records that describe the mappings.
     if (tid != tid_ || !view_.valid.contains(mappings_time(time))) enter_thread(tid, mappings_time(time));
     if (!is_thread_selected_ || (needs_detail_ && !request_.selection.has_time(time))) continue;
 

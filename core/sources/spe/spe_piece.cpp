@@ -108,6 +108,8 @@ void SpePieceDecoder::process_buffer(bool is_last) {
   if (phase_ == Phase::kDecoding) consume(decode({buffer_.data(), buffer_.size()}));
 }
 
+/// Sets the span's range of skips, once the buffer has enough bytes for a guess. `max_skip` is the offset of
+/// the record at which decoding will start, and `min_skip` that of the padding before this record.
 void SpePieceDecoder::guess_first_record(bool is_last) {
   const uint8_t* const padding_end = skip_padding(buffer_.data(), buffer_.data() + buffer_.size());
   const auto leading_padding = static_cast<uint64_t>(padding_end - buffer_.data());
@@ -127,6 +129,7 @@ void SpePieceDecoder::guess_first_record(bool is_last) {
     edges.min_skip = span_.size;
     edges.max_skip = span_.size;
   } else {
+    // If `padding_start` is zero, only padding lies before the record, from the very start of the span.
     edges.min_skip = padding_start == 0 ? 0 : static_cast<double>(consumed_ + padding_start);
     edges.max_skip = static_cast<double>(consumed_ + record_start);
   }

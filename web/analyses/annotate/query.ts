@@ -209,8 +209,10 @@ export async function annotate(
   control: Control,
 ): Promise<Annotation[]> {
   const [summaryPass, countingPass] = twoPasses(control);
+  // The name is looked up in the whole capture. Of the filter, only its choice of event (`sampled`) applies.
   const { functions, has } = await summarize(context, { sampled: filter.sampled }, summaryPass);
-  // A function that was called can still have no samples, so the symbol tables are searched too.
+  // A function that was called can still have no samples, so the symbol tables are searched too. The search
+  // of the profile also accepts a C++ name without its parameters, and throws if nothing matches.
   const isInProfile = functions.some((row) => row.name === name);
   const unseenIds = isInProfile ? [] : context.symbols.functionsNamed(name);
   const ids = unseenIds.length ? unseenIds : functionsNamed(name, functions);
@@ -220,6 +222,7 @@ export async function annotate(
   const functionIds = has.exactCounts
     ? filter.functionIds
     : ids.filter((id) => filter.functionIds?.includes(id) ?? true);
+  // "siteBuckets" also asks for the latency histogram of each site, which only SPE samples have.
   const counts = await countSites(context, { ...filter, functionIds }, "siteBuckets", countingPass);
   const annotations: Annotation[] = [];
   for (const id of ids) annotations.push(await annotateFunction(context, id, counts));

@@ -37,6 +37,7 @@ export function callColumns(axis: Axis): Column<Call>[] {
     field("instructions", "Instructions", "count"),
     field("start", "Start", "time"),
     field("duration", "Duration", "duration", "By the clock, interpolated between timestamps"),
+    // `work` is in the unit of the axis. It is a time only if the call has a `duration`.
     column(
       "work",
       "Work",

@@ -105,6 +105,7 @@ export function overviewOf(
   threadIndex: ThreadIndex,
   control: Control,
 ): Promise<CallOverview> {
+  // The first argument names the cache and gives its capacity, and the axis is the key within that cache.
   return context.memo.get(["callOverview", AXES.length], threadIndex.axis, control, (sharedControl) =>
     buildOverview(context, threadIndex, sharedControl),
   );

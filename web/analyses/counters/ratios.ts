@@ -112,7 +112,8 @@ const DEFINITIONS: RatioDefinition[] = [
 
 /**
  * Whether two events count the same code. `cycles:u` leaves out the kernel and `instructions` does not, and an
- * event that was opened for one type of core lacks what ran on the others.
+ * event that was opened for one type of core lacks what ran on the others. An event has one `perf_event_attr`
+ * for each type of core on which it was opened, and `attributeCount` is their number.
  */
 function countSameCode(a: EventTotal, b: EventTotal): boolean {
   return a.excludedModes === b.excludedModes && a.attributeCount === b.attributeCount;
@@ -135,7 +136,7 @@ export function findPair(
   return pairs.find(({ isGroup }) => isGroup) ?? pairs.at(0);
 }
 
-/** Returns the ratios that these events allow. */
+/** Returns the ratios that these events allow. Of two definitions with one key, the first possible wins. */
 export function ratiosOf(byEvent: readonly EventTotal[]): Ratio[] {
   const ratios = new Map<string, Ratio>();
   for (const { events, ...definition } of DEFINITIONS) {

@@ -62,6 +62,8 @@ export function sampledStacks(core: Core, { name, hasPeriods }: SampledEvent): S
     finish: () => {},
     build: (symbols) =>
       namedTree(symbols, (rank) => {
+        // For each node, `count` is the number of its own samples and `squares` the sum of the squares of
+        // their periods, from which the sampling error is estimated.
         const { nodes, count, squares } = tree.callTree(rank);
         const event = hasPeriods ? name : undefined;
         return { ...nodes, samples: { count, squares }, capped: false, isSampled: true, event };
