@@ -249,12 +249,16 @@ describe("a comparison", () => {
     expect(run("diff", jobWithStacks(), save(slower.toBuffer()), ...options).status).toBe(3);
   });
 
-  test("by memory level is weighed by period too", async () => {
-    const rows = await compared(jobWithAccesses(), jobWithAccesses({ dramPeriod: 5000 }), { by: "level" });
-    expect(rows.map(({ level, before, after }) => [level, before, after])).toEqual([
-      ["dram", 1000, 50_000],
-      ["l1", 6000, 6000],
-      ["peer", 2000, 2000],
-    ]);
-  });
+  test.each([false, true])(
+    "by memory level is weighed by period too (with callees: %s)",
+    async (withCallees) => {
+      const sides = [jobWithAccesses(), jobWithAccesses({ dramPeriod: 5000 })];
+      const rows = await compared(...sides, { by: "level", withCallees }, { functions: ["hash_round"] });
+      expect(rows.map(({ level, before, after }) => [level, before, after])).toEqual([
+        ["dram", 1000, 50_000],
+        ["l1", 6000, 6000],
+        ["peer", 2000, 2000],
+      ]);
+    },
+  );
 });

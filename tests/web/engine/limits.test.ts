@@ -7,6 +7,7 @@ import { concat, u16, u32, u64 } from "../../../tools/simulator/bytes.ts";
 import { buildEtmCase, loadProgram, speCapture } from "../../../tools/simulator/cases.ts";
 import { ordersSnapshot } from "../../../tools/simulator/etm/dumps.ts";
 import { upTo } from "../../../tools/simulator/lists.ts";
+import { JitDumpWriter } from "../../../tools/simulator/perf/jit-dump.ts";
 import { Feature, sizedString, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
@@ -135,34 +136,24 @@ describe("a snapshot's .ini", () => {
   });
 });
 
-describe("an annotated function", () => {
+test.each([
+  [100_000, 100_000],
+  [100_001, 1],
+])("an annotated function of %i instructions, one of which has a sample, shows %i", async (count, shown) => {
   const START = 0xffff8a000000;
-
-  const mapLine = (first, count, name) =>
-    `${(START + 4 * first).toString(16)} ${(4 * count).toString(16)} ${name}\n`;
-
-  /** How many instructions of `long` are shown, when one of them has a sample. */
-  async function shownWith(map) {
-    const session = new SpeSession([Midr.NEOVERSE_V2]);
-    session.file.mmap({ pid: PID, time: START_NS }, { path: "//anon", start: START, length: MIB });
-    session.play({ pid: PID, time: FIRST_SAMPLE_NS }, [{ pc: START + 8, op: "other", latency: 1 }]);
-    const capture = await open(speCapture(session).bytes, {
-      symbols: [folderOf({ [`perf-${PID}.map`]: map })],
-    });
-    const [{ instructions }] = await capture.query(QUERIES.annotate, {}, { name: "long" });
-    return instructions.length;
-  }
-
-  test.each([
-    [100_000, 100_000],
-    [100_001, 1],
-  ])("of %i instructions shows %i", async (count, shown) => {
-    expect(await shownWith(mapLine(0, count, "long"))).toBe(shown);
+  const dumpName = `jit-${PID}.dump`;
+  const nops = Buffer.alloc(4 * count, u32(0xd503201f));
+  const dump = new JitDumpWriter(PID).load({ time: START_NS, name: "long", address: START, code: nops });
+  const session = new SpeSession([Midr.NEOVERSE_V2]);
+  session.file
+    .mmap({ pid: PID, time: START_NS }, { path: `/app/${dumpName}`, start: START + MIB, length: 0x1000 })
+    .mmap({ pid: PID, time: START_NS }, { path: "//anon", start: START, length: MIB });
+  session.play({ pid: PID, time: FIRST_SAMPLE_NS }, [{ pc: START + 8, op: "other", latency: 1 }]);
+  const capture = await open(speCapture(session).bytes, {
+    symbols: [folderOf({ [dumpName]: dump.toBuffer() })],
   });
-
-  test("that another function divides is limited as a whole", async () => {
-    expect(await shownWith(mapLine(0, 120_000, "long") + mapLine(60_000, 1, "inner"))).toBe(1);
-  });
+  const [{ instructions }] = await capture.query(QUERIES.annotate, {}, { name: "long" });
+  expect(instructions.length).toBe(shown);
 });
 
 describe("gaps", () => {

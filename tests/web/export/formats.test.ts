@@ -122,6 +122,17 @@ describe("perfetto", () => {
     ).toBe(true);
   });
 
+  test("a time keeps the calls that began in an earlier piece, also with another filter", async () => {
+    const capture = await open(two.bytes, { pieceBytes: 4096 });
+    const requests = named(slicesIn(await textOf("perfetto", capture)), "handle_request");
+    const times = [{ from: BigInt(requests.at(-3).start), until: BigInt(requests.at(-2).start) }];
+    const filter = { tids: [SHOPD_PID], times };
+    const expected = slicesIn(await textOf("perfetto", capture, filter));
+    expect(named(expected, "main")).toHaveLength(1);
+    const cpus = (await capture.summary()).cpus.map(({ cpu }) => cpu);
+    expect(slicesIn(await textOf("perfetto", capture, { ...filter, cpus }))).toEqual(expected);
+  });
+
   test("a time cuts the calls that are under way, and other filters keep those that begin inside", async () => {
     const capture = await open(two.bytes);
     const all = slicesIn(await textOf("perfetto", capture, { tids: [SHOPD_PID] }));

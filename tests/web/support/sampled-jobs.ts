@@ -53,7 +53,7 @@ const [L1, L3, RAM] = [0x08, 0x40, 0x80].map(hitAt);
  * of that line. A load from DRAM stands for `dramPeriod` loads, and each other sample for 100.
  */
 export function jobWithAccesses({ dramPeriod = 100 } = {}) {
-  const event = { type: 4, frequency: 4000, fields: ["addr", "weight", "dataSource"] };
+  const event = { type: 4, frequency: 4000, fields: ["addr", "chain", "weight", "dataSource"] };
   const events = [
     { ...event, name: "cpu/mem-loads,ldlat=30/P", config: 0x1cd },
     { ...event, name: "cpu/mem-stores/P", config: 0x82d0 },

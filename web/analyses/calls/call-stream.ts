@@ -49,6 +49,10 @@ function isPauseRow({ rows, row }: RowRef): boolean {
   return rows.flags[row] === PAUSE_FLAGS;
 }
 
+function overlaps({ start, end }: CallRows, row: number, window: Interval<number>): boolean {
+  return end[row] > window.from && start[row] < window.until;
+}
+
 /** A pause comes before the calls that begin when it ends. */
 function rowsInOrderOfStart(a: RowRef, b: RowRef): number {
   return (
@@ -87,14 +91,8 @@ class ReorderBuffer {
     // A stream of all functions stops at the stack depth that a chart can draw.
     const maxDepth = functionIds ? Infinity : MAX_DEPTH;
     for (let row = 0; row < rows.segment.length; row++) {
-      const start = rows.start[row];
-      const end = rows.end[row];
-      if (
-        end - start >= minLength &&
-        end > window.from &&
-        start < window.until &&
-        rows.depth[row] < maxDepth
-      ) {
+      const isLongEnough = rows.end[row] - rows.start[row] >= minLength;
+      if (isLongEnough && overlaps(rows, row, window) && rows.depth[row] < maxDepth) {
         getOrAdd(this.rowsBySegment, rows.segment[row], () => []).push({ rows, row });
       }
     }
@@ -135,12 +133,18 @@ export async function* streamCalls(
   const longCalls = overview.longCalls.all(functionIds ?? []);
   const selectedLongCalls = new SelectedLongCalls();
   const tids = new Set(selectThreads(threadIndex, filter).map(({ tid }) => tid));
+  const isEveryRowSelected = selectsWholeThreads(filter);
+  // Only the replay of the segment in which a long call begins tells whether the filter selects the call.
+  // That segment can lie before the window.
+  const beginningsOfLongCalls = new Set(
+    longCalls.segment.filter((_, row) => !isEveryRowSelected && overlaps(longCalls, row, window)),
+  );
   const segments = selectSegments(threadIndex, filter).filter(
     (segment) =>
-      tids.has(threadIndex.replaySegments.tid[segment]) && touchesRange(threadIndex, segment, window),
+      tids.has(threadIndex.replaySegments.tid[segment]) &&
+      (touchesRange(threadIndex, segment, window) || beginningsOfLongCalls.has(segment)),
   );
   const buffer = new ReorderBuffer(threadIndex, tids, segments);
-  const isEveryRowSelected = selectsWholeThreads(filter);
 
   function isSelected(candidate: RowRef): boolean {
     if (isEveryRowSelected) return true;

@@ -127,8 +127,9 @@ export async function measure(side: Selected, source: Source, by: ComparisonKey)
 }
 
 /**
- * Measures the filter's functions with all that they call. The callees cannot be split by source line, so by
- * source line the entries have only the functions' own code, while the total still includes the callees.
+ * Measures the filter's functions with all that they call. The callees cannot be split by source line or by
+ * memory level, so such entries have only the functions' own code, while the total still includes the
+ * callees.
  */
 export async function measureWithCallees(
   side: Selected,
@@ -153,7 +154,7 @@ export async function measureWithCallees(
   if (!summary.tree) throw new Error("a summary with stacks has no call tree");
   const selectedTree = treeUnderFunctions(summary.tree, (name) => selectedKeys.has(keyOf(name)));
   const measurement = measureTree(selectedTree, summary);
-  if (by !== "source") return measurement;
+  if (by !== "source" && by !== "level") return measurement;
   const withoutCallees = await measure(side, source, by);
   return { ...measurement, entries: withoutCallees.entries };
 }

@@ -146,7 +146,9 @@ function sortIntoLayers(scene: ChartScene, solid: Strips): Layers {
     const filledWidth = isSingleCall && width > NARROW_BOX_PX ? width - 1 : width;
     // The first box of a function decides the fill of all its boxes. That includes the flag MISSING, because
     // all the missing code of a binary counts as one function, whose ID is that of the binary.
-    const fill = getOrAdd(fillsByFunction, functionId, () =>
+    // Code that is missing and code without symbols share their binary's ID, but not their fill.
+    const fillKey = rows.flags[row] & CallFlag.MISSING ? -1 - functionId : functionId;
+    const fill = getOrAdd(fillsByFunction, fillKey, () =>
       chooseFill(scene, solid, functionId, rows.flags[row]),
     );
     if (typeof fill === "number") solid.fill(fill, x, y, filledWidth);
