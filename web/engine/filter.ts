@@ -19,10 +19,12 @@ import type { Selection } from "../core/module.ts";
  * The filters on the fields of single samples. Ordinary samples have some of these fields, and SPE has all.
  */
 export interface SampleFilter {
-  /** Kinds of operation, such as loads or branches. */
+  /**
+   * Kinds of operation, such as loads or branches. The core calls them traits, as a sample can have several.
+   */
   ops?: readonly Trait[];
   levels?: readonly MemoryLevel[];
-  /** Unlike the other lists, a sample must have all of these events. */
+  /** SPE's events, such as a TLB miss. Unlike the other lists, a sample must have all of these. */
   events?: readonly EventFilter[];
   /** The least total latency, in cycles. */
   minLatency?: number;
@@ -30,8 +32,9 @@ export interface SampleFilter {
   addresses?: readonly Interval[];
   /** Ranges of the link-time addresses of instructions. */
   code?: readonly Interval[];
-  /** The names of variables, and of the mappings that data lies in. */
+  /** The names of variables that a sample's data lies in. */
   data?: readonly string[];
+  /** The names of mappings that a sample's data lies in, such as `[heap]`. */
   mappings?: readonly string[];
 }
 
@@ -61,26 +64,31 @@ export interface Filter extends SampleFilter {
   binaries?: readonly string[];
 }
 
-/** A range of file offsets, or of the indexes of variables, in one binary. */
+/** A range in one image. For code it is of file offsets, and for data of the indexes of variables. */
 export interface ImageRange extends Interval {
   image: number;
 }
 
 /**
  * A filter whose names of commands, functions, binaries, variables and mappings have been looked up. Its
- * `tids` are narrowed to the threads of its `comms`.
+ * `tids` are narrowed to the threads of its `comms`. The core takes an empty list for all, so where names
+ * match nothing, `tids`, `codeRanges` and `objects` hold an item that nothing has.
  */
 export interface ResolvedFilter extends Filter {
+  /** The functions that both `functions` and `binaries` allow. */
   functionIds?: readonly number[];
   /** The file offsets of the addresses in `code`. */
   codeRanges?: readonly ImageRange[];
-  /** The variables that `data` and `mappings` select, by their indexes in their images. */
+  /**
+   * The data that both `data` and `mappings` allow. What lies in no variable, such as all of the heap, has an
+   * index of its own in its image.
+   */
   objects?: readonly ImageRange[];
 }
 
 /**
- * A range of one CPU's instructions in one span (the part of an AUX record's trace that lies in a piece),
- * counted from the start of the span. `span` is its index in the piece.
+ * A piece consists of spans, which are stretches of trace. A span can interleave the trace of several CPUs.
+ * This is a range of one CPU's instructions, counted from the start of the span with the index `span`.
  */
 export interface InstructionWindow extends Interval<number> {
   span: number;

@@ -2,11 +2,11 @@
 // ran, as a debugger does, but in both directions. They are given positions and return positions. A position
 // is the number of instructions that the thread has run so far.
 //
-// A `ThreadPath` gives a thread's instruction at any position (`stepAt`), and decodes the trace in chunks to
-// do so. Its `neighbour` is the next position in a direction, without the calls that lie deeper in the stack
-// than a given depth. A segment, here, is a replay segment: a run of one thread on one CPU, which a worker
-// can replay, that is, decode again with the right call stack and clock. The thread index lists the segments.
-// An `image` is the numeric ID of a mapped binary.
+// A `ThreadPath` gives a thread's instruction at any position (`stepAt`), and decodes a chunk, a fixed number
+// of consecutive instructions, at a time to do so. Its `neighbour` is the next position in a direction,
+// without the calls that lie deeper in the stack than a given depth. A segment, here, is a replay segment: a
+// run of one thread on one CPU, which a worker can replay, that is, decode again with the right call stack
+// and clock. The thread index lists the segments. An `image` is the numeric ID of a mapped binary.
 
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
@@ -45,9 +45,14 @@ interface ExecutionSearch {
   runTimeAddress?: bigint;
 }
 
-/** A step by line gives up after decoding this many chunks, because a loop on one line can fill a trace. */
+/**
+ * A loop on one line can fill a trace. So a step by line stops wherever it is once it has moved to another
+ * chunk this often, and the user can step again.
+ */
 const MAX_CHUNK_SWITCHES = 32;
-/** A batch of a search for an address has at most about 1 in this many of the segments to search. */
+/**
+ * A search for an address that finds nothing takes at least this many batches, so that it reports progress.
+ */
 const MIN_SEARCH_BATCHES = 16;
 
 /**
@@ -57,12 +62,16 @@ const MIN_SEARCH_BATCHES = 16;
  */
 async function lineKeyAt(path: ThreadPath, position: number): Promise<string | undefined> {
   const current = await path.stepAt(position);
+  // The first frame is the innermost, so the lines of an inlined function are lines like any other.
   const frame = (await path.describe(current)).frames.at(0);
   if (!frame) return String(position);
   return frame.line ? `${current.depth} ${frame.file}:${frame.line}` : undefined;
 }
 
-/** Walks in one direction. Returns the last position on the starting line, and the first on another line. */
+/**
+ * Walks in one direction. Returns the last position on the starting line, and the position at which the walk
+ * stopped, which is the first on another line unless the walk gave up.
+ */
 async function findEdgeOfLine(
   path: ThreadPath,
   start: number,
@@ -142,7 +151,7 @@ async function findExecution(
       if (found.from.length) matches.push(Number(backwards ? found.until[0] - 1n : found.from[0]));
     }
     if (matches.length) return backwards ? Math.max(...matches) : Math.min(...matches);
-    searchedCount += batchSize;
+    searchedCount += scan.segments.length;
     batchSize = Math.min(2 * batchSize, maxBatchSize);
     control.onProgress?.(searchedCount / segments.length);
   }
@@ -157,6 +166,8 @@ export async function step(
   control: Control,
 ): Promise<number | undefined> {
   const { tid, kind, backwards, address } = request;
+  // Every query is given the filter, but stepping ignores it. Nor does it matter in which unit calls are
+  // measured.
   const threadIndex = await threadIndexOf(context, /* axis= */ undefined, control);
   const path = new ThreadPath(context, threadIndex, tid, control);
   const position = path.clamp(request.position);

@@ -3,15 +3,16 @@
 //
 // A finished tree has one element of each array for each node. Node 0 is the root, and the nodes are listed
 // depth first, so a parent comes before its children. A node's `self` is what ran in it without its callees.
-// A pause is a frame for time in which the thread's own code did not run, such as an interrupt. A frame is
-// "inferred" if the trace does not show it being entered.
+// A pause is a frame for time in which the thread's own code did not run, such as an interrupt. If the
+// handler was traced, its calls are the children of the pause. A frame is "inferred" if the trace does not
+// show it being entered.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import { flatten, type TreeColumns, TreeNode } from "./tree-nodes.ts";
 
 export interface CallTree extends TreeColumns {
-  /** Whether stacks grew too deep, as unmatched calls make them do, and were cut off. */
+  /** Whether stacks were cut off because they grew too deep, as they do if the trace lacks many returns. */
   capped: boolean;
   /** Whether the tree counts samples, and so has no numbers of calls. */
   isSampled?: boolean;
@@ -25,7 +26,10 @@ export interface TreeWithIds {
   ids: number[];
 }
 
-/** Makes a tree with one frame for each function, for samples that have no call chains. */
+/**
+ * Makes a tree with one frame for each function, for SPE, which has no call chains. `self` is the number of
+ * samples, so the tree needs no column `samples`, which is for trees whose `self` is a sum of periods.
+ */
 export function flatTree(functions: (FunctionName & { count: number })[]): CallTree {
   const root = new TreeNode();
   functions.forEach(({ count }, index) => {
@@ -37,8 +41,9 @@ export function flatTree(functions: (FunctionName & { count: number })[]): CallT
 }
 
 /**
- * Whether a node is a pause that is not the work of the code which it interrupts. Among samples, time off the
- * CPU appears only where it is what is being measured, and so it does count.
+ * Whether a node is a pause that is not the work of the code which it interrupts. That holds for every pause
+ * of a trace. A tree of samples has a pause only in the event `wall-clock`, where the wait counts for the
+ * callers too.
  */
 function isInterruption(tree: CallTree, node: number): boolean {
   return !tree.isSampled && Boolean(tree.functions[tree.function[node]].isPause);
@@ -51,9 +56,9 @@ function derivedTree(original: CallTree, root: TreeNode, functions = original.fu
 }
 
 /**
- * Returns, for each of `tree.functions`, its number of calls and its `self` values added up with its
- * callees'. Work within a recursive call counts once, and a pause does not count towards the code that it
- * interrupts.
+ * Returns, for each of `tree.functions`, its number of calls and its inclusive total. Work within a recursive
+ * call counts once, and a pause does not count towards the code that it interrupts. `self` is the column to
+ * add up, such as periods or numbers of samples.
  */
 export function totalsByFunction(
   tree: CallTree,
@@ -64,21 +69,28 @@ export function totalsByFunction(
     if (!isInterruption(tree, node)) withCallees[tree.parent[node]] += withCallees[node];
   }
 
-  // This walk keeps the stack of each node, so that only the outermost call of a function adds to its total.
+  // Only the outermost call of a function adds to its total. A call inside a pause is outermost again, since
+  // the calls that were interrupted do not include it. Along a stack, the numbers of the nodes ascend.
   const total = new Float64Array(tree.functions.length);
   const calls = new Float64Array(tree.functions.length);
-  const timesOnStack = new Uint32Array(tree.functions.length);
-  const stack = [0];
+  /** For each function, its innermost node on the current stack, or 0. */
+  const innermostCall = new Uint32Array(tree.functions.length);
+  /**
+   * For each node, the nearest caller of the same function, and the nearest interruption among its callers.
+   */
+  const enclosingCall = new Uint32Array(tree.parent.length);
+  const enclosingPause = new Uint32Array(tree.parent.length);
   for (let node = 1; node < tree.parent.length; node++) {
-    while (stack.at(-1) !== tree.parent[node]) {
-      const finished = stack.pop()!;
-      timesOnStack[tree.function[finished]]--;
+    const parent = tree.parent[node];
+    for (let finished = node - 1; finished !== parent; finished = tree.parent[finished]) {
+      innermostCall[tree.function[finished]] = enclosingCall[finished];
     }
     const functionIndex = tree.function[node];
-    if (timesOnStack[functionIndex] === 0) total[functionIndex] += withCallees[node];
+    enclosingCall[node] = innermostCall[functionIndex];
+    enclosingPause[node] = parent !== 0 && isInterruption(tree, parent) ? parent : enclosingPause[parent];
+    innermostCall[functionIndex] = node;
+    if (enclosingCall[node] <= enclosingPause[node]) total[functionIndex] += withCallees[node];
     calls[functionIndex] += tree.calls[node];
-    timesOnStack[functionIndex]++;
-    stack.push(node);
   }
   return { total, calls };
 }

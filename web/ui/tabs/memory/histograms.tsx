@@ -66,7 +66,7 @@ export function Histograms({
   return (
     <Card
       title={`${latencyName} of loads, by level`}
-      action={<span class="muted small">cycles, each row to its own scale</span>}
+      action={<span class="muted small">cycles, heights scaled by row</span>}
     >
       <div class="histograms">
         {levels.map((row) => (
