@@ -1,6 +1,7 @@
 // The unwind rules of one binary, which say for each instruction how to find the caller of its function. The
-// rules come from `.eh_frame` and `.debug_frame`, in the binary or in its separate debug file. Working a rule
-// out takes a small program, so each is cached by its address, which is a link-time address.
+// rules come from `.eh_frame` and `.debug_frame`, in the binary or in its separate debug file. A rule is
+// found by running DWARF call frame instructions, so each is cached by its address, which is a link-time
+// address.
 
 #pragma once
 
@@ -17,20 +18,20 @@ class UnwindTable {
   /// Copies the file's unwind sections. Files are fetched in parts, and this throws NeedBytes, and adds
   /// nothing, if a section has not been fetched yet.
   void add_sections_of(const Elf& elf);
-  /// Where several sections have a rule for an address, the one that was added first is used.
+  /// Where several sections have a rule for an address, the one that was added first is used. All must be
+  /// added before the first look-up.
   void add(FrameSection section) { sections_.push_back(std::move(section)); }
 
   /// Returns null if there is no rule. The rule lives as long as the table.
   const UnwindRule* rule_at(uint64_t address) {
-    const std::optional<UnwindRule>*& cached = cache_[address & kCachedAddressMask];
+    // No code has the address with all bits set, which FlatMap reserves as a key.
+    if (address == ~uint64_t{0}) return nullptr;
+    const std::optional<UnwindRule>*& cached = cache_[address];
     if (cached == nullptr) cached = &rules_.emplace_back(find_rule(address));
     return *cached ? &**cached : nullptr;
   }
 
  private:
-  /// This keeps a damaged address from becoming the key with all bits set, which FlatMap reserves.
-  static constexpr uint64_t kCachedAddressMask = ~uint64_t{0} >> 1;
-
   std::optional<UnwindRule> find_rule(uint64_t address) const;
 
   std::deque<FrameSection> sections_;

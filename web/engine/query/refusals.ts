@@ -41,7 +41,10 @@ const HOW_TO_RECORD_ACCESSES = `Record with \`perf mem record\` or, on Arm, with
  * What the ordinary samples of one event can lack although those of another have it, and how to record it.
  */
 const OPTIONAL_SAMPLE_DATA: Partial<Record<Capability, { what: string; howToRecord: string }>> = {
-  instructionCounts: { what: "an instruction for each sample", howToRecord: "Choose another event." },
+  instructionCounts: {
+    what: "an instruction for each sample",
+    howToRecord: "Record time on the CPU too, as with `-e cycles`.",
+  },
   dataAddresses: {
     what: "data addresses",
     howToRecord: `${HOW_TO_RECORD_ACCESSES} \`perf record -e page-faults -c 1 -d\` works on any machine.`,

@@ -172,8 +172,10 @@ function ImportForm({ request }: { request: ImportRequest }): JSX.Element {
     openImport({ ...request, answers }, parseSettings(request, answers), setProblem);
   }
 
-  function onBinariesPicked({ currentTarget: { files } }: JSX.TargetedEvent<HTMLInputElement>): void {
-    if (files) showImportForm(request, pickedFiles(files));
+  function onBinariesPicked({ currentTarget: input }: JSX.TargetedEvent<HTMLInputElement>): void {
+    if (input.files) showImportForm(request, pickedFiles(input.files));
+    // Picking the same file again would otherwise be no change, and send no event.
+    input.value = "";
   }
 
   const title = request.guess ? "Open a raw dump" : "Place the binaries";
