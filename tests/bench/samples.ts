@@ -2,7 +2,7 @@
 // this machine with real perf, and repeats the samples until the file has the wanted size.
 
 import { execFileSync } from "node:child_process";
-import { appendFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sightline, timed, totalOf } from "./timing.ts";
 

@@ -30,8 +30,8 @@ interface IndexedEvent extends EventStatistics {
   attribute: Attribute;
   layout: SampleLayout;
   isSwitch: boolean;
-  /** Whether the event has a sample for every switch of the CPUs that it watches. */
-  seesAllSwitches: boolean;
+  /** Whether the event watches all threads of its CPUs. */
+  isCpuWide: boolean;
   /** Whether the index needs more of its samples than their number. */
   needsParsing: boolean;
 }
@@ -129,7 +129,7 @@ export class SampleIndex {
       attribute,
       layout: sampleLayout(attribute.sampleType),
       isSwitch,
-      seesAllSwitches: isSwitch && attribute.period === 1 && this.events.isCpuWide([attribute.type]),
+      isCpuWide: this.events.isCpuWide([attribute.type]),
       needsParsing:
         (attribute.sampleType & Sample.READ) !== 0 || attribute.defersCallChains || this.measuresOffCpu(),
     };
@@ -181,9 +181,11 @@ export class SampleIndex {
     const { attribute, layout } = event;
     const { tid, time, cpu } = readSampleStart(layout, body);
     if (time === undefined) return;
+    if (event.isCpuWide) this.waits.noteSystemWideSample(time);
     if (event.isSwitch) {
       this.waits.addSwitchSample(tid, time, offset, this.segmenter.segments.length - 1);
-      if (event.seesAllSwitches && !this.events.recordsSwitches) this.waits.inferSwitches(tid, time, cpu);
+      const seesAllSwitches = event.isCpuWide && attribute.period === 1;
+      if (seesAllSwitches && !this.events.recordsSwitches) this.waits.inferSwitches(tid, time, cpu);
     } else if (tid > 0) {
       // The condition above leaves out the idle task, whose thread ID is 0.
       this.waits.noteRunning(tid, time);

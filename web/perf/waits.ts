@@ -3,7 +3,8 @@
 // leaves, says where it waited. A thread can come back on another CPU, and perf writes each CPU's records in
 // batches, so the records are gathered while the file is indexed and are matched by time at the end.
 
-import { getOrAdd, lastIndexAtOrBefore, sum } from "../base/collections.ts";
+import { getOrAdd, lastIndexAtOrBefore } from "../base/collections.ts";
+import type { Interval } from "../base/interval.ts";
 
 export interface Waits {
   /**
@@ -43,6 +44,8 @@ export class WaitFinder {
   private readonly segments: number[] = [];
   private readonly lastSampleTimeByCpu = new Map<number, number>();
   private origin?: bigint;
+  /** From the first sample of a system-wide recording to its last. */
+  private sampledTimes?: Interval<number>;
 
   /** Adds a PERF_RECORD_SWITCH or PERF_RECORD_SWITCH_CPU_WIDE. */
   addSwitch(tid: number, time: bigint, isOut: boolean): void {
@@ -86,7 +89,19 @@ export class WaitFinder {
     return thread;
   }
 
+  /**
+   * Notes the time of a sample of a system-wide recording. There, perf records switches before it has begun
+   * to sample, and after it has stopped. Those times are not measured.
+   */
+  noteSystemWideSample(time: bigint): void {
+    const at = this.relative(time);
+    this.sampledTimes ??= { from: at, until: at };
+    this.sampledTimes.from = Math.min(this.sampledTimes.from, at);
+    this.sampledTimes.until = Math.max(this.sampledTimes.until, at);
+  }
+
   finish(): Waits {
+    const measuredTimes = this.sampledTimes ?? { from: -Infinity, until: Infinity };
     const waits: Waits = {
       record: Float64Array.from(this.records),
       segment: Uint32Array.from(this.segments),
@@ -95,7 +110,7 @@ export class WaitFinder {
       onCpuNanoseconds: 0,
     };
     for (const [tid, thread] of this.threads) {
-      if (tid > IDLE_TID) addWaitsOfThread(thread, waits);
+      if (tid > IDLE_TID) addWaitsOfThread(thread, measuredTimes, waits);
     }
     return waits;
   }
@@ -117,13 +132,16 @@ function lengthsAfter(outs: Float64Array, ins: Float64Array): Float64Array {
   });
 }
 
-function addWaitsOfThread(thread: ThreadSwitches, waits: Waits): void {
+function addWaitsOfThread(thread: ThreadSwitches, measured: Interval<number>, waits: Waits): void {
   const outs = sorted(thread.outs);
   const lengths = lengthsAfter(outs, sorted(thread.ins));
-  waits.onCpuNanoseconds += thread.last - thread.first - sum(lengths);
+  const measuredPart = (from: number, until: number): number =>
+    Math.max(0, Math.min(until, measured.until) - Math.max(from, measured.from));
+  waits.onCpuNanoseconds += measuredPart(thread.first, thread.last);
+  for (const [wait, out] of outs.entries()) waits.onCpuNanoseconds -= measuredPart(out, out + lengths[wait]);
 
-  // A sample belongs to the next switch out. If records were lost, that can hold for several samples, of which
-  // the latest is right. Each element is a position in the thread's lists of samples, or -1.
+  // A sample belongs to the next switch out. If records were lost, that can hold for several samples, of
+  // which the latest is right. Each element is a position in the thread's lists of samples, or -1.
   const sampleOfWait = new Int32Array(outs.length).fill(-1);
   for (const [sample, sampleTime] of thread.sampleTimes.entries()) {
     const wait = lastIndexAtOrBefore(outs, (time) => time < sampleTime) + 1;
@@ -132,7 +150,8 @@ function addWaitsOfThread(thread: ThreadSwitches, waits: Waits): void {
     if (rival < 0 || thread.sampleTimes[rival] < sampleTime) sampleOfWait[wait] = sample;
   }
   for (const [wait, sample] of sampleOfWait.entries()) {
+    const beginsWhileMeasured = outs[wait] >= measured.from && outs[wait] <= measured.until;
     if (sample >= 0) waits.nanoseconds[thread.sampleIndexes[sample]] = lengths[wait];
-    else if (lengths[wait] > 0) waits.withoutSample++;
+    else if (lengths[wait] > 0 && beginsWhileMeasured) waits.withoutSample++;
   }
 }

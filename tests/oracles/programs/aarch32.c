@@ -22,9 +22,7 @@ ARM unsigned clamp(unsigned value) {
   return mix(value, value & 6) + result;
 }
 
-THUMB unsigned never_called(unsigned value) {
-  return value > 3 ? mix(value, 2) : result;
-}
+THUMB unsigned never_called(unsigned value) { return value > 3 ? mix(value, 2) : result; }
 
 THUMB unsigned dispatch(unsigned operation, unsigned value) {
   switch (operation) {

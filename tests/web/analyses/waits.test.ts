@@ -68,6 +68,7 @@ test.each([
   ["poll", "uv__io_poll epoll_pwait ep_poll schedule"],
   ["page-fault", "el0_da do_mem_abort handle_mm_fault io_schedule schedule"],
   ["preempted", "asm_sysvec_apic_timer_interrupt irqentry_exit schedule"],
+  ["kernel-thread", "ret_from_fork kthread rcu_gp_kthread schedule_timeout schedule"],
   ["preempted", "write el0_svc do_notify_resume schedule"],
   ["unknown", "[kernel.kallsyms] [kernel.kallsyms]"],
 ])("the reason is %s for %s", (reason, stack) => {

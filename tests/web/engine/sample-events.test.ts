@@ -138,6 +138,27 @@ describe("time off the CPU", () => {
     expect(await periodsByStack(await open(file.toBuffer()), OFF_CPU)).toEqual({ hash_round: 4e6 });
   });
 
+  test("before perf has begun to sample a whole system is not measured", async () => {
+    const events = [{ ...Events.cycles, flags: ["switches"] }, switchEvent].map((event) => ({
+      ...event,
+      isCpuWide: true,
+    }));
+    const file = fileOf(...events)
+      .contextSwitch("out", { time: ms(1) })
+      .contextSwitch("in", { time: ms(2) })
+      .sample({ ip: main, time: ms(10) })
+      .sample({ event: 1, ip: leaf, time: ms(11) })
+      .contextSwitch("out", { time: ms(11) })
+      .contextSwitch("in", { time: ms(15) })
+      .sample({ ip: main, time: ms(16) });
+    const capture = await open(file.toBuffer());
+    expect(await periodsByStack(capture, { sampled: "wall-clock" })).toEqual({
+      main: 2e6,
+      "hash_round;[off CPU]": 4e6,
+    });
+    expect(await findingIds(capture)).not.toContain("waits-without-samples");
+  });
+
   test("that was not sampled is left out, with a finding", async () => {
     const file = twoWaits(Events.cycles, 1)
       .contextSwitch("out", { time: ms(14) })

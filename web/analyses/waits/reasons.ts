@@ -4,7 +4,17 @@
 // the standard libraries of C++, Rust and Go.
 
 export type WaitReason =
-  "lock" | "condition" | "futex" | "join" | "sleep" | "io" | "poll" | "page-fault" | "preempted" | "unknown";
+  | "lock"
+  | "condition"
+  | "futex"
+  | "join"
+  | "sleep"
+  | "io"
+  | "poll"
+  | "page-fault"
+  | "preempted"
+  | "kernel-thread"
+  | "unknown";
 
 /** Each reason as a table shows it, as a sentence says it, and what to try. */
 export const REASON_WORDS: Record<WaitReason, { label: string; phrase: string; advice: string }> = {
@@ -52,6 +62,11 @@ export const REASON_WORDS: Record<WaitReason, { label: string; phrase: string; a
     label: "Preempted",
     phrase: "waiting for a free CPU",
     advice: "It was ready to run. Use fewer threads, or give them more CPUs.",
+  },
+  "kernel-thread": {
+    label: "Kernel thread",
+    phrase: "waiting for work, in threads of the kernel",
+    advice: "That is harmless. Filter by process to see only the waits of your program.",
   },
   unknown: {
     label: "Unknown",
@@ -122,6 +137,7 @@ export function isRuntime(name: string, binary: string): boolean {
 export function findReason(names: readonly string[]): { reason: WaitReason; via?: string } {
   const isPreempted = names.some((name) => PREEMPTION.test(name));
   if (isPreempted && !names.some((name) => SIGNAL_HANDLING.test(name))) return { reason: "preempted" };
+  if (names.includes("kthread")) return { reason: "kernel-thread" };
   for (const name of names) {
     const reason = reasonOfName(name);
     if (reason) return { reason, via: name.replace(SYMBOL_VERSION, "") };
