@@ -84,8 +84,8 @@ function traceOf(binary, path) {
 /** Reduces an instruction's text to its mnemonic, in the spelling that Capstone and objdump share. */
 const mnemonicOf = (text) =>
   text
-    .replace(/^ldm(ia)? sp!/, "pop")
-    .replace(/^stmdb sp!/, "push")
+    .replace(/^ldm(ia)? sp!,/, "pop")
+    .replace(/^stmdb sp!,/, "push")
     .split(" ")[0]
     .replace(/\.[nw]$/, "")
     .replace(/cs$/, "hs")

@@ -98,7 +98,7 @@ test.each([
   [127 * MIB, "string"],
   [128 * MIB, "undefined"],
 ])("a cache with a name of %i characters is encoded as %s", (length, type) => {
-  const recording = { auxSegments: [], mappings: [] };
+  const recording = { auxSegments: [], sampleSegments: [], waits: { record: [] }, mappings: [] };
   const summary = { functions: [{ name: "n".repeat(length) }], threads: [] };
   expect(typeof encodeCache({ recording, summary })).toBe(type);
 });

@@ -168,7 +168,7 @@ void SampleCounter::add_to_thread(const SampleRecord& sample, const SampleWeight
 void SampleCounter::add_to_timeline(const SampleRecord& sample, const SampleWeight& weight) {
   if (weight.during.from >= weight.during.until) return;
   // A damaged period must not overflow the conversion, or the sums in the bins.
-  constexpr double kMaxPeriod = uint64_t{1} << 52;
+  constexpr double kMaxPeriod = 0x1p52;
   const uint32_t lane = output_.timeline.lane(sample.cpu, sample.tid);
   if (weight.is_wait) {
     output_.timeline.add_duration(lane, weight.during);

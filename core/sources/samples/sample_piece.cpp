@@ -16,7 +16,7 @@ constexpr uint32_t kFirstSimpleperfType = 0x8000;
 /// perf's OFF_CPU_TIMESTAMP. A sample of `offcpu-time` from this time on sums many waits, and has no time.
 constexpr Time kSummedWaitsTime = ~Time{0} << 32;
 /// A longer wait, of about 146 years, is taken for damage.
-constexpr double kMaxWaitNanoseconds = uint64_t{1} << 62;
+constexpr double kMaxWaitNanoseconds = 0x1p62;
 
 /// Calls `visit(record)` for each record of one type. The index of the file has checked their sizes already.
 void for_each_record(ByteView records, uint32_t type, auto visit) {
