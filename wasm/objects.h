@@ -79,6 +79,7 @@ struct Conversion<Struct> {
   }
 
   [[clang::minsize]] static std::string type(Direction /*direction*/) {
+    // NOLINTNEXTLINE(misc-const-correctness): it stays unchanged only for an object without properties.
     std::string object = "{ ";
     std::apply([&](const auto&... members) { (members.declare(object), ...); }, kMembers<Struct>);
     return object + "}";
@@ -108,6 +109,7 @@ Property<kName, Value> property(const Value& value) {
 template <class... Properties>
 struct Object {
   [[clang::minsize]] static std::string typescript() {
+    // NOLINTNEXTLINE(misc-const-correctness): it stays unchanged only for an object without properties.
     std::string object = "{ ";
     (Properties::declare(object), ...);
     return object + "}";

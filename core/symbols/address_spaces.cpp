@@ -197,6 +197,7 @@ const MemoryMap& AddressSpaces::with_jit_code(const MemoryMap& recorded, SpaceId
                                               Interval& valid) {
   std::optional<SpaceId> owner = space;
   while (owner && !jit_code_.contains(*owner)) owner = parent_of(*owner);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): `recorded` lies in the cache of maps.
   if (!owner) return recorded;
 
   // Inherited code stays as it was at the fork, so only the space's own events count as steps.

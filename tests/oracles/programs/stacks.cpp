@@ -8,7 +8,9 @@
 
 #define KEPT_WHOLE extern "C" __attribute__((noinline))
 
-static volatile unsigned sink;
+namespace {
+volatile unsigned sink;
+}  // namespace
 
 /// Runs for about 60 ms of CPU time.
 KEPT_WHOLE void spin() {
@@ -43,8 +45,8 @@ KEPT_WHOLE void interrupt() {
 }
 
 KEPT_WHOLE void align(size_t size) {
-  alignas(64) volatile char aligned[64] = {};
-  auto* varying = static_cast<volatile char*>(__builtin_alloca(size));
+  alignas(64) const volatile unsigned char aligned[64] = {};
+  auto* varying = static_cast<volatile unsigned char*>(__builtin_alloca(size));
   varying[0] = aligned[0];
   spin();
   sink = varying[0];
@@ -55,8 +57,8 @@ KEPT_WHOLE void in_thread() {
   sink = 4;
 }
 
-KEPT_WHOLE void recurse(int depth) {
-  volatile char frame[4000];
+KEPT_WHOLE void recurse(int depth) {  // NOLINT(misc-no-recursion): a deep stack is the point
+  volatile unsigned char frame[4000];
   frame[0] = 0;
   if (depth == 0) {
     spin();
